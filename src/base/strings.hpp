@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace kerntime {
+
+using names = std::initializer_list<std::string_view>;
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+inline bool contains(std::string_view whole, std::string_view part) {
+  return whole.find(part) != std::string_view::npos;
+}
+
+inline bool is_one_of(std::string_view name, names choices) {
+  return std::ranges::find(choices, name) != choices.end();
+}
+
+inline bool starts_with_any(std::string_view name, names prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+inline bool contains_any(std::string_view whole, names parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return contains(whole, part); });
+}
+
+inline std::string_view file_name(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);  // npos + 1 is 0
+  return path;
+}
+
+inline std::string_view trimmed(std::string_view line) {
+  while (!line.empty() && (line.front() == ' ' || line.front() == '\t')) line.remove_prefix(1);
+  while (!line.empty() && (line.back() == ' ' || line.back() == '\t')) line.remove_suffix(1);
+  return line;
+}
+
+inline std::string lower_case(std::string_view original) {
+  std::string lowered(original);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
+}  // namespace kerntime

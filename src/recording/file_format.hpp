@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string_view>
+
+#include "recording/recording.hpp"
+
+// What the writer and the reader agree on. docs/recording-format.md is the specification.
+namespace kerntime::file_format {
+
+inline constexpr std::string_view magic = "KERNTIME";
+inline constexpr u32 version = 1;
+
+struct block_header {
+  u32 stored_bytes;
+  u32 compressed_bytes;  // the rest of the stored bytes is padding
+  u32 raw_bytes;
+  u32 check;
+
+  u32 expected_check() const { return ~(stored_bytes + 3 * compressed_bytes + 5 * raw_bytes); }
+};
+
+inline constexpr u32 max_raw_bytes = 1 << 23;
+inline constexpr std::size_t max_string_bytes = 1 << 20;
+// Bounds the memory that a small file can ask for. The writer pads a block that would exceed it.
+inline constexpr u32 max_expansion = 16;
+
+enum class table : u8 {
+  end,
+  run,
+  strings,
+  arguments,
+  frames,
+  call_kinds,
+  op_kinds,
+  processes,
+  threads,
+  windows,
+  devices,
+  streams,
+  migrations,
+  lines,
+  calls,
+  ops,
+  spans,
+  ranges,
+  reads,
+  elapsed,
+};
+
+enum class coding : u8 { plain, differences };
+
+// Each calls visit(table, rows) for its owner's tables.
+void each_run_table(auto& run, auto visit) {
+  visit(table::arguments, run.arguments);
+  visit(table::frames, run.frames);
+  visit(table::call_kinds, run.call_kinds);
+  visit(table::op_kinds, run.op_kinds);
+}
+
+void each_process_fact_table(auto& process, auto visit) {
+  visit(table::windows, process.windows);
+  visit(table::devices, process.devices);
+  visit(table::streams, process.streams);
+}
+
+void each_process_timeline(auto& process, auto visit) {
+  visit(table::migrations, process.migrations);
+  visit(table::lines, process.lines);
+}
+
+void each_thread_timeline(auto& thread, auto visit) {
+  visit(table::calls, thread.calls);
+  visit(table::ops, thread.ops);
+  visit(table::spans, thread.spans);
+  visit(table::ranges, thread.ranges);
+  visit(table::reads, thread.reads);
+  visit(table::elapsed, thread.elapsed);
+}
+
+}  // namespace kerntime::file_format

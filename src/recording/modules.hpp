@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/strings.hpp"
+
+// Whose code a program or library holds, told from its path.
+namespace kerntime {
+
+// The driver, the runtime and CUPTI: the layers between a CUDA call and its callback.
+inline bool is_cuda_core(std::string_view path) {
+  return starts_with_any(file_name(path), {"libcuda.so", "libcudart", "libcupti"});
+}
+
+// Libraries that read clocks or time events for reasons of their own.
+inline bool keeps_own_time(std::string_view path) {
+  return is_cuda_core(path) ||
+         starts_with_any(
+             file_name(path),
+             {"libcublas",   "libcudnn",     "libcufft",    "libcufile",  "libcurand",
+              "libcusolver", "libcusparse",  "libcutensor", "libnccl",    "libnvidia-",
+              "libnvrtc",    "libnvJitLink", "libnvshmem",  "libnvinfer", "libjemalloc",
+              "libtcmalloc", "libevent",     "libpmix",     "libucs.",    "libkerntime_recorder"});
+}
+
+// Code that came with the system or the compiler, so never the place of a user's timer.
+inline bool is_system_module(std::string_view path) {
+  return keeps_own_time(path) ||
+         starts_with_any(path, {"/lib", "/usr/lib", "/bin/", "/usr/bin/"}) ||
+         starts_with_any(file_name(path),
+                         {"libc.so", "libstdc++", "libc++", "libgomp", "libomp", "libiomp",
+                          "libmpi", "libopen-", "libgfortran", "libasan", "libtsan", "linux-vdso"});
+}
+
+// The native stack of such a program does not say where in the user's script a timer is.
+inline bool is_interpreter(std::string_view path) {
+  std::string_view name = file_name(path);
+  name = name.substr(0, name.find_first_of("0123456789.-"));
+  return is_one_of(name,
+                   {"python", "pypy", "julia", "node", "ruby", "perl", "lua", "luajit", "R", "java",
+                    "dotnet", "octave", "MATLAB", "php", "bash", "dash", "zsh", "sh"});
+}
+
+}  // namespace kerntime

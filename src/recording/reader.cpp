@@ -1,0 +1,232 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include <cstring>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "recording/file.hpp"
+#include "recording/file_format.hpp"
+#include "recording/varint.hpp"
+
+namespace kerntime {
+namespace {
+
+using namespace file_format;
+
+constexpr std::string_view copy_again = "Copy the file again, in binary mode, or record again";
+
+[[noreturn]] void damaged(const std::string& path, std::string_view how) {
+  throw error(text("'{}' is damaged: {}", path, how), std::string(copy_again));
+}
+
+[[noreturn]] void cut_too_early(const std::string& path) {
+  throw error(text("'{}' is truncated before its first record", path), std::string(copy_again));
+}
+
+class block_reader {
+ public:
+  explicit block_reader(const std::string& path)
+      : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (!file_) {
+      throw error(text("cannot open '{}': {}", path, system_reason()),
+                  "Check the path; 'kerntime run -o FILE' saves a recording");
+    }
+    check_signature();
+  }
+
+  // Zero for a pipe.
+  u64 file_bytes() const {
+    struct stat status {};
+    return fstat(file_.number(), &status) == 0 ? static_cast<u64>(status.st_size) : 0;
+  }
+
+  // Nothing where the file stops before a whole block.
+  std::optional<std::string_view> next() {
+    block_header header{};
+    if (read_fully(file_, &header, sizeof header, path_) < sizeof header) return {};
+    if (header.check != header.expected_check() || header.raw_bytes > max_raw_bytes ||
+        header.stored_bytes > 2 * max_raw_bytes || header.compressed_bytes > header.stored_bytes ||
+        header.raw_bytes / max_expansion > header.stored_bytes) {
+      damaged(path_, "a block's header is not valid");
+    }
+    stored_.resize(header.stored_bytes);
+    if (read_fully(file_, stored_.data(), stored_.size(), path_) < stored_.size()) return {};
+    raw_.resize(header.raw_bytes);
+    if (ZSTD_decompressDCtx(zstd_.get(), raw_.data(), raw_.size(), stored_.data(),
+                            header.compressed_bytes) != raw_.size()) {
+      damaged(path_, "a block fails its checksum");
+    }
+    return raw_;
+  }
+
+  bool at_end() {
+    char byte = 0;
+    return read_fully(file_, &byte, 1, path_) == 0;
+  }
+
+ private:
+  void check_signature() {
+    std::string head(magic.size() + sizeof version, '\0');
+    head.resize(read_fully(file_, head.data(), head.size(), path_));
+    const std::string remedy = "Give a file saved by 'kerntime run -o FILE'";
+    if (head.empty()) throw error(text("'{}' is empty", path_), remedy);
+    if (!magic.starts_with(head.substr(0, magic.size()))) {
+      throw error(text("'{}' is not a kerntime recording", path_), remedy);
+    }
+    if (head.size() < magic.size() + sizeof version) cut_too_early(path_);
+    u32 found = 0;
+    std::memcpy(&found, &head[magic.size()], sizeof found);
+    if (found == 0) damaged(path_, "its format version is 0");
+    if (found > version) {
+      throw error(text("'{}' has format version {}, newer than this kerntime reads ({})", path_,
+                       found, version),
+                  "Update kerntime to read it");
+    }
+  }
+
+  std::string path_;
+  descriptor file_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  std::string stored_;
+  std::string raw_;
+};
+
+template <std::size_t Column, class Row>
+void read_column(byte_reader& in, std::span<Row> rows) {
+  const u64 how = in.varint();
+  in.require(how <= to_word(coding::differences));
+  u64 word = 0;
+  for (Row& row : rows) {
+    word = how == to_word(coding::differences) ? word + unzigzag(in.varint()) : in.varint();
+    in.require(from_word(word, std::get<Column>(Row::fields(row))));
+  }
+}
+
+template <class Row>
+void read_rows(byte_reader& in, u64 count, std::vector<Row>& rows) {
+  constexpr std::size_t columns = std::tuple_size_v<decltype(Row::fields(rows[0]))>;
+  in.require(in.varint() == columns && count <= in.remaining() / columns);
+  if (!in.ok()) return;
+  rows.resize(rows.size() + count);
+  [&]<std::size_t... Column>(std::index_sequence<Column...>) {
+    (read_column<Column>(in, std::span(rows).last(count)), ...);
+  }
+  (std::make_index_sequence<columns>{});
+}
+
+template <class Owner>
+void read_owners(byte_reader& in, u64 count, std::vector<Owner>& owners) {
+  std::vector<decltype(Owner::info)> rows;
+  read_rows(in, count, rows);
+  for (const auto& row : rows) owners.emplace_back().info = row;
+}
+
+class assembler {
+ public:
+  explicit assembler(u64 file_bytes) : rows_to_reserve_(file_bytes * max_expansion / 3) {
+    result.strings.clear();
+    result.frames.clear();
+  }
+
+  // False if the block does not hold what it says.
+  bool add(std::string_view block) {
+    byte_reader in(block);
+    const u64 id = in.varint();
+    const u64 owner = in.varint();
+    in.require(from_word(in.varint(), whole_until) && whole_until >= 0ns);
+    const u64 count = in.varint();
+    in.require(id <= to_word(table::elapsed));
+    if (in.ok()) read_table(in, static_cast<table>(id), owner, count);
+    return in.ok() && in.remaining() == 0;
+  }
+
+  recording result;
+  nanos whole_until{};
+  bool ended = false;
+
+ private:
+  void read_table(byte_reader& in, table which, u64 owner, u64 count) {
+    const auto if_named = [&](table candidate, auto& rows) {
+      if (candidate == which) read_rows(in, count, rows);
+    };
+    if (which == table::end) {
+      ended = true;
+    } else if (which == table::run) {
+      std::vector<run_row> rows;
+      read_rows(in, count, rows);
+      if (!rows.empty()) result.run = rows[0];
+    } else if (which == table::strings) {
+      for (u64 i = 0; i < count && in.ok(); ++i) result.strings.emplace_back(in.sized_bytes());
+    } else if (which == table::processes) {
+      read_owners(in, count, result.processes);
+    } else if (which == table::threads) {
+      read_owners(in, count, result.threads);
+    } else if (which < table::processes) {
+      each_run_table(result, if_named);
+    } else if (which < table::calls && owner < result.processes.size()) {
+      each_process_fact_table(result.processes[owner], if_named);
+      each_process_timeline(result.processes[owner], if_named);
+    } else if (which >= table::calls && owner < result.threads.size()) {
+      thread_record& thread = result.threads[owner];
+      reserve(thread.calls, thread.info.call_count);
+      reserve(thread.ops, thread.info.op_count);
+      each_thread_timeline(thread, if_named);
+    }
+  }
+
+  // Growing by doubling would need twice the memory. The file's size bounds what it can claim.
+  void reserve(auto& rows, u64 promised) {
+    if (rows.capacity() > 0 || promised > rows_to_reserve_) return;
+    rows.reserve(promised);
+    rows_to_reserve_ -= promised;
+  }
+
+  u64 rows_to_reserve_;
+};
+
+void keep_whole_part(recording& recorded, nanos until) {
+  recorded.truncated_at = until;
+  const auto trim = [&]<class Row>(table, std::vector<Row>& rows) {
+    if constexpr (!std::is_same_v<Row, op_row>) {
+      std::erase_if(rows, [&](const Row& row) { return row.start >= until; });
+    }
+  };
+  for (process_record& process : recorded.processes) {
+    each_process_timeline(process, trim);
+    trim(table::windows, process.windows);
+    for (window_row& window : process.windows) {
+      if (window.start >= 0ns) window.duration = std::min(window.duration, until - window.start);
+    }
+  }
+  for (thread_record& thread : recorded.threads) {
+    each_thread_timeline(thread, trim);
+    std::erase_if(thread.ops, [&](const op_row& op) {
+      return op.call == no_call ? op.start >= until : op.call >= thread.calls.size();
+    });
+  }
+}
+
+}  // namespace
+
+recording read_recording(const std::string& path) {
+  block_reader blocks(path);
+  assembler parts(blocks.file_bytes());
+  while (!parts.ended) {
+    const auto block = blocks.next();
+    if (!block) break;
+    if (!parts.add(*block)) damaged(path, "a block does not hold what it says");
+  }
+  if (parts.ended && !blocks.at_end()) damaged(path, "there are bytes after its end");
+  if (!parts.ended) {
+    if (parts.whole_until == 0ns) cut_too_early(path);
+    keep_whole_part(parts.result, parts.whole_until);
+  }
+  if (const std::string flaw = find_inconsistency(parts.result); !flaw.empty()) damaged(path, flaw);
+  for (thread_record& thread : parts.result.threads) index_ops(thread);
+  return std::move(parts.result);
+}
+
+}  // namespace kerntime

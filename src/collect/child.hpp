@@ -1,0 +1,51 @@
+#pragma once
+
+#include <csignal>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "collect/spool_folder.hpp"
+
+namespace kerntime {
+
+struct finished_run {
+  u32 pid = 0;
+  nanos wall{};
+  u32 exit_code = 0;  // 128 + the signal, if one ended it
+  u32 signal = 0;
+  std::map<u32, nanos> process_ends;  // by pid, for the CUDA processes whose end was seen
+};
+
+class start_error : public error {
+ public:
+  start_error(const std::string& cause, const std::string& remedy, bool missing)
+      : error(cause, remedy), not_found(missing) {}
+
+  bool not_found;
+};
+
+// While this lives, signals meant for the program do not end kerntime, so the recording is saved.
+class held_signals {
+ public:
+  held_signals();
+  held_signals(const held_signals&) = delete;
+  held_signals& operator=(const held_signals&) = delete;
+  ~held_signals();
+
+  void restore() const;
+  const sigset_t& set() const { return held_; }
+
+ private:
+  sigset_t held_{};
+  sigset_t mask_before_{};
+  struct sigaction child_action_before_ {};
+};
+
+// Runs a program to its end with kerntime's own streams, terminal and process group.
+finished_run run_child(const std::vector<std::string>& command,
+                       const std::vector<std::string>& environment, spool_folder& spool,
+                       const held_signals& signals);
+
+}  // namespace kerntime

@@ -1,0 +1,138 @@
+#include "collect/spool_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/strings.hpp"
+
+namespace kerntime {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view folder_prefix = "kerntime-spool-";
+constexpr const char* loader_separators = " :";  // LD_PRELOAD has no way to escape these
+constexpr std::uintmax_t least_free_bytes = 1'000'000;
+
+nanos read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return spool::as_nanos(time);
+}
+
+// A launcher holds a lock on its control file, so an unlocked one was left by a launcher that was
+// killed. The age test spares a folder that is being set up.
+void remove_abandoned(const fs::path& parent) {
+  std::error_code ignored;
+  for (fs::directory_iterator at(parent, ignored), end; at != end; at.increment(ignored)) {
+    if (!at->path().filename().string().starts_with(folder_prefix)) continue;
+    struct stat folder {};
+    if (lstat(at->path().c_str(), &folder) != 0 || !S_ISDIR(folder.st_mode) ||
+        folder.st_uid != geteuid() ||
+        read_clock(CLOCK_REALTIME) - spool::as_nanos(folder.st_mtim) < 10min) {
+      continue;
+    }
+    const descriptor control(open((at->path() / "control").c_str(), O_RDWR | O_CLOEXEC));
+    if (control && flock(control.number(), LOCK_EX | LOCK_NB) == 0)
+      fs::remove_all(at->path(), ignored);
+  }
+}
+
+}  // namespace
+
+spool_folder::spool_folder(const recorder_settings& settings) {
+  const char* chosen = std::getenv("TMPDIR");
+  const char* preferred = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  if (!create_in(preferred) && !create_in("/tmp") && !create_in("/dev/shm")) {
+    throw error(text("cannot make a temporary folder in '{}', /tmp or /dev/shm", preferred),
+                "Set TMPDIR to a writable folder with free space");
+  }
+  control_->window = settings.window;
+  control_->byte_limit = settings.spool_limit;
+  control_->range = settings.range;
+  control_->watch_output = settings.watch_output;
+}
+
+bool spool_folder::create_in(const fs::path& parent) {
+  remove_abandoned(parent);
+  std::error_code failure;
+  if (fs::space(parent, failure).available < least_free_bytes || failure) return false;
+  std::string name = fs::absolute(parent / text("{}XXXXXX", folder_prefix), failure);
+  if (failure || name.find_first_of(loader_separators) != std::string::npos ||
+      mkdtemp(name.data()) == nullptr) {
+    return false;
+  }
+  path_ = name;
+  control_file_ = descriptor(open((path_ / "control").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (control_file_ && posix_fallocate(control_file_.number(), 0, sizeof(spool::control)) == 0) {
+    void* pages = mmap(nullptr, sizeof(spool::control), PROT_READ | PROT_WRITE, MAP_SHARED,
+                       control_file_.number(), 0);
+    if (pages != MAP_FAILED) control_ = static_cast<spool::control*>(pages);
+  }
+  if (control_ == nullptr) {
+    remove();
+    return false;
+  }
+  flock(control_file_.number(), LOCK_EX);
+  if (mkfifo((path_ / "started").c_str(), 0600) == 0) {
+    started_ = descriptor(open((path_ / "started").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  }
+  return true;
+}
+
+void spool_folder::remove() {
+  if (control_ != nullptr) {
+    control_->byte_limit = 0;  // a process that outlives the run stops recording
+    munmap(std::exchange(control_, nullptr), sizeof(spool::control));
+  }
+  std::error_code ignored;
+  if (!path_.empty()) fs::remove_all(std::exchange(path_, {}), ignored);
+}
+
+std::vector<std::string> spool_folder::environment(const fs::path& recorder) const {
+  std::string library = recorder;
+  if (library.find_first_of(loader_separators) != std::string::npos) {
+    library = path_ / recorder.filename();
+    fs::create_symlink(recorder, library);
+  }
+  const auto existing = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  const auto joined = [](const std::string& first, const std::string& second) {
+    return first.empty() || second.empty() ? first + second : first + ":" + second;
+  };
+  std::map<std::string, std::string, std::less<>> changes{
+      {spool::folder_variable, path_},
+      {"LD_PRELOAD", joined(existing("LD_PRELOAD"), library)},
+      // g++'s ASan otherwise exits because it is not the first library.
+      {"ASAN_OPTIONS", joined("verify_asan_link_order=0", existing("ASAN_OPTIONS"))}};
+  for (const char* name : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
+    const std::string tool = existing(name);  // another profiler keeps its place
+    if (tool.empty() || file_name(tool) == recorder.filename()) changes[name] = library;
+  }
+
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (!changes.contains(variable.substr(0, variable.find('=')))) variables.emplace_back(variable);
+  }
+  for (const auto& [name, value] : changes) variables.push_back(text("{}={}", name, value));
+  return variables;
+}
+
+void spool_folder::start_clock() {
+  control_->realtime_origin = read_clock(CLOCK_REALTIME);
+  control_->monotonic_origin = read_clock(CLOCK_MONOTONIC);
+}
+
+nanos spool_folder::now() const { return read_clock(CLOCK_MONOTONIC) - control_->monotonic_origin; }
+
+}  // namespace kerntime

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "recording/interner.hpp"
+#include "recording/recording.hpp"
+#include "spool/entries.hpp"
+#include "spool/layout.hpp"
+
+namespace kerntime {
+
+// Adds to the tables that all of a recording's processes share.
+struct shared_tables {
+  explicit shared_tables(recording& into)
+      : string(into.strings),
+        frame(into.frames),
+        call(into.call_kinds),
+        op(into.op_kinds),
+        recorded(into) {}
+
+  string_interner string;
+  interner<frame_row> frame;
+  interner<call_kind> call;
+  interner<op_kind> op;
+  const recording& recorded;
+};
+
+// One process's spool, decoded but not yet tied together.
+struct spooled_process {
+  process_record process;
+  bool driver_requested = false;
+  nanos blind_from{};
+  nanos last_record{};
+
+  // By tid. Until GPU work is linked, a call's first_op and an op's call hold the correlation id.
+  std::map<u32, thread_record> threads;
+  std::vector<op_row> ops;
+  std::vector<spool::overhead> overheads;
+  std::vector<spool::clock_pair> clocks;
+  std::vector<std::pair<u32, spool::mark>> marks;  // with their tid
+};
+
+// Nothing if the process died before its header was whole. What a thread was in the middle of gets
+// the duration `never`.
+std::optional<spooled_process> read_spool(const std::filesystem::path& live_file,
+                                          shared_tables& tables);
+
+}  // namespace kerntime

@@ -1,0 +1,28 @@
+add_library(kerntime_recorder MODULE
+  clock_hooks.cpp lifecycle.cpp lines.cpp output_hooks.cpp polls.cpp session.cpp stacks.cpp
+  thread_log.cpp)
+if(KERNTIME_HAS_CUPTI)
+  target_sources(kerntime_recorder PRIVATE
+    cupti/activities.cpp cupti/calls.cpp cupti/decode.cpp cupti/flusher.cpp cupti/injection.cpp
+    nvtx.cpp ../cupti/library.cpp ../recording/call_roles.cpp)
+  target_include_directories(kerntime_recorder SYSTEM PRIVATE
+    ${KERNTIME_CUPTI_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(kerntime_recorder PRIVATE KERNTIME_CUDA_ROOT="${KERNTIME_CUDA_ROOT}")
+else()
+  target_sources(kerntime_recorder PRIVATE without_cupti.cpp)
+endif()
+
+target_include_directories(kerntime_recorder PRIVATE ..)
+target_link_libraries(kerntime_recorder PRIVATE kerntime_warnings Threads::Threads ${CMAKE_DL_LIBS})
+# Optimised in every build type, since the dlopen hook relies on a tail call.
+target_compile_options(kerntime_recorder PRIVATE -O2 -fno-exceptions -fno-rtti -U_FORTIFY_SOURCE)
+# Its C++ runtime is linked in and hidden, because the program may bring an older one.
+target_link_options(kerntime_recorder PRIVATE
+  -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--gc-sections LINKER:--as-needed
+  LINKER:-z,defs LINKER:-z,now LINKER:-z,nodelete)
+set_target_properties(kerntime_recorder PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  CXX_VISIBILITY_PRESET hidden
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,90 @@
+#include "recorder/lines.hpp"
+
+#include "base/strings.hpp"
+#include "recorder/thread_log.hpp"
+
+namespace kerntime::recorder {
+namespace {
+
+// A line's shape is its text without the numbers. Data is many lines of few shapes, while a timer's
+// line has a shape of its own or closely follows a read.
+constexpr u32 lines_per_shape = 1000;
+constexpr u32 fresh_lines_per_shape = 50'000;
+constexpr u32 fresh_lines = 8;
+constexpr u64 bytes_for_any_line = 4'000'000;
+constexpr u64 bytes_for_fresh_lines = 8'000'000;
+constexpr nanos cost_worth_reporting = 20us;
+
+constinit std::atomic<bool> timer_seen{false};
+constinit std::atomic<u64> bytes_kept{0};
+
+u64 shape_of(std::string_view line) {
+  u64 hash = 0;
+  for (const char c : line) {
+    if (is_letter(c)) hash = hash * 31 + static_cast<u8>(c);
+  }
+  return hash;
+}
+
+bool take_from_budget(line_budget& budget, std::string_view line) {
+  u32& kept = budget.kept_by_shape[shape_of(line) % budget.kept_by_shape.size()];
+  const bool fresh = budget.fresh > 0;
+  if (fresh) --budget.fresh;
+  if (kept >= (fresh ? fresh_lines_per_shape : lines_per_shape)) return false;
+  const u64 limit = fresh || kept == 0 ? bytes_for_fresh_lines : bytes_for_any_line;
+  if (bytes_kept.load(std::memory_order_relaxed) >= limit) return false;
+  bytes_kept += line.size();
+  ++kept;
+  return true;
+}
+
+void end_line(thread_log& log, spool::unfinished_line& line) {
+  const std::string_view characters(line.characters.data(), line.size);
+  const nanos printed_at = std::exchange(line.last_digit_at, 0ns);
+  if (printed_at > 0ns) {
+    if (take_from_budget(log.lines, characters)) {
+      log.write(spool::line{printed_at, characters});
+    } else {
+      ++log.slot().lines_left_out;
+    }
+  }
+  line.size = 0;
+}
+
+}  // namespace
+
+void note_timer_read(thread_log& log) {
+  log.lines.fresh = fresh_lines;
+  if (!timer_seen.load(std::memory_order_relaxed)) timer_seen = settings().watch_output;
+}
+
+bool is_watched(int descriptor) {
+  return (descriptor == 1 || descriptor == 2) && timer_seen.load(std::memory_order_relaxed) &&
+         this_thread.cuda_depth == 0 && !this_thread.recording;
+}
+
+void watch_output(int descriptor, std::string_view printed, nanos began) {
+  thread_log* log = thread_log::current();
+  if (log == nullptr) return;
+  spool::unfinished_line& line = log->slot().lines[descriptor == 1 ? 0 : 1];
+  for (const char c : printed) {
+    if (c == '\n' || c == '\r') {
+      end_line(*log, line);
+    } else if (line.size < line.characters.size()) {
+      line.characters[line.size++] = c;
+      if (is_digit(c)) line.last_digit_at = began;
+    }
+  }
+  const nanos ended = now();
+  log->lines.unreported_cost += ended - began;
+  if (log->lines.unreported_cost > cost_worth_reporting + ended / 1000) {  // ever rarer, so bounded
+    log->write_span(span_type::recorder, ended - std::exchange(log->lines.unreported_cost, 0ns),
+                    ended);
+  }
+}
+
+void finish_lines(thread_log& log) {
+  for (spool::unfinished_line& line : log.slot().lines) end_line(log, line);
+}
+
+}  // namespace kerntime::recorder

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstring>
+#include <string_view>
+#include <variant>
+
+#include "recording/varint.hpp"
+
+// What a thread writes to its slot: a tag, then the fields. Times on CUPTI's clock count from
+// control::realtime_origin, all others from control::monotonic_origin.
+namespace kerntime::spool {
+
+inline constexpr std::size_t max_text_bytes = 8000;
+
+// Name and stack ids are unique within a process, and each thread defines those that it uses.
+struct name {
+  u32 id;
+  std::string_view characters;
+
+  static auto fields(auto& r) { return std::tie(r.id, r.characters); }
+};
+
+// A stack's frames come outermost first.
+struct frame {
+  u32 stack;
+  u32 module;
+  u64 offset;
+
+  static auto fields(auto& r) { return std::tie(r.stack, r.module, r.offset); }
+};
+
+struct call : timed {
+  u32 name = 0;
+  u32 status = 0;
+  u32 correlation = 0;
+  u32 context = 0;
+  u32 stream = 0;
+  u64 event = 0;
+  u64 stop_event = 0;
+  u32 stack = 0;
+  u32 repeats = 1;
+
+  static auto fields(auto& r) {
+    return std::tie(r.start, r.duration, r.name, r.status, r.correlation, r.context, r.stream,
+                    r.event, r.stop_event, r.stack, r.repeats);
+  }
+};
+
+struct op : timed {  // CUPTI's clock
+  u32 correlation = 0;
+  op_kind kind;
+
+  static auto fields(auto& r) {
+    return std::tuple_cat(std::tie(r.start, r.duration, r.correlation), op_kind::fields(r.kind));
+  }
+};
+
+struct overhead : span_row {  // CUPTI's clock
+  u32 tid = 0;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.duration, r.type, r.tid); }
+};
+
+struct clock_pair {
+  nanos start;
+  nanos cupti;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.cupti); }
+};
+
+enum class mark_type : u8 {
+  range_push,
+  range_pop,
+  range_start,
+  range_end,
+  profiler_start,
+  profiler_stop,
+  thread_end,
+  last = thread_end
+};
+
+struct mark {
+  nanos start;
+  mark_type type;
+  u64 key = 0;  // the domain of a push or pop; the id of a start or end
+  u32 name = 0;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.type, r.key, r.name); }
+};
+
+struct line {
+  nanos start;
+  std::string_view characters;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.characters); }
+};
+
+// migration_row is on CUPTI's clock. Rows carry the spool's name and stack ids.
+using entry = std::variant<name, frame, call, op, overhead, clock_pair, mark, line, span_row,
+                           read_row, elapsed_row, migration_row, device_row, stream_row>;
+
+template <class Entry, std::size_t Tag = 0>
+constexpr char tag_of() {
+  if constexpr (std::is_same_v<Entry, std::variant_alternative_t<Tag, entry>>) {
+    return static_cast<char>(Tag);
+  } else {
+    return tag_of<Entry, Tag + 1>();
+  }
+}
+
+template <class Entry>
+std::size_t most_bytes(const Entry& e) {
+  std::size_t size = 1 + max_varint_bytes * std::tuple_size_v<decltype(Entry::fields(e))>;
+  if constexpr (requires { e.characters; }) size += std::min(e.characters.size(), max_text_bytes);
+  return size;
+}
+
+template <class Entry>
+char* encode(char* out, const Entry& e) {
+  *out++ = tag_of<Entry>();
+  const auto put = [&]<class Field>(const Field& field) {
+    if constexpr (std::is_same_v<Field, std::string_view>) {
+      const std::size_t size = std::min(field.size(), max_text_bytes);
+      out = std::copy_n(field.data(), size, put_varint(out, size));
+    } else {
+      out = put_varint(out, to_word(field));
+    }
+  };
+  std::apply([&](const auto&... field) { (put(field), ...); }, Entry::fields(e));
+  return out;
+}
+
+// Reads one entry and, if it is whole, passes it to `visit`.
+template <std::size_t Tag = 0>
+void decode(u64 tag, byte_reader& in, auto& visit) {
+  if constexpr (Tag == std::variant_size_v<entry>) {
+    in.require(false);
+  } else if (tag != Tag) {
+    decode<Tag + 1>(tag, in, visit);
+  } else {
+    using decoded = std::variant_alternative_t<Tag, entry>;
+    decoded e{};
+    const auto take = [&]<class Field>(Field& field) {
+      if constexpr (std::is_same_v<Field, std::string_view>) {
+        field = in.sized_bytes();
+      } else {
+        in.require(from_word(in.varint(), field));
+      }
+    };
+    std::apply([&](auto&... field) { (take(field), ...); }, decoded::fields(e));
+    if (in.ok()) visit(e);
+  }
+}
+
+}  // namespace kerntime::spool

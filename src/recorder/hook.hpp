@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <utility>
 
 // Code in this folder runs inside the user's process, often inside its allocator, its signal
 // handlers or a CUDA call. It never throws or aborts, and the hooks never allocate.

@@ -19,14 +19,17 @@ __device__ inline std::uint64_t global_time_ns() {
   return now;
 }
 
+// Each program is one file, so the kernels can be defined here.
 // Keeps the GPU busy for `ns` nanoseconds, whatever its clock rate.
-static __global__ void spin(std::uint64_t ns) {
+__global__ void spin(std::uint64_t ns) {
   const std::uint64_t start = global_time_ns();
   while (global_time_ns() - start < ns) {
   }
 }
 
-static __global__ void scale(float* values, int count, float factor) {
+__global__ void empty() {}
+
+__global__ void scale(float* values, int count, float factor) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count) values[i] *= factor;
 }

@@ -1,5 +1,5 @@
 // Programs whose printed times mislead. `wrong_timers CASE_NAME` runs one.
-// more_expected.tsv lists what an audit must find in each; the verdicts are model-labelled.
+// expected.tsv lists what an audit must find in each; the verdicts are model-labelled.
 // Build: nvcc -O2 -g -std=c++17 -arch=sm_90 -Xcompiler -fopenmp wrong_timers.cu
 #include <omp.h>
 #include <sys/time.h>

@@ -1,0 +1,31 @@
+# kerntime_warnings suits every target. kerntime_checked adds the sanitizers, which the recorder
+# and the programs that it records must not have.
+add_library(kerntime_warnings INTERFACE)
+target_compile_options(kerntime_warnings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  # GCC 12 sees overlapping copies inside std::string's own operators.
+  target_compile_options(kerntime_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+if(KERNTIME_WERROR)
+  target_compile_options(kerntime_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+
+add_library(kerntime_checked INTERFACE)
+target_link_libraries(kerntime_checked INTERFACE kerntime_warnings)
+if(KERNTIME_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(kerntime_checked INTERFACE ${sanitizers})
+  target_compile_definitions(kerntime_checked INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(kerntime_checked INTERFACE ${sanitizers})
+endif()
+
+# A program for kerntime to record: optimised, with debug information, in build/FOLDER.
+function(kerntime_program name folder)
+  add_executable(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE -O2 -g)
+  target_link_libraries(${name} PRIVATE kerntime_warnings Threads::Threads)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()

@@ -1,0 +1,3 @@
+if(KERNTIME_HAS_CUDA)
+  kerntime_program(naive_timer examples naive_timer.cu)
+endif()

@@ -1,0 +1,221 @@
+#include "analysis/notices.hpp"
+
+#include <csignal>
+#include <map>
+
+#include "analysis/cuda_errors.hpp"
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "base/units.hpp"
+
+namespace kerntime {
+namespace {
+
+std::string signal_name(u32 number) {
+  static const std::map<u32, const char*> known{
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"},
+      {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}};
+  const auto found = known.find(number);
+  return found != known.end() ? found->second : text("signal {}", number);
+}
+
+class notice_list {
+ public:
+  explicit notice_list(const run_index& run) : run_(run), recorded_(run.recorded) {}
+
+  void about_run() {
+    const run_row& run = recorded_.run;
+    if (recorded_.truncated_at != never) {
+      add("truncated", text("The file is truncated: it holds the first {} of a run of {}.",
+                            duration_text(recorded_.truncated_at), duration_text(run.wall)));
+    }
+    if (run.signal != 0)
+      add("signal", text("The program was ended by {}.", signal_name(run.signal)));
+    if (run.processes_lost > 0) {
+      add("disk-full", text("{} could not be recorded, for lack of temporary space: set TMPDIR to "
+                            "a disk with room, or raise --spool-limit.",
+                            counted(run.processes_lost, "process", "processes")));
+    } else if (!run.recorder_loaded) {
+      add("not-loaded",
+          "The recorder could not be loaded into the program, so its timers were not seen: it is "
+          "statically linked, set-user-ID or not a 64-bit program.");
+    }
+  }
+
+  void about_tracing(const process_row& info) {
+    const std::string& detail = run_.string(info.cuda_detail);
+    const std::string lack = "No GPU work was recorded, because";
+    switch (info.cuda) {
+      case cuda_state::no_driver:
+        if (!any_traced())
+          add("no-gpu",
+              text("{} CUDA never started: there is no NVIDIA driver, or the program did not use "
+                   "it.",
+                   lack),
+              false);
+        break;
+      case cuda_state::no_device:
+        add("no-gpu", text("{} the CUDA driver found no GPU that it could use.", lack), false);
+        break;
+      case cuda_state::no_cupti:
+        add("no-cupti", text("{} CUPTI could not be loaded ({}): install the CUDA toolkit's CUPTI, "
+                             "or set KERNTIME_CUPTI to its library.",
+                             lack, detail));
+        break;
+      case cuda_state::cupti_refused:
+        add("no-cupti", text("{} CUPTI would not start ({}): set KERNTIME_CUPTI to a libcupti no "
+                             "newer than the driver.",
+                             lack, detail));
+        break;
+      case cuda_state::other_profiler:
+        add("other-profiler", text("{} another profiler is attached ({}): run one tool at a time.",
+                                   lack, file_name(detail)));
+        break;
+      case cuda_state::built_without_cupti:
+        add("no-cupti", text("{} this kerntime was built without CUPTI: install the CUDA toolkit "
+                             "and build it again.",
+                             lack));
+        break;
+      default:
+        break;
+    }
+  }
+
+  void about_ending(const process_row& info) {
+    if (info.cut == cut_reason::spool_limit) {
+      add("spool-limit", text("Recording stopped after {}, at the spool's limit of {}: raise "
+                              "--spool-limit, or narrow the run with --delay and --duration.",
+                              duration_text(info.cut_at),
+                              bytes_text(static_cast<double>(recorded_.run.spool_limit))));
+    } else if (info.cut == cut_reason::disk_full) {
+      add("disk-full", text("Recording stopped after {}, because the temporary folder was full: "
+                            "set TMPDIR to a disk with room.",
+                            duration_text(info.cut_at)));
+    }
+    if (info.cuda != cuda_state::traced) return;
+    if (info.clock_steps > 0)
+      add("clock-step",
+          "The system clock was set during the run, so the times of GPU work may be wrong: record "
+          "again.");
+    if (info.ended == ending::still_running) {
+      add("still-running",
+          text(
+              "Process {} was still running when the program ended, so its later work is not here.",
+              info.pid));
+    } else if (info.ended == ending::vanished && info.pid != recorded_.processes[0].info.pid) {
+      add("signal", text("Process {} ended without exiting.", info.pid));
+    }
+  }
+
+  void about_losses() {
+    u64 missing = 0, unfinished = 0, dropped = 0, reads = 0, lines = 0;
+    bool unflushed = false;
+    for (std::size_t p = 0; p < run_.processes.size(); ++p) {
+      const process_row& info = recorded_.processes[p].info;
+      missing += run_.processes[p].missing_ops;
+      unfinished += run_.processes[p].unfinished_ops;
+      unflushed |=
+          run_.processes[p].missing_ops > 0 && (!info.gpu_flushed || info.cut != cut_reason::none);
+      dropped += info.gpu_records_dropped;
+      reads += info.reads_left_out;
+      lines += info.lines_left_out;
+    }
+    if (missing > 0) {
+      std::string cause = "another user of CUPTI, such as torch.profiler, may have taken them";
+      if (dropped > 0) cause = "CUPTI dropped them";
+      if (unflushed) cause = "recording ended before CUPTI handed them over";
+      if (recorded_.truncated_at != never) cause = "the file ends before them";
+      add("lost-records", text("The GPU's records of {} are missing: {}.",
+                               counted(missing, "launch or copy", "launches and copies"), cause));
+    }
+    if (dropped > 0) add("lost-records", text("CUPTI dropped {}.", counted(dropped, "record")));
+    if (unfinished > 0)
+      add("unfinished-work",
+          text("The GPU had not finished {} when recording ended, so the time is not counted.",
+               counted(unfinished, "kernel or copy", "kernels and copies")));
+    if (reads > 0)
+      add("reads-left-out",
+          text("To keep the recording small, {} in hot loops went unrecorded; timers there cover "
+               "their first intervals only.",
+               counted(reads, "clock read")),
+          false);
+    if (lines > 0)
+      add("lines-left-out",
+          text("Of the program's output, {} went unsearched for timers: the recorder keeps only so "
+               "many of one shape.",
+               counted(lines, "line")),
+          false);
+  }
+
+  void about_calls() {
+    for (const thread_record& thread : recorded_.threads) {
+      bool faulted = false;
+      for (const call_row& call : thread.calls) {
+        const call_kind& kind = run_.kind(call);
+        if (!faulted && is_device_fault(kind.status)) {
+          add("device-fault", text("A kernel crashed ({}), and no GPU work ran after it: "
+                                   "compute-sanitizer can find the cause.",
+                                   cuda_error_text(kind.status)));
+          faulted = true;
+        }
+        if (run_.role(call) == call_role::allocate && !run_.info_of(thread).migrations_traced &&
+            contains(run_.string(kind.name), "Managed")) {
+          add("no-migrations",
+              "Managed memory is in use, but CUPTI cannot trace its migration on this machine.",
+              false);
+        }
+      }
+    }
+  }
+
+  void about_narrowing() {
+    const bool cut_short = std::ranges::any_of(notices, &notice::makes_incomplete);
+    nanos life{}, seen{};
+    for (std::size_t p = 0; p < run_.processes.size(); ++p) {
+      if (any_traced() && recorded_.processes[p].info.cuda != cuda_state::traced) continue;
+      life += recorded_.processes[p].info.life().length();
+      seen += run_.processes[p].recorded.total();
+    }
+    if (cut_short || seen == life) return;
+    add("narrowed",
+        seen == 0ns ? "Nothing was recorded: the program ended before --delay ran out or "
+                      "cudaProfilerStart was called."
+                    : "Only part of the run was recorded, as --delay, --duration or its calls to "
+                      "cudaProfilerStart and Stop asked.",
+        false);
+  }
+
+  std::vector<notice> notices;
+
+ private:
+  bool any_traced() const {
+    return std::ranges::any_of(recorded_.processes,
+                               [](auto& p) { return p.info.cuda == cuda_state::traced; });
+  }
+
+  void add(const char* kind, std::string message, bool makes_incomplete = true) {
+    notice added{kind, std::move(message), makes_incomplete};
+    if (std::ranges::find(notices, added) == notices.end()) notices.push_back(std::move(added));
+  }
+
+  const run_index& run_;
+  const recording& recorded_;
+};
+
+}  // namespace
+
+std::vector<notice> find_notices(const run_index& run) {
+  notice_list list(run);
+  list.about_run();
+  for (const process_record& process : run.recorded.processes) {
+    list.about_tracing(process.info);
+    list.about_ending(process.info);
+  }
+  list.about_calls();
+  list.about_losses();
+  list.about_narrowing();
+  return std::move(list.notices);
+}
+
+}  // namespace kerntime

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analysis/run_index.hpp"
+
+namespace kerntime {
+
+// Something that the recording lacks, in one sentence.
+struct notice {
+  std::string kind;
+  std::string message;
+  bool makes_incomplete = true;
+
+  bool operator==(const notice&) const = default;
+};
+
+std::vector<notice> find_notices(const run_index& run);
+
+}  // namespace kerntime

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analysis/host_timeline.hpp"
+#include "audit/timer.hpp"
+
+namespace kerntime {
+
+// The program's own timers and what is wrong with them: the wrong ones first, then in order of
+// time.
+std::vector<timer> audit_timers(const run_index& run, const std::vector<host_timeline>& timelines);
+
+// Drops the program's output, except for the lines that hold a timer's reading. Of the first other
+// line after each clock read only the time stays, which helps to pair reads. Reads that were only
+// timestamps go too, since the lines that showed this do.
+void keep_only_timer_lines(recording& recorded);
+
+}  // namespace kerntime

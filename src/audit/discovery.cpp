@@ -1,0 +1,163 @@
+#include "audit/discovery.hpp"
+
+#include "audit/inference.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t most_candidates = 3000;
+
+class timer_finder {
+ public:
+  timer_finder(const run_index& run, std::size_t process, const site_tree& sites,
+               const gpu_order& order)
+      : run_(run),
+        sites_(sites),
+        lines_(run.recorded.processes[process].lines),
+        script_(run.recorded.processes[process].info.interpreter),
+        sequences_(read_sequences(run, run.processes[process], sites)),
+        candidates_(event_series(run, run.processes[process], order, sites)) {}
+
+  discovery find() {
+    add_host_candidates();
+    const matched_output output = match_output(run_, sites_, lines_, candidates_, sequences_);
+    result_.timestamp_sites = output.timestamp_sites;
+    add_printed(output.matches);
+    add_unprinted_events();
+    if (!script_) add_inferred();
+    return std::move(result_);
+  }
+
+ private:
+  void add_host_candidates() {
+    if (std::ranges::none_of(lines_, &line_row::printed)) return;
+    for (const read_sequence& sequence : sequences_) {
+      std::set<std::pair<site_id, site_id>> likely;
+      if (!script_) {
+        for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, {})) {
+          if (!pair.in_doubt) likely.insert({pair.start, pair.stop});
+        }
+      }
+      std::ranges::move(host_candidates(run_, sequence, sites_, likely),
+                        std::back_inserter(candidates_));
+    }
+    std::ranges::stable_sort(candidates_, std::greater{}, &series::plausibility);
+    while (candidates_.size() > most_candidates && !candidates_.back().clock.events)
+      candidates_.pop_back();
+  }
+
+  // The same place in several threads, or printed again and again in the same words, is one timer.
+  found_timer& timer_for(const series& source, u64 shape) {
+    const auto [entry, added] = by_place_.try_emplace(
+        {source.clock, source.start, source.stop, shape}, result_.timers.size());
+    if (added)
+      result_.timers.push_back(
+          {source.clock, source.start, source.stop, false, false, {}, {}, "", {}, {}, 0});
+    found_timer& timer = result_.timers[entry->second];
+    timer.partial |= source.partial;
+    return timer;
+  }
+
+  void add_printed(const std::vector<match>& matches) {
+    // By candidate and lap: the timer that has it, and its index there.
+    std::map<std::pair<std::size_t, std::size_t>, std::pair<std::size_t, std::size_t>> owners;
+    for (const match& m : matches) {
+      const series& source = candidates_[m.candidate];
+      result_.matched_lines.insert(m.line);
+      printed_.insert(m.candidate);
+      if (!source.clock.events) taken_.insert({source.start, source.stop});
+      // A loop's mean belongs to the timer whose laps have already been printed.
+      const auto owner = owners.find({m.candidate, m.how.end - 1});
+      found_timer& timer =
+          owner != owners.end() ? result_.timers[owner->second.first] : timer_for(source, m.shape);
+      const auto number = static_cast<std::size_t>(&timer - result_.timers.data());
+      const bool whole = m.how.of == statistic::sum || m.how.of == statistic::mean;
+      for (std::size_t i = m.how.begin; i < m.how.end; ++i) {
+        const auto [entry, added] = owners.try_emplace({m.candidate, i}, number, timer.laps.size());
+        if (added) {
+          timer.laps.push_back(source.laps[i]);
+          timer.shown.push_back(false);
+        }
+        if (entry->second.first == number && (whole || i == m.how.shown))
+          timer.shown[entry->second.second] = true;
+      }
+      quote_if_better(timer, m, owner != owners.end());
+    }
+  }
+
+  // The first line stands for the timer, unless a later one sums it up or gives it in the wrong
+  // unit.
+  void quote_if_better(found_timer& timer, const match& m, bool repeats_laps) {
+    const auto rank = [](const printed_number& number, const explanation& how) {
+      return std::pair(number.unit_ns > 0 && number.unit_ns != how.unit_ns,
+                       how.of == statistic::sum || how.of == statistic::mean);
+    };
+    timer.in_doubt = m.in_doubt && (timer.numbers_printed == 0 || timer.in_doubt);
+    timer.numbers_printed += repeats_laps ? 0 : 1;
+    if (!timer.is_inferred() && rank(m.number, m.how) <= rank(timer.number, timer.how)) return;
+    timer.line = plain_line(run_.string(lines_[m.line].printed));
+    timer.number = m.number;
+    timer.how = m.how;
+  }
+
+  void add_unprinted(const series& source, bool in_doubt, u64 key = 0) {
+    if (source.laps.empty()) return;
+    found_timer& timer = timer_for(source, key);
+    timer.in_doubt |= in_doubt;
+    timer.laps.insert(timer.laps.end(), source.laps.begin(), source.laps.end());
+    timer.shown.resize(timer.laps.size(), true);
+  }
+
+  void add_unprinted_events() {
+    for (std::size_t c = 0; c < candidates_.size(); ++c) {
+      series& source = candidates_[c];
+      if (!source.clock.events) continue;
+      // A failed reading prints whatever its variable held, which matches nothing.
+      if (printed_.contains(c))
+        std::erase_if(source.laps,
+                      [&](const lap& one) { return !failed(one) || is_in_a_timer(one); });
+      add_unprinted(source, false, script_ ? c : 0);
+    }
+  }
+
+  bool failed(const lap& one) const { return run_.kind(*one.events->call).status != 0; }
+
+  bool is_in_a_timer(const lap& one) {
+    if (claimed_readings_.empty()) {
+      for (const found_timer& timer : result_.timers) {
+        for (const lap& other : timer.laps) claimed_readings_.insert(other.events);
+      }
+    }
+    return claimed_readings_.contains(one.events);
+  }
+
+  void add_inferred() {
+    taken_.insert(result_.timestamp_sites.begin(), result_.timestamp_sites.end());
+    for (const read_sequence& sequence : sequences_) {
+      for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_)) {
+        add_unprinted(pair_up(sequence, sites_, pair.start, pair.stop), pair.in_doubt);
+      }
+    }
+  }
+
+  const run_index& run_;
+  const site_tree& sites_;
+  const std::vector<line_row>& lines_;
+  bool script_;
+  std::vector<read_sequence> sequences_;
+  std::vector<series> candidates_;
+  std::map<std::tuple<clock_kind, site_id, site_id, u64>, std::size_t> by_place_;
+  std::set<std::size_t> printed_;
+  std::set<site_id> taken_;
+  std::set<const event_reading*> claimed_readings_;
+  discovery result_;
+};
+
+}  // namespace
+
+discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
+                          const gpu_order& order) {
+  return timer_finder(run, process, sites, order).find();
+}
+
+}  // namespace kerntime

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "audit/matching.hpp"
+
+namespace kerntime {
+
+// A timer that has been found but not yet judged.
+struct found_timer {
+  clock_kind clock;
+  site_id start = 0;
+  site_id stop = 0;
+  bool in_doubt = false;
+  bool partial = false;
+  std::vector<lap> laps;
+  std::vector<bool> shown;  // by lap: whether a printed number depends on it
+
+  // These are unset for an inferred timer.
+  std::string line;
+  printed_number number;
+  explanation how;
+  u64 numbers_printed = 0;
+
+  bool is_inferred() const { return line.empty(); }
+};
+
+struct discovery {
+  std::vector<found_timer> timers;
+  std::set<std::size_t> matched_lines;
+  std::set<site_id> timestamp_sites;
+};
+
+// Works out which of a process's clock reads and events form timers.
+discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
+                          const gpu_order& order);
+
+}  // namespace kerntime

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string_view>
+
+namespace kerntime {
+
+// What the words around a printed number claim about it. Only English words are known; a label in
+// another language claims nothing.
+struct label {
+  bool time = false;
+  bool kernel = false;
+  bool gpu = false;  // set with `kernel`
+  bool host = false;
+  bool copy = false;
+  bool launch = false;   // the cost of submitting work
+  bool latency = false;  // launch and wait together
+  bool waiting = false;
+  bool total = false;
+  bool whole_program = false;
+  bool setup = false;  // warm-ups and first runs too
+  bool allocation = false;
+  bool elapsed = false;  // says that it is wall time
+  bool migration = false;
+  bool cpu_usage = false;
+  bool averaged = false;
+  bool least = false;
+  bool most = false;
+  bool median = false;
+
+  bool has_subject() const {
+    return gpu || host || copy || launch || waiting || whole_program || setup;
+  }
+};
+
+label read_label(std::string_view words);
+
+}  // namespace kerntime

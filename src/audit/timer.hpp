@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "recording/records.hpp"
+
+// What the audit says of one of the program's own timers.
+namespace kerntime {
+
+struct source_location {
+  std::string file;  // empty without debug information
+  u32 line = 0;
+  std::string function;
+  std::string module;
+  u64 offset = 0;
+
+  bool operator==(const source_location&) const = default;
+};
+
+enum class severity : u8 { wrong, note };
+
+struct finding {
+  std::string kind;
+  severity level = severity::note;
+  std::string message;  // the cause, the size of the error, and the fix
+};
+
+// The parts add up to the time that passed, which a CPU clock's reading need not equal.
+struct holdings {
+  nanos kernels{};
+  nanos copies{};
+  nanos earlier_work{};
+  nanos launch{};  // launching and waiting while the GPU was idle
+  nanos one_time{};
+  nanos allocation{};
+  nanos host{};
+  nanos recorder{};
+
+  static auto fields(auto& h) {
+    return std::tie(h.kernels, h.copies, h.earlier_work, h.launch, h.one_time, h.allocation, h.host,
+                    h.recorder);
+  }
+};
+
+struct timer {
+  std::string clock;
+  source_location start;
+  source_location stop;
+  source_location called_from;  // set where one helper serves several timers
+  bool in_script = false;
+  std::string printed;  // empty if the timer is inferred
+  bool in_doubt = false;
+  bool partial = false;  // it ran on after its reads stopped being recorded
+  bool judged = false;
+
+  // Totals over all `count` intervals.
+  u64 count = 0;
+  nanos first_start{};
+  nanos reading{};
+  nanos kernel_time{};  // of the kernels submitted inside
+  nanos most_added_by_tracing{};
+  nanos copy_time{};
+  nanos missed{};
+  holdings holds;
+
+  // The same as the program printed them: for one interval, or one repeat, unless it printed a sum.
+  nanos shown_reading{};
+  nanos shown_missed{};
+  holdings shown_holds;
+  std::string headline;  // the true figure beside the reading
+
+  std::vector<finding> findings;  // the wrong ones first
+
+  bool is_wrong() const { return !findings.empty() && findings[0].level == severity::wrong; }
+};
+
+}  // namespace kerntime

@@ -1,0 +1,43 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "cli/write_report.hpp"
+#include "recording/file.hpp"
+#include "report/safe_text.hpp"
+
+namespace kerntime::cli {
+
+int report(const report_options& options) {
+  for (const std::string& file : options.files) {
+    std::error_code no_such_file;
+    if (std::filesystem::equivalent(file, options.output, no_such_file)) {
+      throw error(text("the report would replace the recording '{}'", file),
+                  "Give -o another name");
+    }
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is an error like any full disk
+  output destination =
+      options.output.empty() ? output(STDOUT_FILENO, "standard output") : output(options.output);
+  const bool json = options.report.format == "json";
+  const bool several = options.files.size() > 1;
+  bool failed = false;
+  for (const std::string& file : options.files) {
+    const bool first = &file == options.files.data();
+    const recording recorded = read_recording(file);
+    const summary run = summarise(recorded, options.report.threads);
+    if (several && json) destination.write(first ? "[\n" : ",\n");
+    if (several && !json)
+      destination.write(text("{}==> {} <==\n", first ? "" : "\n", terminal_text(file)));
+    write_report(recorded, run, options.report, destination);
+    failed |= fails_gate(run, options.report);
+  }
+  if (json) destination.write(several ? "\n]\n" : "\n");
+  destination.commit();
+  return failed ? status::gate_failed : status::fine;
+}
+
+}  // namespace kerntime::cli

@@ -1,0 +1,3 @@
+if(KERNTIME_HAS_CUDA)
+  add_subdirectory(gpu)
+endif()

@@ -25,6 +25,6 @@ if(KERNTIME_HAS_CUDA AND KERNTIME_CUPTI_INCLUDE)
   set(KERNTIME_HAS_CUPTI ON)
 else()
   set(KERNTIME_HAS_CUPTI OFF)
-  message(STATUS "No CUDA 12 or later with CUPTI: this build reads recordings and audits host "
+  message(NOTICE "No CUDA 12 or later with CUPTI: this build reads recordings and audits host "
                  "timers, but cannot record GPU work")
 endif()

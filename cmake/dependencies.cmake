@@ -1,3 +1,6 @@
+# scripts/dependencies.sh fills .deps/ for a user without root.
+list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps ${PROJECT_SOURCE_DIR}/.deps/usr)
+
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)

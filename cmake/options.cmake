@@ -25,7 +25,9 @@ endif()
 # A program for kerntime to record: optimised, with debug information, in build/FOLDER.
 function(kerntime_program name folder)
   add_executable(${name} ${ARGN})
-  target_compile_options(${name} PRIVATE -O2 -g)
+  set(relative_paths -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)  # they end up in saved recordings
+  target_compile_options(${name} PRIVATE -O2 -g
+    $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=${relative_paths},${relative_paths}>)
   target_link_libraries(${name} PRIVATE kerntime_warnings Threads::Threads)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 endfunction()

@@ -1,3 +1,5 @@
+add_custom_target(demo_programs DEPENDS kerntime)
 if(KERNTIME_HAS_CUDA)
   kerntime_program(naive_timer examples naive_timer.cu)
+  add_dependencies(demo_programs naive_timer)
 endif()

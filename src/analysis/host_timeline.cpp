@@ -6,10 +6,13 @@ namespace {
 // GPU and host timestamps agree to within a few microseconds.
 constexpr nanos clock_slack = 10us;
 
-// In rising order of precedence, as span_type is.
-constexpr std::array overlay_categories{category::cuda_startup, category::module_load,
-                                        category::kernel_wait, category::recorder,
-                                        category::not_recorded};
+// The runtime prepares a module before, and between, the driver calls that show it loading one.
+constexpr nanos longest_unseen_loading = 500us;
+
+// In rising order of precedence: what surrounds a load, each span_type, and what was not recorded.
+constexpr std::array overlay_categories{category::module_load, category::cuda_startup,
+                                        category::module_load, category::kernel_wait,
+                                        category::recorder,    category::not_recorded};
 
 }  // namespace
 
@@ -45,11 +48,41 @@ host_timeline::host_timeline(const run_index& run, const thread_record& thread)
   flatten_overlays();
 }
 
+// A kernel's first launch is slow from the moment that the runtime takes over, until the launch
+// proper.
+std::vector<interval> host_timeline::around_loads() const {
+  const auto& calls = thread_.calls;
+  std::vector<interval> loading;
+  for (const span_row& span : thread_.spans) {
+    const std::size_t next = first_from(calls, span.start);
+    if (span.type != span_type::module_load || next == 0) continue;
+    const call_row& call = calls[next - 1];
+    if (run_.role(call) != call_role::launch || span.start > call.end() ||
+        run_.info_of(thread_).launches_block)
+      continue;
+    loading.push_back({call.start, call.end() - 3 * process_.submission_cost});
+    if (!run_.string(run_.kind(call).name).starts_with("cuda")) continue;
+    const auto loads = [&](std::size_t i) { return run_.role(calls[i]) == call_role::module_load; };
+    for (std::size_t i = next - 1; i > 0 && (loads(i - 1) || loads(i)); --i) {
+      // A clock read shows that the program's own code was still running.
+      const std::size_t read = first_from(thread_.reads, calls[i].start);
+      const interval gap{
+          std::max(calls[i - 1].end(), read > 0 ? thread_.reads[read - 1].start : 0ns),
+          calls[i].start};
+      if (gap.length() >= longest_unseen_loading) break;
+      loading.push_back(gap);
+      if (!loads(i - 1)) break;
+    }
+  }
+  return loading;
+}
+
 void host_timeline::flatten_overlays() {
   std::array<std::vector<interval>, overlay_categories.size()> layers;
   const auto layer = [&](span_type type) -> auto& {
-    return layers[static_cast<std::size_t>(type)];
+    return layers[1 + static_cast<std::size_t>(type)];
   };
+  layers[0] = around_loads();
   for (const span_row& span : thread_.spans) {
     layer(span.type).push_back(span.when());
     // Loading a module may first wait for running kernels.

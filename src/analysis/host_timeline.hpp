@@ -36,6 +36,7 @@ class host_timeline {
     category what;
   };
 
+  std::vector<interval> around_loads() const;
   void flatten_overlays();
   void describe_call(std::size_t index, emitter& out) const;
   void describe_wait(std::size_t index, emitter& out) const;

@@ -61,7 +61,10 @@ std::string abbreviated(const std::string& name, std::size_t columns) {
     shorter = without_nesting_below(name, depth);
   while (shorter.size() > columns && shorter.find("::") < shorter.find('<'))
     shorter.erase(0, shorter.find("::") + 2);
-  return shorter;
+  if (shorter.size() <= columns) return shorter;
+  std::size_t kept = columns - 1;
+  while (kept > 0 && (shorter[kept] & 0xc0) == 0x80) --kept;  // not inside a UTF-8 character
+  return shorter.substr(0, kept) + "…";
 }
 
 }  // namespace kerntime

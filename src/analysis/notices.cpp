@@ -103,6 +103,10 @@ class notice_list {
           text(
               "Process {} was still running when the program ended, so its later work is not here.",
               info.pid));
+    } else if (info.ended == ending::replaced_by_exec) {
+      add("exec",
+          text("Process {} called exec while using CUDA, so its last moments were not seen.",
+               info.pid));
     } else if (info.ended == ending::vanished && info.pid != recorded_.processes[0].info.pid) {
       add("signal", text("Process {} ended without exiting.", info.pid));
     }

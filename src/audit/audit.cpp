@@ -40,8 +40,10 @@ class process_audit {
       for (timer_case& one : cases) compare_with_others(one, cases);
     }
     for (const timer_case& one : cases) {
-      // A doubtful pair of reads with no GPU work between them is not worth a reader's time.
-      if (one.found->is_inferred() && one.found->in_doubt && one.all.submissions == 0) continue;
+      // Doubtful or nameless reads with no GPU work between them are not worth a reader's time.
+      const bool vague =
+          one.found->in_doubt || (one.result->start.function.empty() && !one.found->clock.events);
+      if (one.found->is_inferred() && vague && one.all.submissions == 0) continue;
       if (one.result->judged) judge(run_, one);
       timers.push_back(std::move(*one.result));
     }
@@ -74,6 +76,9 @@ class process_audit {
         unjudged += inside;
         continue;
       }
+      // Of a loop's lines, the one to quote is the first whose launch or reading failed.
+      if (inside.failure != 0 && evidence.all.failure == 0 && i < found.lines.size())
+        result.printed = plain_line(run_.string(found.lines[i]));
       evidence.all += inside;
       if (found.shown[i]) evidence.shown += inside;
       evidence.laps.push_back({inside.reading, inside.submitted.kernel_time, inside.holds.one_time,

@@ -1,6 +1,5 @@
 #include "audit/contents.hpp"
 
-#include "analysis/cuda_errors.hpp"
 #include "analysis/tables.hpp"
 
 namespace kerntime {
@@ -82,7 +81,7 @@ contents& contents::operator+=(const contents& other) {
   laps_with_startup += other.laps_with_startup;
   laps_with_one_time_cost += other.laps_with_one_time_cost;
   whole &= other.whole;
-  missed_is_timed_elsewhere &= other.missed_is_timed_elsewhere;
+
   has_implicit_wait |= other.has_implicit_wait;
   missed_by_live_thread |= other.missed_by_live_thread;
   has_opaque_call |= other.has_opaque_call;
@@ -120,6 +119,12 @@ class lap_inspector::inspection {
     found_.whole &=
         owner_.process_.is_whole({lap_.when.start, std::max(lap_.when.end, lap_.when.start + 1ns)});
     if (found_.failed_readings > 0) return found_;
+    // With a pair of events on each stream, each pair is about its own stream's work.
+    if (missed_is_timed_elsewhere_ && covered_.count() > 0) {
+      found_.submitted = covered_;
+      found_.missed = {};
+      last_missed_end_ = 0ns;
+    }
 
     lap_.events != nullptr ? split_event_reading() : split_host_time();
     found_.overhang = std::max(last_missed_end_ - measured_.end, 0ns);
@@ -191,7 +196,7 @@ class lap_inspector::inspection {
     last_missed_end_ = std::max(last_missed_end_, op.end());
     found_.missed_by_live_thread |= !own && !lap_.when.contains(source.info.end);
     const u32 stream = owner_.order_.stream_of(source, op);
-    found_.missed_is_timed_elsewhere &=
+    missed_is_timed_elsewhere_ &=
         stop_mark_ != nullptr && stream != stop_mark_->stream &&
         owner_.timed_by_events_[stream].covers({source.submitted(op), source.submitted(op)});
   }
@@ -304,6 +309,7 @@ class lap_inspector::inspection {
   work_tally covered_;
   interval covered_hull_{never, 0ns};
   nanos last_missed_end_{};
+  bool missed_is_timed_elsewhere_ = true;
   std::vector<u32> helpers_;
 };
 

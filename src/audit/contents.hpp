@@ -37,7 +37,7 @@ struct contents {
 
   work_tally missed;  // not waited for before the stop, or not ordered between the events
   nanos overhang{};   // how long that work went on after the stop
-  bool missed_is_timed_elsewhere = true;
+
   bool missed_by_live_thread = false;
   bool has_opaque_call = false;
   work_tally earlier;

@@ -52,7 +52,7 @@ class timer_finder {
         {source.clock, source.start, source.stop, shape}, result_.timers.size());
     if (added)
       result_.timers.push_back(
-          {source.clock, source.start, source.stop, false, false, {}, {}, "", {}, {}, 0});
+          {source.clock, source.start, source.stop, false, false, {}, {}, {}, "", {}, {}, 0});
     found_timer& timer = result_.timers[entry->second];
     timer.partial |= source.partial;
     return timer;
@@ -77,6 +77,7 @@ class timer_finder {
         if (added) {
           timer.laps.push_back(source.laps[i]);
           timer.shown.push_back(false);
+          timer.lines.push_back(lines_[m.line].printed);
         }
         if (entry->second.first == number && (whole || i == m.how.shown))
           timer.shown[entry->second.second] = true;

@@ -12,7 +12,8 @@ struct found_timer {
   bool in_doubt = false;
   bool partial = false;
   std::vector<lap> laps;
-  std::vector<bool> shown;  // by lap: whether a printed number depends on it
+  std::vector<bool> shown;       // by lap: whether a printed number depends on it
+  std::vector<string_id> lines;  // by lap, where printed
 
   // These are unset for an inferred timer.
   std::string line;

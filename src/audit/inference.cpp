@@ -90,7 +90,9 @@ class pairing {
     std::vector<unpaired> left;
     std::vector<unpaired> open;
     for (const unpaired& read : group) {
-      const read_purpose purpose = sites_.purpose(read.site->id, read.frame);
+      const unpaired& other = &read == group.data() ? group[1] : group[0];
+      const read_purpose purpose =
+          sites_.purpose(read.site->id, sites_.fork_of(read.site->id, other.site->id).first);
       if (purpose == read_purpose::stop && !open.empty()) {
         add(*open.back().site, *read.site, false);
         open.pop_back();

@@ -41,7 +41,7 @@ class matcher {
       if (hopeless_lines[shape] > tries_before_giving_up) continue;
       bool hopeful = false;
       for (printed_number& number : find_numbers(line)) {
-        match attempt{i, shape * 64 + number.position, std::move(number), 0, {}, 0, false};
+        match attempt{i, shape * 64 + number.position, std::move(number), 0, {}, 0, false, false};
         number_group& group = groups_[attempt.shape];
         if (group.is_hopeless()) continue;
         hopeful = true;
@@ -73,6 +73,7 @@ class matcher {
     std::size_t candidate;
     std::size_t known;
     double weight;
+    bool is_latest;
     explanation how;
 
     double strength() const { return weight * how.strength(); }
@@ -85,12 +86,13 @@ class matcher {
     for (std::size_t c = 0; c < candidates_.size(); ++c) {
       const std::size_t known = explainers_[c].laps_known(moment);
       if (known == 0) continue;
-      contenders.push_back({c, known, candidates_[c].plausibility, {}});
+      contenders.push_back({c, known, candidates_[c].plausibility, false, {}});
       latest = std::max(latest, candidates_[c].laps[known - 1].known_at());
     }
     double total = 0;
     for (contender& one : contenders) {
-      if (candidates_[one.candidate].laps[one.known - 1].known_at() < latest) one.weight *= 0.5;
+      one.is_latest = candidates_[one.candidate].laps[one.known - 1].known_at() == latest;
+      if (!one.is_latest) one.weight *= 0.5;
       total += one.weight;
     }
     for (contender& one : contenders) one.weight /= total;
@@ -117,6 +119,7 @@ class matcher {
       const contender& best = *std::ranges::max_element(contenders, {}, &contender::strength);
       attempt.candidate = best.candidate;
       attempt.how = best.how;
+      attempt.follows_stop = best.is_latest && best.how.end == best.known;
       attempt.odds = prior * best.strength();
       attempt.in_doubt = std::ranges::any_of(contenders, [&](const contender& other) {
         return other.how.weight > 0 && other.strength() * 2.5 > best.strength() &&
@@ -152,6 +155,10 @@ class matcher {
         explainers_[attempt.candidate].is_claimed(how.end - 1))
       return false;
     const double plausibility = candidates_[attempt.candidate].plausibility;
+    // Among many such timers some would agree by chance, unless this one has only just stopped.
+    const auto rivals = static_cast<double>(std::ranges::count_if(
+        candidates_, [&](auto& c) { return c.plausibility >= plausibility; }));
+    if (!attempt.follows_stop && rivals > 12 && rivals * how.chance > 0.005) return false;
     const bool two_digits = number.value >= 10 * number.nonzero_step;
     if (number.unit_ns == how.unit_ns)
       return plausibility >= (two_digits ? 0.35 : 0.4) && how.weight >= 0.06;

@@ -11,8 +11,9 @@ struct match {
   printed_number number;
   std::size_t candidate = 0;
   explanation how;
-  double odds = 0;        // that this is no coincidence
-  bool in_doubt = false;  // a series that encloses other work explains it about as well
+  double odds = 0;            // that this is no coincidence
+  bool follows_stop = false;  // no lap of any series ended in between
+  bool in_doubt = false;      // a series that encloses other work explains it about as well
 };
 
 struct matched_output {

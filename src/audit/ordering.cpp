@@ -1,6 +1,5 @@
 #include "audit/ordering.hpp"
 
-#include "analysis/cuda_errors.hpp"
 #include "analysis/in_time_order.hpp"
 
 namespace kerntime {

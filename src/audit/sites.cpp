@@ -23,8 +23,7 @@ bool is_library_source(std::string_view file) {
 
 // "stopwatch::start" gives "stopwatch" and "start", in lower case and without template arguments.
 std::pair<std::string, std::string> scope_and_name(const std::string& function) {
-  const std::string whole =
-      lower_case(abbreviated(without_signature(function), function.size() + 1));
+  const std::string whole = lower_case(without_signature(function));
   const std::string bare = whole.substr(0, whole.ends_with('>') ? whole.find('<') : whole.size());
   const std::size_t split = bare.rfind("::");
   if (split == std::string::npos) return {"", bare};
@@ -68,9 +67,9 @@ std::pair<site_id, site_id> site_tree::fork_of(site_id first, site_id second) co
   const bool one_function = sites_[first].function == sites_[second].function &&
                             sites_[first].module == sites_[second].module;
   // With no common caller the stacks were cut short, and their tops need not be one call.
-  if (first == second || !one_function || (caller(first) == 0 && sites_[first].function == 0))
-    return {0, 0};
-  return {first, second};
+  if (first == second || (caller(first) == 0 && sites_[first].function == 0)) return {0, 0};
+  // Two wrappers under one line, as in "tic(); work(); toc();".
+  return one_function ? std::pair(first, second) : std::pair(caller(first), caller(first));
 }
 
 bool site_tree::is_users(site_id frame) const {

@@ -119,9 +119,9 @@ class verdict {
         share(inside_.overhang) >= noticeable && inside_.overhang >= missed.time() / 100;
     // The work may have ended in time by luck, and the reading still be nothing like its length.
     const bool lucky = missed.kernels > 0 && 2 * missed.kernel_time > inside_.submitted.time();
+    const bool long_host_work = share(holds_.host) >= 0.5 && holds_.host > 50us * missed.count();
     const bool unlike =
-        lucky && share(inside_.submitted.time()) < 0.8 &&
-        (said_.gpu || share(holds_.host) < 0.5 || holds_.host < 50us * missed.count());
+        lucky && share(inside_.submitted.time()) < 0.8 && (said_.gpu || !long_host_work);
     // Leaving a memset or a small copy behind does not spoil a timer that is about something else.
     const bool incidental = missed.kernels == 0 && (inside_.submitted.kernels > 0 || said_.host) &&
                             !said_.total && !said_.copy;
@@ -135,8 +135,7 @@ class verdict {
       effect = text("so the timer missed {} of GPU work",
                     say_.time(std::min(missed.time(), std::max(inside_.overhang,
                                                                missed.time() - holds_.kernels))));
-    if (!cut_short && share(holds_.host) >= 0.5)
-      effect = "so it is luck that it ended before the timer did";
+    if (!cut_short && long_host_work) effect = "so it is luck that it ended before the timer did";
     std::string fix = text("Call {} before {}, or use events.", say_.device_wait(), say_.at_stop());
     if (excused)
       fix = text("To include it, call {} before {}.", say_.device_wait(), say_.at_stop());
@@ -149,7 +148,7 @@ class verdict {
     if (missed.count() == 0) return;
     const bool covers_nothing = missed.count() == inside_.submitted.count();
     const bool covers_copies = missed.copies < inside_.submitted.copies;
-    if (!covers_nothing && inside_.missed_is_timed_elsewhere) return;
+
     const bool about_its_copies = covers_copies && (said_.copy || !said_.gpu) && !said_.total &&
                                   missed.kernels == inside_.submitted.kernels;
     const bool cut_short = share(inside_.overhang) >= noticeable;
@@ -306,8 +305,10 @@ class verdict {
     if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.4) return;
     const bool batched = inside_.submissions >= 10 * std::max(inside_.waits, inside_.laps) ||
                          gpu.kernels > 2 * inside_.submissions;
-    const bool excused = may_be_about_more() || said_.latency || (said_.total && !said_.kernel) ||
-                         batched || gpu.copies > 0;
+    // A loop of launches and waits that claims nothing is most likely about just that.
+    const bool round_trips = inside_.waits >= 10 && !said_.gpu && !said_.time;
+    const bool excused = may_be_about_more() || said_.latency || round_trips ||
+                         (said_.total && !said_.kernel) || batched || gpu.copies > 0;
     add("too-short", !excused,
         text("{} of it is the cost of launching and waiting, not the kernel. {}",
              say_.time(overhead),

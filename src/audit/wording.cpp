@@ -71,32 +71,38 @@ std::string timer_wording::true_figure() const {
     figure = text("{} to {} (tracing lengthens grids like this)",
                   time(total - inside.most_added_by_tracing), figure);
   }
-  const bool overlapped =
-      !about_copies && inside.missed.count() == 0 && ratio(inside.holds.kernels, total) < 0.9;
+  const bool overlapped = !about_copies && each > 1 && inside.failed_readings == 0 &&
+                          inside.missed.count() == 0 && ratio(inside.holds.kernels, total) < 0.9;
   if (overlapped)
     figure = text("{} added up, and {} as they overlapped", figure, time(inside.holds.kernels));
-  const std::string comparison =
-      compared(inside.reading, overlapped ? inside.holds.kernels : total);
-  const std::string reading =
-      inside.failed_readings == inside.laps ? "gave no reading" : "read " + time(inside.reading);
-  return text("The {} took {}{}. The timer {}{}{}.", subject, figure,
-              case_.printed_divisor > 1 ? " on average" : "", reading,
+  return text("The {} took {}{}. {}", subject, figure,
+              case_.printed_divisor > 1 ? " on average" : "",
+              reading_beside(overlapped ? inside.holds.kernels : total));
+}
+
+std::string timer_wording::reading_beside(nanos truth) const {
+  const contents& inside = case_.shown;
+  if (inside.failed_readings == inside.laps) return "The timer gave no reading.";
+  const bool slowed =
+      ratio(inside.holds.recorder, inside.elapsed) >= 0.2 && inside.reading > inside.holds.recorder;
+  const nanos untraced = inside.reading - inside.holds.recorder;
+  const std::string comparison = compared(slowed ? untraced : inside.reading, truth);
+  return text("The timer read {}{}{}{}.", time(inside.reading),
+              slowed ? "; untraced it would read about " + time(untraced) : "",
               comparison.empty() ? "" : ", ", comparison);
 }
 
 std::string timer_wording::headline() const {
   const contents& inside = case_.shown;
   if (inside.submitted.count() > 0) return true_figure();
-  if (inside.failed_readings == inside.laps) return "The timer gave no reading.";
   const std::string average = case_.printed_divisor > 1 ? " on average" : "";
-  const std::string comparison = compared(inside.reading, inside.elapsed);
+  if (inside.failed_readings == inside.laps) return reading_beside(0ns);
   if (std::abs(ratio(inside.reading, inside.elapsed) - 1) < 0.1 ||
       abs(inside.reading - inside.elapsed) < 10us * inside.laps) {
     return text("The timer read {}{}, and no GPU work was started inside it.", time(inside.reading),
                 average);
   }
-  return text("{} passed{}. The timer read {}{}{}.", time(inside.elapsed), average,
-              time(inside.reading), comparison.empty() ? "" : ", ", comparison);
+  return text("{} passed{}. {}", time(inside.elapsed), average, reading_beside(inside.elapsed));
 }
 
 }  // namespace kerntime

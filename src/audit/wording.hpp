@@ -19,6 +19,7 @@ class timer_wording {
 
  private:
   std::string true_figure() const;
+  std::string reading_beside(nanos truth) const;
 
   const run_index& run_;
   const timer_case& case_;

@@ -46,7 +46,7 @@ recording record(const run_options& options, const held_signals& signals) {
                 "Check it for stray writes to memory, which can reach the recorder's");
   }
   resolve_frames(recorded);
-  if (!std::getenv("KERNTIME_DEV_KEEP")) keep_only_timer_lines(recorded);
+  keep_only_timer_lines(recorded);
   return recorded;
 }
 

@@ -12,6 +12,8 @@ void settle_life(spooled_process& spooled, const spooled_process* next_image,
                  const finished_run& run) {
   process_row& info = spooled.process.info;
   info.end = std::max({info.start, info.end, spooled.last_record, info.cut_at});
+  // When a CUDA process dies or execs, the driver's teardown follows at a moment that nothing saw.
+  if (info.cuda == cuda_state::traced && info.ended != ending::exited) spooled.last_seen = info.end;
   if (next_image != nullptr && info.ended != ending::exited) {
     info.ended = ending::replaced_by_exec;
     info.end = next_image->process.info.start;
@@ -36,6 +38,7 @@ std::vector<window_row> windows_of(const spooled_process& spooled, const spool::
   const process_row& info = spooled.process.info;
   interval allowed = control.window.clipped(info.life());
   if (info.cut != cut_reason::none) allowed.end = std::min(allowed.end, info.cut_at);
+  allowed.end = std::min(allowed.end, spooled.last_seen);
   if (spooled.blind_from > 0ns) allowed.end = std::min(allowed.end, spooled.blind_from);
 
   std::vector<window_row> windows;
@@ -133,6 +136,12 @@ void add_process(spooled_process& spooled, const spool::control& control, record
 
   const row_trimmer trimmer(process.windows, process.info.end);
   for (auto& [tid, thread] : spooled.threads) {
+    if (!thread.calls.empty() && thread.calls.back().duration == never) {
+      call_row& open = thread.calls.back();
+      const nanos exit_start =
+          open.start < process.info.exit_start ? process.info.exit_start : process.info.end;
+      open.duration = std::min(spooled.last_seen, exit_start) - open.start;
+    }
     trimmer.keep_recorded(thread.calls);
     for (std::size_t i = 1; i < thread.calls.size(); ++i) {
       call_row& earlier = thread.calls[i - 1];
@@ -185,7 +194,8 @@ recording assemble_recording(const spool_folder& spool, const finished_run& run,
   std::vector<spooled_process> processes;
   for (const auto& file : std::filesystem::directory_iterator(spool.path())) {
     if (file.path().extension() != ".live") continue;
-    if (auto spooled = read_spool(file.path(), tables)) processes.push_back(std::move(*spooled));
+    if (auto spooled = read_spool(file.path(), control, tables))
+      processes.push_back(std::move(*spooled));
   }
   std::ranges::sort(processes, {}, [](auto& spooled) { return spooled.process.info.start; });
 

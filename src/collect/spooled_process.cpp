@@ -15,7 +15,8 @@ std::string text_of(const auto& characters) {
 
 class entry_sink {
  public:
-  entry_sink(spooled_process& into, shared_tables& tables) : into_(into), tables_(tables) {}
+  entry_sink(spooled_process& into, const spool::control& control, shared_tables& tables)
+      : into_(into), control_(control), tables_(tables) {}
 
   void read_block(const spool::slot& slot) {
     tid_ = slot.block.tid;
@@ -45,6 +46,7 @@ class entry_sink {
       kind.name = call_name(slot.open_call_name);
       kind.status = status_never_returned;
       thread_->calls.push_back({{slot.open_call, never}, tables_.call(kind), 0});
+      seen(slot.open_call);
     }
   }
 
@@ -98,6 +100,7 @@ class entry_sink {
   }
 
   void add(read_row read) {
+    read.value = spool::predicted_value(control_, read) + nanos(unzigzag(to_word(read.value)));
     read.stack = stacks_[read.stack];
     thread_->reads.push_back(read);
     seen(read.start);
@@ -121,6 +124,7 @@ class entry_sink {
   void add(const stream_row& stream) { into_.process.streams.push_back(stream); }
 
   spooled_process& into_;
+  const spool::control& control_;
   shared_tables& tables_;
   u32 tid_ = 0;
   thread_record* thread_ = nullptr;
@@ -154,7 +158,7 @@ std::map<u32, u32> read_data_file(const std::filesystem::path& path, spool::slot
 }  // namespace
 
 std::optional<spooled_process> read_spool(const std::filesystem::path& live_file,
-                                          shared_tables& tables) {
+                                          const spool::control& control, shared_tables& tables) {
   const descriptor live(open(live_file.c_str(), O_RDONLY | O_CLOEXEC));
   const auto header = std::make_unique<spool::process_header>();
   if (!live || !read_part(live, 0, *header) || !header->ready) return {};
@@ -166,7 +170,7 @@ std::optional<spooled_process> read_spool(const std::filesystem::path& live_file
   spooled.driver_requested = header->driver_requested;
   spooled.blind_from = header->blind_from;
 
-  entry_sink sink(spooled, tables);
+  entry_sink sink(spooled, control, tables);
   const auto slot = std::make_unique<spool::slot>();
   auto next_sequence =
       read_data_file(std::filesystem::path(live_file).replace_extension(".data"), *slot, sink);

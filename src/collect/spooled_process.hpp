@@ -33,6 +33,7 @@ struct spooled_process {
   bool driver_requested = false;
   nanos blind_from{};
   nanos last_record{};
+  nanos last_seen = never;  // set if what became of it afterwards is unknown
 
   // By tid. Until GPU work is linked, a call's first_op and an op's call hold the correlation id.
   std::map<u32, thread_record> threads;
@@ -45,6 +46,6 @@ struct spooled_process {
 // Nothing if the process died before its header was whole. What a thread was in the middle of gets
 // the duration `never`.
 std::optional<spooled_process> read_spool(const std::filesystem::path& live_file,
-                                          shared_tables& tables);
+                                          const spool::control& control, shared_tables& tables);
 
 }  // namespace kerntime

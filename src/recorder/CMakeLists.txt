@@ -22,7 +22,10 @@ target_link_options(kerntime_recorder PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--gc-sections LINKER:--as-needed
   LINKER:-z,defs LINKER:-z,now LINKER:-z,nodelete)
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline_across_files LANGUAGES CXX)
 set_target_properties(kerntime_recorder PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   CXX_VISIBILITY_PRESET hidden
+  INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

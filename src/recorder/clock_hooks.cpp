@@ -64,9 +64,11 @@ class observed_read {
     }
     // Reads mostly alternate between start and stop. Unwinding before a start and after a stop
     // keeps its cost out of what the program measures.
-    if (stack_ == nullptr && log_->reads_recorded % 2 == 0) unwind();
+    if (stack_ == nullptr && (log_->open_timers & clock_bit()) == 0) unwind();
     return true;
   }
+
+  u32 clock_bit() const { return 1U << static_cast<u32>(row_.function); }
 
   void unwind() {
     unwound_ = true;
@@ -81,7 +83,7 @@ class observed_read {
 
   void finish(nanos value) {
     const entry_guard guard;
-    row_.value = value;
+
     row_.start = row_.clock == CLOCK_MONOTONIC ? value - settings().monotonic_origin : now();
     if (!within_window(row_.start)) return;
     if (stack_ == nullptr && !unwound_) unwind();
@@ -91,13 +93,14 @@ class observed_read {
     }
     if (within_budget(*stack_)) {
       ++stack_->uses;
-      ++log_->reads_recorded;
+      log_->open_timers ^= clock_bit();
       process_reads.fetch_add(1, std::memory_order_relaxed);
     } else {
       stack_->uses = stack_is_spent;
       row_.function = clock_function::left_out;
       ++log_->slot().reads_left_out;
     }
+    row_.value = nanos(zigzag(to_word(value - spool::predicted_value(settings(), row_))));
     row_.stack = stack_->id;
     log_->write(row_);
     note_timer_read(*log_);

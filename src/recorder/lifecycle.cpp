@@ -85,13 +85,11 @@ KERNTIME_HOOK void* dlopen(const char* path, int flags) noexcept {
   return next_dlopen.address()(path, flags);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are glibc's
 KERNTIME_HOOK void _exit(int status) {
   note_exit();
   for (;;) syscall(SYS_exit_group, status);
 }
 
 KERNTIME_HOOK void _Exit(int status) noexcept { _exit(status); }
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace kerntime::recorder

@@ -42,6 +42,7 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
   const std::string_view characters(line.characters.data(), line.size);
   const nanos printed_at = std::exchange(line.last_digit_at, 0ns);
   if (printed_at > 0ns) {
+    if (log.lines.fresh == fresh_lines) log.open_timers = 0;  // that read was a stop
     if (take_from_budget(log.lines, characters)) {
       log.write(spool::line{printed_at, characters});
     } else {

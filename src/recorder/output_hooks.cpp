@@ -43,7 +43,7 @@ int watch_formatted(int descriptor, const char* pattern, va_list arguments, Prin
   if (result > 0) {
     const entry_guard guard;
     const nanos began = now();
-    std::array<char, 4096> printed;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<char, 4096> printed;
     errno = errno_before;
     const int size = std::vsnprintf(printed.data(), printed.size(), pattern, again);
     const std::size_t kept =
@@ -96,8 +96,6 @@ constinit put_character next_putc("putc");
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are glibc's
-
 KERNTIME_HOOK_AS(vfprintf, int, (FILE * stream, const char* pattern, va_list arguments)) {
   return print(stream, pattern, arguments);
 }
@@ -146,8 +144,6 @@ KERNTIME_HOOK_AS(__fprintf_chk, int, (FILE * stream, int level, const char* patt
   va_end(arguments);
   return result;
 }
-
-// NOLINTEND(bugprone-reserved-identifier)
 
 KERNTIME_HOOK_AS(puts, int, (const char* characters)) {
   static constinit next_definition<int(const char*)> next("puts");

@@ -46,6 +46,11 @@ class stack_cache {
   // Unwinds, and defines the stack in the log. Null if too many new stacks have come too fast.
   entry* add(thread_log& log, call_site site, u32 depth);
 
+  void touch() {
+    buckets_.fill(nullptr);
+    std::fill_n(entries_.begin(), 16, entry{});
+  }
+
  private:
   entry*& bucket(call_site site);
   entry* remember(entry* found);

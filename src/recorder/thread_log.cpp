@@ -41,9 +41,13 @@ thread_log* thread_log::start() {
     log = slot != nullptr ? static_cast<thread_log*>(zeroed_pages(sizeof(thread_log))) : nullptr;
     if (log == nullptr) return nullptr;
     log->slot_ = slot;
+    // Fault in what is used at once, so that it does not happen inside the program's timers.
+    log->names_.fill({});
+    log->lines = {};
+    log->stacks.touch();
   }
   log->slot_->block.tid = static_cast<u32>(syscall(SYS_gettid));
-  log->reads_recorded = 0;
+  log->open_timers = 0;
   this_thread.log = log;
   pthread_setspecific(thread_end_key, log);
   log->write_span(span_type::recorder, began, now());

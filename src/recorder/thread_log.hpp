@@ -41,7 +41,7 @@ class thread_log {
   stack_cache stacks;
   line_budget lines;
   poll_merger polls;
-  u64 reads_recorded;
+  u32 open_timers;  // a bit for each clock_function whose last read was probably a start
 
  private:
   struct cached_name {

@@ -34,8 +34,8 @@ doc::table ledger_table(const ledger& lines) {
 
 std::string conclusion(const summary& run) {
   if (const std::size_t wrong = run.wrong_timers(); wrong > 0) {
-    return text("kerntime: {} of {} {} wrong", count_text(wrong),
-                counted(run.timers.size(), "timer"), wrong == 1 ? "is" : "are");
+    return text("kerntime: {} of {} timers {} wrong", count_text(wrong),
+                count_text(run.timers.size()), wrong == 1 ? "is" : "are");
   }
   const std::string_view program = run.command.empty() ? "the program" : file_name(run.command[0]);
   std::string sentence = text("kerntime: {} took {}", program, duration_text(run.run.wall));

@@ -141,8 +141,8 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
                   duration_text(run.all_copies.total)),
              {"", "calls", "total", "mean", "size", "speed"}, run.copies, copy_row);
   tables.add("Managed memory", {}, run.migrations, migration_line);
-  tables.add("NVTX ranges", {"", "count", "total", "mean", "min", "max", "GPU work"}, run.ranges,
-             range_line);
+  tables.add("NVTX ranges, with the GPU work that their own thread submitted",
+             {"", "count", "total", "mean", "min", "max", "GPU work"}, run.ranges, range_line);
   tables.add("CUDA calls, with any start-up or waiting inside them",
              {"", "calls", "total", "mean", "min", "max"}, run.calls, call_line);
   if (detail.launches_of != nullptr) report.push_back(launch_listing(*detail.launches_of));

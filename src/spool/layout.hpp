@@ -33,6 +33,12 @@ struct control {
   std::atomic<u64> bytes_used;
 };
 
+// A read's value is spooled less what this predicts, and zigzagged, which makes most a byte or two.
+inline nanos predicted_value(const control& run, const read_row& read) {
+  if (read.clock == CLOCK_REALTIME) return run.realtime_origin + read.start;
+  return read.clock == CLOCK_MONOTONIC ? run.monotonic_origin + read.start : 0ns;
+}
+
 struct process_header {
   std::atomic<bool> ready;
   process_row info;  // its string ids are unset, and `end` is the last sign of life

@@ -25,6 +25,7 @@ struct traced_call {
 constinit std::array<std::array<traced_call, most_callback_ids>, 2> traced_calls{};
 constinit std::atomic<bool> ignoring{false};
 constinit std::atomic<bool> migrations_started{false};
+constinit std::atomic<bool> device_faulted{false};
 
 struct thread_calls {
   nanos startup_ended;
@@ -151,6 +152,7 @@ void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackD
     call.name = log.slot().open_call_name;
     if (data.functionReturnValue != nullptr)
       call.status = *static_cast<const u32*>(data.functionReturnValue);
+    if (is_device_fault(call.status)) device_faulted = true;
     call.correlation = data.correlationId;
     call.context = data.contextUid;
     const bool failed_reading = traced.role == call_role::event_elapsed && call.status != 0;
@@ -188,6 +190,7 @@ void on_driver_started() {
 }  // namespace
 
 void ignore_callbacks() { ignoring = true; }
+bool has_device_faulted() { return device_faulted; }
 
 void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* details) {

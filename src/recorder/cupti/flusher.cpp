@@ -51,7 +51,7 @@ void log_clocks() {
 // A forced flush gives up on running kernels, so they get a moment to end first.
 void final_flush() {
   const nanos deadline = now() + wait_for_running_work;
-  while (has_work_in_flight() && now() < deadline) {
+  while (has_work_in_flight() && !has_device_faulted() && now() < deadline) {
     nap(500us);
     cupti.cuptiActivityFlushAll(0);
   }

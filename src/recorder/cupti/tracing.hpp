@@ -13,6 +13,7 @@ void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId i
                           const void* data);
 void enable_callbacks(CUpti_SubscriberHandle subscriber);
 void ignore_callbacks();
+bool has_device_faulted();
 
 // activities.cpp
 CUptiResult start_activities();

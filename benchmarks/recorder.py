@@ -1,0 +1,160 @@
+"""Measures what recording costs, against its targets. Parts that need a GPU are skipped without one."""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Sequence
+
+Command = Sequence[object]
+LOOPS = ("empty", "20us", "waited")
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_mb: float
+    output: str
+
+    def figure(self, name: str) -> float:
+        found = re.search(rf"^{name} ([\d.]+)$", self.output, re.MULTILINE)
+        if not found:
+            raise SystemExit(f"no '{name}' in this output:\n{self.output}")
+        return float(found[1])
+
+
+def run(command: Command, keep_stdout: bool = True) -> Run:
+    with tempfile.TemporaryFile() as log:
+        began = time.perf_counter()
+        child = subprocess.Popen([str(word) for word in command], stderr=log,
+                                 stdout=log if keep_stdout else subprocess.DEVNULL)
+        usage = os.wait4(child.pid, 0)[2]
+        seconds = time.perf_counter() - began
+        log.seek(0)
+        return Run(seconds, usage.ru_maxrss / 1000, log.read().decode(errors="replace"))
+
+
+def interleaved(commands: dict[str, Command], rounds: int) -> dict[str, list[Run]]:
+    runs: dict[str, list[Run]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            runs[name].append(run(command))
+    return runs
+
+
+def median_of(runs: list[Run], name: str) -> float:
+    return statistics.median(one.figure(name) for one in runs)
+
+
+def show(what: str, figure: str, target: str = "", met: bool = True) -> None:
+    verdict = f"  [{target}: {'met' if met else 'MISSED'}]" if target else ""
+    print(f"{what:<48}{figure}{verdict}", flush=True)
+
+
+class Benchmark:
+    def __init__(self, build: Path, scratch: Path, nsys: str | None) -> None:
+        self.build = build
+        self.kerntime = build / "bin/kerntime"
+        self.file = scratch / "run.kerntime"
+        self.record: list[object] = [self.kerntime, "run", "-o", self.file]
+        self.tools: dict[str, list[object]] = {"untraced": [], "kerntime": self.record}
+        if nsys:
+            self.tools["nsys"] = [nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
+                                  "-o", scratch / "nsys"]
+
+    def report(self) -> Any:
+        return json.loads(run([self.kerntime, "report", "--format", "json", self.file]).output)
+
+    def under_each_tool(self, program: Command, rounds: int) -> dict[str, list[Run]]:
+        return interleaved({name: [*tool, *program] for name, tool in self.tools.items()}, rounds)
+
+    def ledger(self) -> None:
+        run([*self.record, self.build / "tests/programs/basic_timers", "planted_ledger"])
+        report = self.report()
+        show("GPU", report["gpu"]["devices"][0]["name"])
+        lines = {line["name"]: line["duration_ns"] / 1e6 for line in report["ledger"]}
+        for name, planted in (("host-code", 700), ("kernel-wait", 200)):
+            show(f"planted {name} of {planted} ms", f"{lines[name]:.1f} ms", "within 3%",
+                 abs(lines[name] / planted - 1) <= 0.03)
+
+    def launch_cost(self) -> None:
+        runs = self.under_each_tool([self.build / "benchmarks/launches"], 5)
+        for loop in LOOPS:
+            each = {tool: median_of(runs[tool], loop) for tool in runs}
+            figures = ", ".join(f"{tool} {cost:.2f}" for tool, cost in each.items())
+            over = each["kerntime"] / each.get("nsys", each["kerntime"])
+            show(f"µs per launch, {loop} loop", figures,
+                 f"{over:.3f}× nsys, at most 1.10" if "nsys" in each else "", over <= 1.1)
+        timer = next(t for t in self.report()["timers"] if (t["printed"] or "").startswith("empty"))
+        measured = median_of(runs["kerntime"], "empty") - median_of(runs["untraced"], "empty")
+        show("tracing's cost per empty launch",
+             f"measured {measured:.2f} µs, estimated {timer['holds']['recorder_ns'] / 2e8:.2f} µs")
+
+    def short_program(self) -> None:
+        runs = self.under_each_tool([self.build / "tests/programs/basic_timers", "no_sync"], 5)
+        each = {tool: statistics.median(one.seconds for one in runs[tool]) for tool in runs}
+        added = {tool: each[tool] - each["untraced"] for tool in each if tool != "untraced"}
+        show(f"added to a program of {each['untraced']:.2f} s",
+             ", ".join(f"{tool} {seconds:.3f} s" for tool, seconds in added.items()),
+             "at most 0.15 s", added["kerntime"] <= 0.15)
+
+    def long_runs(self, largest: int) -> None:
+        for count, most_seconds, most_mb in ((10**6, 1.5, 300), (10**7, 15, 1000)):
+            if count > largest:
+                continue
+            recorded = run([*self.record, self.build / "benchmarks/launches", count])
+            size = self.file.stat().st_size / count
+            show(f"{count:,} launches: bytes each", f"{size:.1f}", "at most 25", size <= 25)
+            show("  the program's peak memory", f"{recorded.figure('peak_kb') / 1000:.0f} MB")
+            report = run([self.kerntime, "report", self.file])
+            show("  report", f"{report.seconds:.2f} s, {report.peak_mb:.0f} MB",
+                 f"{most_seconds} s and {most_mb} MB",
+                 report.seconds <= most_seconds and report.peak_mb <= most_mb)
+
+    def clock_reads(self) -> None:
+        program = self.build / "benchmarks/clock_reads"
+        for clock in ("chrono", "gettimeofday", "clock"):
+            for reads in (100_000, 5_000_000):
+                loop = [program, clock, reads]
+                runs = interleaved({"untraced": loop, "kerntime": [*self.record, *loop]},
+                                   15 if reads < 10**6 else 3)
+                cost = [median_of(runs[tool], "ns_each") for tool in runs]
+                show(f"added to each of {reads:,} {clock} reads", f"{cost[1] - cost[0]:.0f} ns",
+                     "at most 100 ns", cost[1] - cost[0] <= 100)
+        for what, load in (("100 million reads", ("chrono", 10**8)),
+                           ("1 GB of output", ("output", 10**9))):
+            heavy = run([*self.record, program, *load], keep_stdout=False)
+            show(what, f"file {self.file.stat().st_size / 1000:.0f} kB, program "
+                       f"{heavy.figure('peak_kb') / 1000:.0f} MB, kerntime {heavy.peak_mb:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--nsys", help="Nsight Systems' nsys, to measure in the same run")
+    parser.add_argument("--most-launches", type=int, default=10**7)
+    parser.add_argument("--only", choices=("gpu", "host"))
+    options = parser.parse_args()
+    example = options.build / "examples/naive_timer"
+    has_gpu = example.exists() and "kernel time" in run([example]).output
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options.build.resolve(), Path(scratch), options.nsys)
+        if options.only != "gpu":
+            benchmark.clock_reads()
+        if not has_gpu:
+            print("There is no usable GPU, so the rest is skipped.")
+        elif options.only != "host":
+            benchmark.ledger()
+            benchmark.launch_cost()
+            benchmark.short_program()
+            benchmark.long_runs(options.most_launches)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Installs whatever of the build's needs is missing; `dependencies.sh lint` does so for the linters.
+# As root it uses the system's packages. Otherwise it fills .deps/, from conda-forge if a conda
+# client is there, or else by unpacking Debian's packages. The CUDA toolkit is never installed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+local_prefix=$PWD/.deps
+export PATH=$PATH:$local_prefix/bin:$local_prefix/usr/bin
+
+have() { command -v "$1" >/dev/null; }
+
+have_header() {
+  echo "#if !__has_include(<$1>)
+#error missing
+#endif" | "${CXX:-c++}" -I"$local_prefix/include" -I"$local_prefix/usr/include" -E -x c++ - &>/dev/null
+}
+
+debian=() fedora=() conda=()
+need() { # need TEST ARGUMENT 'DEBIAN PACKAGES' FEDORA_PACKAGE CONDA_PACKAGE
+  "$1" "$2" && return
+  read -ra packages <<<"$3"
+  debian+=("${packages[@]}") fedora+=("$4") conda+=("$5")
+}
+
+if [ "${1:-}" = lint ]; then
+  need have clang-format clang-format clang-tools-extra clang-format=14
+  need have clang-tidy clang-tidy clang-tools-extra clang-tools=14
+  need have flake8 flake8 python3-flake8 flake8
+  need have mypy mypy python3-mypy mypy
+  need have shellcheck shellcheck ShellCheck shellcheck
+else
+  need have "${CXX:-c++}" g++ gcc-c++ cxx-compiler
+  need have cmake cmake cmake cmake
+  need have addr2line binutils binutils binutils
+  need have_header fmt/core.h libfmt-dev fmt-devel fmt
+  need have_header nlohmann/json.hpp nlohmann-json3-dev json-devel nlohmann_json
+  need have_header CLI/CLI.hpp libcli11-dev cli11-devel cli11
+  need have_header zstd.h libzstd-dev libzstd-devel zstd
+  need have_header gtest/gtest.h 'libgtest-dev libgmock-dev' gtest-devel gtest
+fi
+[ ${#debian[@]} -gt 0 ] || exit 0
+
+unpack_debian_packages() {
+  local cache=$local_prefix/apt
+  local apt=(-qq -o "Dir::State::Lists=$cache/lists" -o "Dir::Cache=$cache" -o Debug::NoLocking=1)
+  mkdir -p "$cache/lists/partial" "$cache/archives/partial"
+  apt-get "${apt[@]}" update
+  apt-get "${apt[@]}" install -y --download-only --no-install-recommends "${debian[@]}"
+  for package in "$cache"/archives/*.deb; do dpkg -x "$package" "$local_prefix"; done
+  rm -r "$cache"
+  # A development package's links point at libraries that the system may already have.
+  find "$local_prefix/usr/lib" -xtype l -name '*.so' | while read -r link; do
+    system=$(dirname "${link#"$local_prefix"}")/$(readlink "$link")
+    [ ! -e "$system" ] || ln -sf "$system" "$link"
+  done
+}
+
+conda_client=$(command -v micromamba mamba conda | head -n 1 || true)
+echo "Installing what is missing: ${debian[*]}"
+if [ "$(id -u)" = 0 ] && have apt-get; then
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${debian[@]}"
+elif [ "$(id -u)" = 0 ] && have dnf; then
+  dnf install -y "${fedora[@]}"
+elif [ -n "$conda_client" ]; then
+  if [ -d "$local_prefix/conda-meta" ]; then verb=install; else verb=create; fi
+  "$conda_client" $verb -y -q -p "$local_prefix" --override-channels -c conda-forge "${conda[@]}"
+elif have apt-get; then
+  unpack_debian_packages
+else
+  echo "kerntime cannot install these here. Ask for your system's packages of ${conda[*]}," \
+    "or put micromamba or conda on your PATH, and run make again." >&2
+  exit 1
+fi

@@ -1,0 +1,115 @@
+// The audit, from real clock reads and real output through to its findings.
+#include "base/format.hpp"
+#include "support/workspace.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+class HostAudit : public ::testing::Test, protected workspace {};
+
+u32 line_marked(const std::string& mark) {
+  const std::string source = read_file(source_folder() / "tests/programs/host_timers.cpp");
+  return static_cast<u32>(std::ranges::count(source.substr(0, source.find("// " + mark)), '\n') +
+                          1);
+}
+
+TEST_F(HostAudit, SeesEveryClock) {
+  const summary run = record("host_timers every_clock");
+  ASSERT_EQ(run.timers.size(), 6U) << text_report(run);
+  for (const timer& t : run.timers) EXPECT_TRUE(t.printed.starts_with(t.clock + " ")) << t.printed;
+  EXPECT_EQ(findings(run), "");
+  EXPECT_EQ(timer_printing(run, "clock ").findings.at(0).kind, "cpu-clock");
+}
+
+TEST_F(HostAudit, GivesTheUsersLinesPastWrappers) {
+  const summary run = record("host_timers wrappers");
+  for (const auto& [words, mark] : {std::pair("wrapped", "wrapper"), {"scope", "guard"}}) {
+    const timer& t = timer_printing(run, words);
+    EXPECT_EQ(file_name(t.start.file), "host_timers.cpp");
+    EXPECT_EQ(t.start.line, line_marked(text("{}-start", mark)));
+    EXPECT_EQ(t.stop.line, line_marked(text("{}-stop", mark)));
+  }
+}
+
+TEST_F(HostAudit, WithoutDebugInformationGivesTheFunctionAndAHint) {
+  const summary run = record("one_timer_without_g");
+  EXPECT_EQ(run.timers.at(0).start.function, "main");
+  EXPECT_TRUE(mentions(text_report(run), "compile with -g"));
+}
+
+TEST_F(HostAudit, TheRecordingStandsWithoutTheProgram) {
+  const outcome ran = shell(
+      "cp $B/tests/programs/one_timer app; kerntime run -o a.kerntime ./app; rm app; kerntime "
+      "report a.kerntime");
+  EXPECT_TRUE(mentions(ran.out, "one_timer.cpp:8-10"));
+}
+
+TEST_F(HostAudit, FoldsLoopsAndThreads) {
+  const summary run = record("host_timers loops");
+  EXPECT_EQ(run.timers.size(), 3U) << text_report(run);
+  EXPECT_EQ(timer_printing(run, "mean").count, 20U);
+  EXPECT_EQ(timer_printing(run, "best").count, 10U);
+  EXPECT_EQ(timer_printing(run, "step").count, 5U);
+  EXPECT_EQ(timer_printing(record("host_timers threads"), "worker").count, 4U);
+}
+
+TEST_F(HostAudit, MatchesARoundedNumberOnAnUnfinishedLine) {
+  EXPECT_GE(timer_printing(record("host_timers whole_milliseconds"), "Elapsed: ").reading, 12ms);
+}
+
+TEST_F(HostAudit, InfersATimerThatPrintsNoTime) {
+  for (const char* arguments : {"host_timers rate_only", "--no-watch-output one_timer"}) {
+    const summary run = record(arguments);
+    ASSERT_EQ(run.timers.size(), 1U);
+    EXPECT_EQ(run.timers[0].printed, "");
+    EXPECT_GE(run.timers[0].reading, 5ms);
+  }
+}
+
+TEST_F(HostAudit, FindsWrongTimers) {
+  for (const auto& [scenario, kind] : {std::pair("clock_while_asleep", "cpu-clock"),
+                                       {"whole_seconds", "too-short"},
+                                       {"milliseconds_called_seconds", "wrong-unit"},
+                                       {"seconds_called_milliseconds", "wrong-unit"},
+                                       {"thousand_repeats", ""}}) {
+    EXPECT_EQ(findings(record(text("host_timers {}", scenario))), kind) << scenario;
+  }
+}
+
+TEST_F(HostAudit, FindsNoTimerWhereThereIsNone) {
+  for (const char* scenario : {"log_timestamps", "waits_that_are_not_timers", "decoys"}) {
+    const summary run = record(text("host_timers {}", scenario));
+    EXPECT_TRUE(run.timers.empty()) << text_report(run);
+  }
+}
+
+TEST_F(HostAudit, AFloodIsBoundedAndOwnedUpTo) {
+  const summary run = record("host_timers flood");
+  EXPECT_TRUE(has_notice(run, "reads-left-out") && has_notice(run, "lines-left-out"));
+  EXPECT_TRUE(timer_printing(run, "all of it").judged);
+  EXPECT_LT(fs::file_size(*this / "run.kerntime"), 500'000U);
+}
+
+TEST_F(HostAudit, UnderAnInterpreterGuessesNothing) {
+  if (shell("python3 -c ''").status != 0) GTEST_SKIP() << "there is no python3";
+  const summary run = record(R"(python3 -c '
+import time
+time.time(); time.sleep(0.01); time.time()
+began = time.perf_counter(); time.sleep(0.02); print("nap:", time.perf_counter() - began, "s")')");
+  ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
+  EXPECT_GE(timer_printing(run, "nap").reading, 20ms);
+}
+
+TEST_F(HostAudit, GatesOnWrongTimers) {
+  EXPECT_EQ(
+      shell("kerntime run -o a.kerntime --fail-on wrong host_timers clock_while_asleep").status, 1);
+  EXPECT_EQ(shell("kerntime report --fail-on wrong a.kerntime").status, 1);
+  EXPECT_EQ(shell("kerntime report a.kerntime").status, 0);
+  EXPECT_EQ(shell("kerntime run --fail-on wrong one_timer").status, 0);
+  EXPECT_EQ(
+      shell("kerntime run --fail-on wrong sh -c 'host_timers clock_while_asleep; exit 9'").status,
+      9);
+}
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+
+#include "recording/interner.hpp"
+#include "support/workspace.hpp"
+
+namespace kerntime::testing {
+
+// Builds the recording of a made-up program, on a model GPU that runs each stream in order and
+// makes the legacy default stream take turns with the blocking ones.
+class scripted_run {
+ public:
+  static constexpr u32 legacy = 7, blocking = 13, non_blocking = 14, other_non_blocking = 15;
+
+  scripted_run();
+
+  void host_work(nanos length) { now_ += length; }
+  void start_cuda(nanos length);
+  void launch(nanos length, u32 stream = legacy, const std::string& name = "kernel");
+  void copy(nanos length, direction way, host_memory memory, bool async = false,
+            u32 stream = legacy);
+  void wait_for_device();
+  void wait_for_stream(u32 stream);
+  void record_event(u32 event, u32 stream = legacy);
+  void follow_event(u32 stream, u32 event);
+  void wait_for_event(u32 event);
+  double elapsed_ms(u32 start, u32 stop);
+  void call(const std::string& name, nanos length, call_kind kind = {});
+
+  // Reads the monotonic clock at this line of main, in milliseconds.
+  double read_clock(u32 line);
+  void print(const std::string& line);
+  void switch_to_thread(u32 number);
+
+  recording finish();
+  summary analysed() { return summarise(finish(), true); }
+
+  recording recorded;
+
+ private:
+  thread_record& thread() { return recorded.threads[thread_]; }
+  stack_id stack_at(u32 line);
+  nanos turn_of(u32 stream);
+  void submit(op_kind kind, nanos length);
+
+  string_interner string_{recorded.strings};
+  interner<frame_row> frame_{recorded.frames};
+  interner<call_kind> call_kind_{recorded.call_kinds};
+  interner<op_kind> op_kind_{recorded.op_kinds};
+  std::map<u32, nanos> stream_ready_;
+  std::map<u32, nanos> event_time_;
+  nanos now_ = 1ms;
+  u32 thread_ = 0;
+};
+
+// A run of random calls on several threads and streams.
+recording random_run(unsigned seed, int steps);
+
+}  // namespace kerntime::testing

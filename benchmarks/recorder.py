@@ -1,4 +1,4 @@
-"""Measures what recording costs, against its targets. Parts that need a GPU are skipped without one."""
+"""Measures what recording costs, against its targets. Without a GPU, only the host's part."""
 
 import argparse
 import json
@@ -71,9 +71,6 @@ class Benchmark:
     def report(self) -> Any:
         return json.loads(run([self.kerntime, "report", "--format", "json", self.file]).output)
 
-    def under_each_tool(self, program: Command, rounds: int) -> dict[str, list[Run]]:
-        return interleaved({name: [*tool, *program] for name, tool in self.tools.items()}, rounds)
-
     def ledger(self) -> None:
         run([*self.record, self.build / "tests/programs/basic_timers", "planted_ledger"])
         report = self.report()
@@ -84,7 +81,8 @@ class Benchmark:
                  abs(lines[name] / planted - 1) <= 0.03)
 
     def launch_cost(self) -> None:
-        runs = self.under_each_tool([self.build / "benchmarks/launches"], 5)
+        program = self.build / "benchmarks/launches"
+        runs = interleaved({name: [*tool, program] for name, tool in self.tools.items()}, 5)
         for loop in LOOPS:
             each = {tool: median_of(runs[tool], loop) for tool in runs}
             figures = ", ".join(f"{tool} {cost:.2f}" for tool, cost in each.items())
@@ -97,7 +95,10 @@ class Benchmark:
              f"measured {measured:.2f} µs, estimated {timer['holds']['recorder_ns'] / 2e8:.2f} µs")
 
     def short_program(self) -> None:
-        runs = self.under_each_tool([self.build / "tests/programs/basic_timers", "no_sync"], 5)
+        program = [self.build / "tests/programs/basic_timers", "no_sync"]
+        runs = interleaved({"untraced": program, "kerntime": [*self.record, *program]}, 15)
+        if "nsys" in self.tools:  # apart, since the next program to start pays for its clean-up
+            runs |= interleaved({"nsys": [*self.tools["nsys"], *program]}, 3)
         each = {tool: statistics.median(one.seconds for one in runs[tool]) for tool in runs}
         added = {tool: each[tool] - each["untraced"] for tool in each if tool != "untraced"}
         show(f"added to a program of {each['untraced']:.2f} s",
@@ -151,8 +152,8 @@ def main() -> None:
             print("There is no usable GPU, so the rest is skipped.")
         elif options.only != "host":
             benchmark.ledger()
-            benchmark.launch_cost()
             benchmark.short_program()
+            benchmark.launch_cost()
             benchmark.long_runs(options.most_launches)
 
 

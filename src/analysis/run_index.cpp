@@ -5,10 +5,10 @@
 namespace kerntime {
 namespace {
 
-// CUPTI makes no record of what it adds to each call. Beside untraced runs it is close to a third
-// of a traced launch, on fast and slow hosts alike, and callbacks alone are a sixth of that.
+// CUPTI makes no record of what it adds to each call. Beside untraced runs it is about 40% of a
+// quick traced launch, on fast and slow hosts alike, and callbacks alone are a sixth of that.
 // docs/measurements.md compares this estimate with the measured cost.
-constexpr double traced_share_of_launch = 1.0 / 3;
+constexpr double traced_share_of_launch = 0.4;
 constexpr double callback_share_of_cost = 1.0 / 6;
 constexpr nanos largest_submission_cost = 3us;
 constexpr nanos cost_without_launches = 1500ns;

@@ -27,8 +27,10 @@ class process_audit {
         order_(run, run.processes[process]),
         found_(discover_timers(run, process, sites, order_).timers),
         inspector_(run, run.processes[process], timelines, order_) {
-    for (const u32 t : run.processes[process].threads)
+    for (const u32 t : run.processes[process].threads) {
       all_work_ += run.recorded.threads[t].ops.size();
+      for (const op_row& op : run.recorded.threads[t].ops) all_work_time_ += op.duration;
+    }
   }
 
   void add_to(std::vector<timer>& timers) {
@@ -66,11 +68,14 @@ class process_audit {
 
   timer_case open_case(const found_timer& found, timer& result) {
     describe(found, result);
-    timer_case evidence{&found, &result, found.number.said, {}, {}, {}, 1, false, false, false};
+    timer_case evidence{&found, &result, found.number.said, {}, {}, {}, 1, false, false,
+                        false,  false};
     if (found.is_inferred()) evidence.said.setup = read_label(result.start.function).setup;
+    const bool could_stand_by =
+        !evidence.said.host && (found.laps[0].slept || !found.laps[0].sleeps_known);
     contents unjudged;
     for (std::size_t i = 0; i < found.laps.size(); ++i) {
-      const contents inside = inspector_.inspect(found.laps[i], evidence.said);
+      const contents inside = inspector_.inspect(found.laps[i], could_stand_by);
       // That a call failed is known even where the GPU's side is not.
       if (!inside.whole && inside.failure == 0) {
         unjudged += inside;
@@ -93,6 +98,8 @@ class process_audit {
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
                              ratio(all.elapsed, info_.exit_start - info_.start) > 0.8;
+
+    evidence.holds_little_of_the_work = all.submitted.time() < all_work_time_ / 100;
 
     result.count = all.laps;
     result.reading = all.reading;
@@ -118,6 +125,9 @@ class process_audit {
       one.same_work_is_timed_soundly |=
           other.all.missed.count() == 0 && other.all.failed_readings == 0 &&
           theirs.time() == work.time() && theirs.count() == work.count();
+      const interval span = one.found->laps[0].when;
+      one.spans_program &=
+          other.result->first_start < span.end && other.found->laps.back().when.end > span.start;
       const nanos near = one.all.elapsed / 10 + 100us;
       one.same_stretch_has_wall_timer |=
           !other.found->clock.counts_cpu_time() &&
@@ -133,6 +143,7 @@ class process_audit {
   std::vector<found_timer> found_;
   lap_inspector inspector_;
   u64 all_work_ = 0;
+  nanos all_work_time_{};
 };
 
 bool could_have_timers(const run_index& run, const process_index& process) {

@@ -91,8 +91,12 @@ contents& contents::operator+=(const contents& other) {
 
 class lap_inspector::inspection {
  public:
-  inspection(lap_inspector& owner, const lap& one, const label& said)
-      : owner_(owner), run_(owner.run_), busy_(owner.process_.busy), lap_(one), said_(said) {
+  inspection(lap_inspector& owner, const lap& one, bool could_stand_by)
+      : owner_(owner),
+        run_(owner.run_),
+        busy_(owner.process_.busy),
+        lap_(one),
+        could_stand_by_(could_stand_by) {
     const event_reading* events = one.events;
     if (events != nullptr && events->start && events->stop)
       std::tie(start_mark_, stop_mark_) = std::pair(events->start.get(), events->stop.get());
@@ -146,7 +150,7 @@ class lap_inspector::inspection {
     const std::size_t ops_before = other.first_op(first);
     const bool was_busy = (first > 0 && other.calls[first - 1].end() > lap_.when.start) ||
                           (ops_before > 0 && other.ops[ops_before - 1].end() > lap_.when.start);
-    return !own_work && !was_busy && !said_.host;
+    return !own_work && !was_busy && could_stand_by_;
   }
 
   void take_calls(u32 number) {
@@ -301,7 +305,7 @@ class lap_inspector::inspection {
   const run_index& run_;
   const gpu_busy& busy_;
   const lap& lap_;
-  const label& said_;
+  bool could_stand_by_;
   const event_mark* start_mark_ = nullptr;
   const event_mark* stop_mark_ = nullptr;
   interval measured_;  // the stretch that the reading stands for
@@ -335,8 +339,8 @@ lap_inspector::lap_inspector(const run_index& run, const process_index& process,
     timed_by_events_[stream] = interval_set(std::move(stretches));
 }
 
-contents lap_inspector::inspect(const lap& one, const label& said) {
-  if (budget_ > 0) return inspection(*this, one, said).run();
+contents lap_inspector::inspect(const lap& one, bool could_stand_by) {
+  if (budget_ > 0) return inspection(*this, one, could_stand_by).run();
   contents skipped;
   skipped.laps = 1;
   skipped.reading = one.reading;

@@ -59,7 +59,8 @@ class lap_inspector {
                 const std::vector<host_timeline>& timelines, const gpu_order& order);
 
   // Past a budget of work, which only very many overlapping laps reach, the result is not whole.
-  contents inspect(const lap& one, const label& said);
+  // `could_stand_by` is whether the thread may be waiting for other threads, not working itself.
+  contents inspect(const lap& one, bool could_stand_by);
 
  private:
   class inspection;

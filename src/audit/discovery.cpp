@@ -1,5 +1,6 @@
 #include "audit/discovery.hpp"
 
+#include "audit/corroboration.hpp"
 #include "audit/inference.hpp"
 
 namespace kerntime {
@@ -25,6 +26,7 @@ class timer_finder {
     add_printed(output.matches);
     add_unprinted_events();
     if (!script_) add_inferred();
+    settle_doubts();
     return std::move(result_);
   }
 
@@ -86,8 +88,8 @@ class timer_finder {
     }
   }
 
-  // The first line stands for the timer, unless a later one sums it up or gives it in the wrong
-  // unit.
+  // The first line stands for the timer, unless a later one sums it up, gives it in the wrong unit,
+  // or gives the same laps more precisely.
   void quote_if_better(found_timer& timer, const match& m, bool repeats_laps) {
     const auto rank = [](const printed_number& number, const explanation& how) {
       return std::pair(number.unit_ns > 0 && number.unit_ns != how.unit_ns,
@@ -95,7 +97,10 @@ class timer_finder {
     };
     timer.in_doubt = m.in_doubt && (timer.numbers_printed == 0 || timer.in_doubt);
     timer.numbers_printed += repeats_laps ? 0 : 1;
-    if (!timer.is_inferred() && rank(m.number, m.how) <= rank(timer.number, timer.how)) return;
+    const bool finer = repeats_laps && m.how.of == timer.how.of && timer.how.chance > 0.01 &&
+                       m.how.chance < timer.how.chance;
+    const auto order = rank(m.number, m.how) <=> rank(timer.number, timer.how);
+    if (!timer.is_inferred() && (std::is_lt(order) || (std::is_eq(order) && !finer))) return;
     timer.line = plain_line(run_.string(lines_[m.line].printed));
     timer.number = m.number;
     timer.how = m.how;
@@ -138,6 +143,19 @@ class timer_finder {
       for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_)) {
         add_unprinted(pair_up(sequence, sites_, pair.start, pair.stop), pair.in_doubt);
       }
+    }
+  }
+
+  void settle_doubts() {
+    for (found_timer& timer : result_.timers) {
+      if (!timer.is_inferred() || !timer.in_doubt) continue;
+      std::vector<nanos> others;
+      for (const found_timer& other : result_.timers) {
+        if (&other != &timer && others.size() < 8) others.push_back(other.laps.back().reading);
+      }
+      const auto line = corroborating_line(run_, lines_, timer.laps.back(), others);
+      timer.in_doubt = !line;
+      if (line) result_.matched_lines.insert(*line);
     }
   }
 

@@ -41,6 +41,7 @@ label read_label(std::string_view original) {
   // A launch that is counted is not a launch that is timed.
   erase_all(words, {" per launch ", " each launch ", " per kernel launch ", " launches ",
                     " host to device ", " device to host ", " no sync", " without sync"});
+  if (contains(original, "...")) erase_all(words, {" launching "});  // a progress message
   said.launch |= has({" launch", " submit", " submiss", " enqueu", " queued", " queuing",
                       " queueing", " dispatch", " issue", " overhead", " call return"});
   said.launch &= !has({" and sync", " and wait", " launch sync", " launch wait", " launch and ",
@@ -60,6 +61,9 @@ label read_label(std::string_view original) {
   said.setup = has({" setup", " set up", " init", " warmup", " warm up", " warming", " startup",
                     " start up", " context", " first", " cold", " jit", " prepar", " load",
                     " compil", " one time", " teardown", " cleanup"});
+  said.setup |=
+      has({" inici", " aufw"}) ||
+      contains_any(original, {"初始化", "预热", "初期化", "초기화", "нициализ", "рогрев"});
   said.allocation = has({" alloc", " malloc"});
   said.elapsed = has({" elapsed", " wall", " took "});
   said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"});

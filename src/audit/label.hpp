@@ -4,8 +4,8 @@
 
 namespace kerntime {
 
-// What the words around a printed number claim about it. Only English words are known; a label in
-// another language claims nothing.
+// What the words around a printed number claim about it. Few words of languages other than English
+// are known, and unknown words claim nothing.
 struct label {
   bool time = false;
   bool kernel = false;

@@ -56,9 +56,14 @@ class matcher {
       }
       if (!hopeful) ++hopeless_lines[shape];
     }
+    std::ranges::stable_partition(unsure, [](const match& m) { return !m.has_wrong_unit(); });
     for (match& attempt : unsure) {
       --groups_[attempt.shape].matched;
       if (steps_ < 2 * most_steps) explain(attempt);
+      // A timer that is printed in the right unit is hardly printed in a wrong one too.
+      if (attempt.has_wrong_unit() && attempt.how.weight > 0 &&
+          explainers_[attempt.candidate].is_claimed(attempt.how.end - 1))
+        continue;
       if (attempt.odds >= enough_odds || is_natural(attempt)) accept(attempt);
     }
     std::erase_if(accepted_, [&](const match& m) {
@@ -191,10 +196,13 @@ void set_aside_relative_timestamps(matched_output& found, const std::vector<seri
     return m.number.leading && m.how.of == statistic::single &&
            !candidates[m.candidate].clock.events;
   };
-  std::map<nanos, int> uses;
-  for (const match& m : found.matches) uses[origin(m)] += could_be(m) ? 1 : 0;
+  std::map<nanos, std::set<nanos>> stops;
+  for (const match& m : found.matches) {
+    if (could_be(m)) stops[origin(m)].insert(candidates[m.candidate].laps[m.how.begin].when.end);
+  }
   std::erase_if(found.matches, [&](const match& m) {
-    if (!could_be(m) || (uses[origin(m)] < 2 && !(m.number.bracketed && m.number.unit_ns == 0)))
+    if (!could_be(m) ||
+        (stops[origin(m)].size() < 2 && !(m.number.bracketed && m.number.unit_ns == 0)))
       return false;
     found.timestamp_sites.insert({candidates[m.candidate].start, candidates[m.candidate].stop});
     return true;

@@ -14,6 +14,8 @@ struct match {
   double odds = 0;            // that this is no coincidence
   bool follows_stop = false;  // no lap of any series ended in between
   bool in_doubt = false;      // a series that encloses other work explains it about as well
+
+  bool has_wrong_unit() const { return number.unit_ns > 0 && number.unit_ns != how.unit_ns; }
 };
 
 struct matched_output {

@@ -25,11 +25,15 @@ double nanoseconds_in(std::string_view unit) {
   std::erase_if(word, [](char c) { return c == ' ' || c == '-'; });
   if (word.size() > 3 && word.ends_with('s') && !is_one_of(word, {"millis", "micros", "nanos"}))
     word.pop_back();
-  if (is_one_of(word, {"s", "sec", "second"})) return 1e9;
-  if (is_one_of(word, {"ms", "msec", "msecond", "millis", "millisec", "millisecond", "milisecond"}))
-    return 1e6;
   if (is_one_of(word,
-                {"us", "µs", "μs", "usec", "µsec", "usecond", "micros", "microsec", "microsecond"}))
+                {"s", "sec", "second", "seconde", "secondi", "segundo", "sekunden", "秒", "сек"}))
+    return 1e9;
+  if (is_one_of(word,
+                {"ms", "msec", "msecond", "millis", "millisec", "millisecond", "milisecond",
+                 "milliseconde", "millisekunden", "milisegundo", "milissegundo", "毫秒", "мс"}))
+    return 1e6;
+  if (is_one_of(word, {"us", "µs", "μs", "usec", "µsec", "usecond", "micros", "microsec",
+                       "microsecond", "mikrosekunden", "微秒", "мкс"}))
     return 1e3;
   if (is_one_of(word, {"ns", "nsec", "nanos", "nanosec", "nanosecond"})) return 1;
   return word == "minute" ? 60e9 : 0;
@@ -51,22 +55,27 @@ struct token {
   printed_number number;
 };
 
+bool unit_follows(std::string_view line, std::size_t digits_end) {
+  const std::size_t word = skip(line, digits_end, [](char c) { return c == ' '; });
+  return nanoseconds_in(line.substr(word, skip(line, word, is_word_byte) - word)) > 0;
+}
+
 // "1,234.5 ms" is one number, but only before a unit: otherwise the commas separate columns.
 std::size_t end_of_whole_part(std::string_view line, std::size_t begin) {
   const std::size_t plain_end = skip(line, begin, is_digit);
   std::size_t end = plain_end;
   while (plain_end - begin <= 3 && at(line, end) == ',' && skip(line, end + 1, is_digit) == end + 4)
     end += 4;
-  std::size_t word = at(line, end) == '.' ? skip(line, end + 1, is_digit) : end;
-  word = skip(line, word, [](char c) { return c == ' '; });
-  return nanoseconds_in(line.substr(word, skip(line, word, is_word_byte) - word)) > 0 ? end
-                                                                                      : plain_end;
+  return unit_follows(line, at(line, end) == '.' ? skip(line, end + 1, is_digit) : end) ? end
+                                                                                        : plain_end;
 }
 
 token read_digits(std::string_view line, std::size_t begin) {
   std::size_t end = end_of_whole_part(line, begin);
   int exponent = 0;
-  if (at(line, end) == '.' && is_digit(at(line, end + 1))) {
+  const bool decimal_comma = at(line, end) == ',' && is_digit(at(line, end + 1)) &&
+                             unit_follows(line, skip(line, end + 1, is_digit));
+  if (decimal_comma || (at(line, end) == '.' && is_digit(at(line, end + 1)))) {
     const std::size_t point = std::exchange(end, skip(line, end + 1, is_digit));
     exponent = -static_cast<int>(end - point - 1);
   }
@@ -99,15 +108,19 @@ void read_unit_after(std::string_view line, token& read) {
   const std::size_t begin =
       skip(line, read.end, [](char c) { return c == ' ' || c == '\t' || c == '(' || c == '['; });
   std::size_t end = skip(line, begin, is_word_byte);
-  if (is_one_of(lower_case(line.substr(begin, end - begin)), {"milli", "micro", "nano"}))
+  if (is_one_of(lower_case(line.substr(begin, end - begin)), {"milli", "mili", "micro", "nano"}))
     end = skip(line, std::min(end + 1, line.size()), is_word_byte);
   const std::string_view word = line.substr(begin, end - begin);
   const bool names_next_value = at(line, end) == '=';  // as in "n=5 ms=1.2"
   if (names_next_value) return;
-  read.number.unit_ns = nanoseconds_in(word);
+  // Before another number, as in "1 min 5 s" or "0m5.2s", these are minutes and not a minimum or
+  // metres.
+  const bool minutes = is_one_of(word, {"m", "min"}) &&
+                       is_digit(at(line, skip(line, end, [](char c) { return c == ' '; })));
+  read.number.unit_ns = minutes && read.number.step == 1 ? 60e9 : nanoseconds_in(word);
   const bool is_rate = at(line, end) == '/' && read.number.unit_ns == 0 && at(line, end + 1) == 's';
   if (is_rate || is_other_unit(word, at(line, begin))) read.could_be_time = false;
-  if (read.number.unit_ns > 0) read.number.unit = word;
+
   if (read.number.unit_ns > 0 || !read.could_be_time) read.unit_end = end;
 }
 
@@ -124,12 +137,25 @@ void read_unit_before(std::string_view words, token& read) {
     const bool clear = !is_one_of(lower_case(word), {"s", "second", "us"}) || before == '(' ||
                        before == '[' || before == '_' || words.substr(0, begin).ends_with("in ");
     if (nanoseconds_in(word) > 0 && per && last_word) read.could_be_time = false;
-    if (nanoseconds_in(word) > 0 && !per && clear) {
-      read.number.unit_ns = nanoseconds_in(word);
-      read.number.unit = word;
-    }
+    if (nanoseconds_in(word) > 0 && !per && clear) read.number.unit_ns = nanoseconds_in(word);
     begin = end + 1;
   }
+}
+
+// "2 s 44 ms 301 us" is one time.
+bool join_parts(std::string_view line, token& larger, const token& smaller) {
+  const bool adjacent =
+      larger.unit_end <= smaller.begin &&
+      trimmed(line.substr(larger.unit_end, smaller.begin - larger.unit_end)).empty();
+  if (!adjacent || smaller.number.unit_ns == 0 || larger.number.step != 1 ||
+      larger.number.unit_ns <= smaller.number.unit_ns ||
+      smaller.number.value * smaller.number.unit_ns >= larger.number.unit_ns) {
+    return false;
+  }
+  const double whole = larger.number.value * larger.number.unit_ns / smaller.number.unit_ns;
+  larger = {larger.begin, smaller.end, smaller.unit_end, true, smaller.number};
+  larger.number.value += whole;
+  return true;
 }
 
 std::vector<token> read_tokens(std::string_view line) {
@@ -138,14 +164,17 @@ std::vector<token> read_tokens(std::string_view line) {
     if (!is_digit(line[i])) continue;
     token read = read_digits(line, i);
     const char before = i > 0 ? line[i - 1] : ' ';
-    const bool in_name = is_letter(before) || before == '_' || at(line, read.end) == '_';
+    const bool after_unit =
+        !tokens.empty() && tokens.back().unit_end == i && tokens.back().number.unit_ns > 0;
+    const bool in_name =
+        (is_letter(before) && !after_unit) || before == '_' || at(line, read.end) == '_';
     const bool in_time_of_day = (before == ':' && i > 1 && is_digit(line[i - 2])) ||
                                 (at(line, read.end) == ':' && is_digit(at(line, read.end + 1)));
     i = read.end;
     if (in_name) continue;
     if (before == '-' || in_time_of_day) read.could_be_time = false;
     read_unit_after(line, read);
-    tokens.push_back(std::move(read));
+    if (tokens.empty() || !join_parts(line, tokens.back(), read)) tokens.push_back(std::move(read));
   }
   return tokens;
 }
@@ -182,6 +211,14 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
     }
   }
 
+  // "23,020 ms" is either of two numbers, so its unit cannot be called wrong.
+  const std::string& digits = read.number.digits;
+  if (digits.size() > 4 && digits.find_first_of(",.") == digits.size() - 4 &&
+      digits[digits.size() - 4] == ',') {
+    read.number.unit_ns = 0;
+    read.number.said.time = true;
+  }
+
   std::string front = lower_case(line.substr(0, read.begin));
   read.number.bracketed =
       contains_any(front, {"[", "<"}) && contains_any(line.substr(read.unit_end, 2), {"]", ">"});
@@ -207,13 +244,13 @@ std::string plain_line(std::string_view line) {
   return std::string(trimmed(plain));
 }
 
-std::vector<printed_number> find_numbers(std::string_view printed) {
+std::vector<printed_number> find_numbers(std::string_view printed, bool any_unit) {
   const std::string line = plain_line(printed.substr(0, longest_line));
   std::vector<token> tokens = read_tokens(line);
   std::vector<printed_number> numbers;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].could_be_time) label_token(line, tokens, i);
-    if (tokens[i].could_be_time) numbers.push_back(tokens[i].number);
+    if (tokens[i].could_be_time || any_unit) numbers.push_back(tokens[i].number);
   }
   return numbers;
 }

@@ -16,7 +16,7 @@ struct printed_number {
   double step = 1;          // of its last digit
   double nonzero_step = 1;  // of its last digit that is not zero
   double unit_ns = 0;       // 0 if the line does not give a unit
-  std::string unit;
+
   label said;
   bool leading = false;  // nothing of note comes before it, as with a log's timestamp
   bool bracketed = false;
@@ -25,8 +25,8 @@ struct printed_number {
   bool is_labelled() const { return unit_ns > 0 || said.time; }
 };
 
-// Leaves out numbers that are part of a name, negative, or in a unit that is not a time's.
-std::vector<printed_number> find_numbers(std::string_view line);
+// Leaves out numbers that are part of a name and, unless `any_unit`, those that cannot be a time.
+std::vector<printed_number> find_numbers(std::string_view line, bool any_unit = false);
 
 // Equal for lines that differ only in their numbers.
 u64 line_shape(std::string_view line);

@@ -185,14 +185,16 @@ class verdict {
 
   void one_time_cost() {
     if (share(holds_.one_time) < noticeable) return;
+    const bool startup = inside_.laps_with_startup > 0;
+    const bool warms_up = startup && case_.holds_little_of_the_work && !said_.kernel &&
+                          !said_.copy && !said_.allocation;
     const bool has_subject =
         inside_.submitted.count() > 0 || said_.gpu || said_.copy || said_.allocation;
     // Where each lap is printed, the reader can see that the first one stands out.
     const bool stands_out =
         found_.numbers_printed >= 3 && 2 * inside_.laps_with_one_time_cost < inside_.laps;
-    const bool excused =
-        may_be_about_more() || (said_.total && !said_.gpu) || !has_subject || stands_out;
-    const bool startup = inside_.laps_with_startup > 0;
+    const bool excused = may_be_about_more() || (said_.total && !said_.gpu) || !has_subject ||
+                         stands_out || warms_up;
     const std::string amount =
         inside_.laps > inside_.laps_with_one_time_cost || found_.how.repeats > 1
             ? text("{}, spread over its repeats,", duration_text(holds_.one_time))

@@ -39,7 +39,9 @@ bool take_from_budget(line_budget& budget, std::string_view line) {
 }
 
 void end_line(thread_log& log, spool::unfinished_line& line) {
-  const std::string_view characters(line.characters.data(), line.size);
+  const std::string_view both(line.characters.data(), line.size);
+  const std::string_view own = both.substr(std::min(line.heading, line.size));
+  const std::string_view characters = std::ranges::count_if(own, is_letter) <= 2 ? both : own;
   const nanos printed_at = std::exchange(line.last_digit_at, 0ns);
   if (printed_at > 0ns) {
     if (log.lines.fresh == fresh_lines) log.open_timers = 0;  // that read was a stop
@@ -49,7 +51,14 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
       ++log.slot().lines_left_out;
     }
   }
+  const bool is_heading = printed_at == 0ns && own.size() < 100 && trimmed(own).ends_with(':');
   line.size = 0;
+  if (is_heading) {
+    std::memmove(line.characters.data(), own.data(), own.size());
+    line.characters[own.size()] = ' ';
+    line.size = static_cast<u32>(own.size() + 1);
+  }
+  line.heading = line.size;
 }
 
 }  // namespace

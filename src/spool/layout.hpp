@@ -51,6 +51,7 @@ struct process_header {
 struct unfinished_line {
   nanos last_digit_at;  // zero while it has no digit
   u32 size;
+  u32 heading;  // bytes at the front that are the line above, such as "GPU time in seconds:"
   std::array<char, 500> characters;
 };
 

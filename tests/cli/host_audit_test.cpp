@@ -71,6 +71,7 @@ TEST_F(HostAudit, FindsWrongTimers) {
                                        {"whole_seconds", "too-short"},
                                        {"milliseconds_called_seconds", "wrong-unit"},
                                        {"seconds_called_milliseconds", "wrong-unit"},
+                                       {"label_above", "wrong-unit"},
                                        {"thousand_repeats", ""}}) {
     EXPECT_EQ(findings(record(text("host_timers {}", scenario))), kind) << scenario;
   }

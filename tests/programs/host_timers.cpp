@@ -117,6 +117,12 @@ void whole_milliseconds() {
   std::cout << "Elapsed: " << took.count() << " ms";
 }
 
+void label_above() {
+  const double start = wall_seconds();
+  usleep(5000);
+  std::printf("Time in seconds:\n%f\n", (wall_seconds() - start) * 1e3);
+}
+
 void rate_only() {
   const auto start = steady::now();
   usleep(5000);
@@ -222,8 +228,9 @@ int main(int argc, char** argv) {
   return run_scenario(
       argc, argv,
       {SCENARIO(every_clock), SCENARIO(wrappers), SCENARIO(loops), SCENARIO(whole_milliseconds),
-       SCENARIO(rate_only), SCENARIO(clock_while_asleep), SCENARIO(whole_seconds),
-       SCENARIO(milliseconds_called_seconds), SCENARIO(seconds_called_milliseconds),
-       SCENARIO(thousand_repeats), SCENARIO(log_timestamps), SCENARIO(waits_that_are_not_timers),
-       SCENARIO(decoys), SCENARIO(secrets), SCENARIO(threads), SCENARIO(flood)});
+       SCENARIO(label_above), SCENARIO(rate_only), SCENARIO(clock_while_asleep),
+       SCENARIO(whole_seconds), SCENARIO(milliseconds_called_seconds),
+       SCENARIO(seconds_called_milliseconds), SCENARIO(thousand_repeats), SCENARIO(log_timestamps),
+       SCENARIO(waits_that_are_not_timers), SCENARIO(decoys), SCENARIO(secrets), SCENARIO(threads),
+       SCENARIO(flood)});
 }

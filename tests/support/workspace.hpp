@@ -37,7 +37,7 @@ class workspace {
   outcome shell(const std::string& script) const;
   // Runs `kerntime run -o run.kerntime ARGUMENTS`, and analyses the file.
   summary record(const std::string& arguments, const std::string& environment = "") const;
-  bool left_a_spool() const { return !fs::is_empty(root_ / "tmp"); }
+  bool left_a_spool() const { return shell("ls -d $TMPDIR/kerntime-*").status == 0; }
 
  private:
   fs::path root_;

@@ -209,6 +209,32 @@ TEST(Matching, ADoubtfulPairingGetsOnlyANote) {
   EXPECT_EQ(findings(run, severity::note), "unwaited-work");
 }
 
+TEST(Matching, ARateOrARatioSettlesADoubt) {
+  for (const bool prints_ratio : {true, false}) {
+    scripted_run app;
+    const double cpu_start = app.read_clock(10);
+    app.host_work(7ms);
+    const double cpu = app.read_clock(11) - cpu_start;
+    const double gpu_start = app.read_clock(20);
+    app.copy(5ms, direction::to_device, host_memory::pinned, true);
+    const double gpu = app.read_clock(21) - gpu_start;
+    app.print(prints_ratio ? text("speed-up {:.1f}x", cpu / gpu)
+                           : text("{:.1f} GB/s", (1 << 20) / gpu / 1e6));
+    EXPECT_EQ(findings(app.analysed()), "unwaited-work");
+  }
+}
+
+TEST(Matching, ACoincidenceIsNotAWrongUnit) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(20ms);
+  app.wait_for_device();
+  app.print(text("Simulated 20.0 seconds in {:.1f} ms", app.read_clock(20) - start));
+  const summary run = app.analysed();
+  EXPECT_FALSE(run.timers.at(0).printed.empty());
+  EXPECT_EQ(findings(run), "");
+}
+
 TEST(Matching, RarelyTakesAnUnrelatedNumberForATime) {
   int fooled = 0;
   for (unsigned seed = 0; seed < 100; ++seed) {

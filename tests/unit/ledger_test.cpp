@@ -127,7 +127,7 @@ TEST(Kernels, KeepTheFirstCallApart) {
   EXPECT_EQ(kernel.first, 900us);
   EXPECT_EQ(kernel.median, 30us);
   EXPECT_EQ(kernel.spread, 20us);
-  EXPECT_EQ(kernel.launch_cost, 2us);  // a third of the 3 µs call is tracing's
+  EXPECT_EQ(kernel.launch_cost, 1800ns);  // the rest of the 3 µs call is tracing's
   EXPECT_GT(kernel.queue_delay, 900us);
 }
 

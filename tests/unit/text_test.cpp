@@ -78,6 +78,10 @@ TEST(PrintedNumbers, CarryTheirPrecisionAndUnit) {
                                 {"kernel_ms=1.5", 1.5, 0.1, 1e6},
                                 {"h2d 1,234.5 milliseconds", 1234.5, 0.1, 1e6},
                                 {"\x1b[32m7 micro seconds\x1b[0m", 7, 1, 1e3},
+                                {"Elapsed: 0 min 2 s 44 ms 301 us", 2'044'301, 1, 1e3},
+                                {"real 1m2.50s", 62.5, 0.01, 1e9},
+                                {"Zeit: 23,02 Millisekunden", 23.02, 0.01, 1e6},
+                                {"time 23,020 ms", 23020, 1, 0},
                                 {"second run: 3.25", 3.25, 0.01, 0},
                                 {"12:30:05 sm90 at 99.5 GB/s, 40%: 2.5 ms/iter", 2.5, 0.1, 1e6}}) {
     SCOPED_TRACE(expected.line);

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <ctime>
+#include <vector>
 
 #include "cases.cuh"
 
@@ -167,6 +168,26 @@ void right_mean_of_loop() {
   printf("mean: %f ms\n", (wall_ms() - t) / 50);
 }
 
+void right_with_transfer() {
+  const std::size_t bytes = 16 << 20;
+  std::vector<char> on_host(bytes, 1);
+  char* on_gpu; cudaMalloc(&on_gpu, bytes); warm_up();
+  double t = wall_ms();
+  cudaMemcpy(on_gpu, on_host.data(), bytes, cudaMemcpyHostToDevice);
+  spin<<<1, 1>>>(2 * ms);
+  cudaDeviceSynchronize();
+  printf("GPU time: %f ms\n", wall_ms() - t);
+}
+void right_but_varying() {
+  warm_up();
+  for (int i = 1; i <= 8; ++i) {
+    double t = wall_ms();
+    spin<<<1, 1>>>(i * ms);
+    cudaDeviceSynchronize();
+    printf("step: %f ms\n", wall_ms() - t);
+  }
+}
+
 // For the ledger: 700 ms of host code (100 ms of it beside a kernel), and 200 ms waiting for a
 // kernel.
 void planted_ledger() {
@@ -197,6 +218,6 @@ int main(int argc, char** argv) {
                                                    CASE(right_events_cover_blocking_stream),
                                                    CASE(right_sync_between_kernels),
                                                    CASE(right_mean_of_loop),
-                                                   CASE(planted_ledger)};
+                                                   CASE(right_with_transfer), CASE(right_but_varying), CASE(planted_ledger)};
   return run_case(argc, argv, cases);
 }

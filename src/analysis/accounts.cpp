@@ -57,7 +57,7 @@ class bookkeeper {
 
   void add(const host_timeline::piece& piece) {
     result.host[piece.what] += piece.when.length();
-    if (piece.what == category::not_recorded) return;
+    if (piece.what == category::not_recorded) return unseen_.push_back(piece.when);
     const nanos idle =
         piece.when.length() - busy_.overlap(piece.when) - unknown_.overlap(piece.when);
     result.gpu.idle_during[piece.what] += idle;
@@ -72,9 +72,14 @@ class bookkeeper {
 
   void close() {
     gpu_account& gpu = result.gpu;
-    gpu.copying = busy_.copies_alone.total();
-    gpu.both = busy_.copies.total() - gpu.copying;
-    gpu.computing = busy_.kernels.total() - gpu.both;
+    const auto seen = [&](const interval_set& busy) {
+      nanos total = busy.total();
+      for (const interval gap : unseen_) total -= busy.overlap(gap);
+      return total;
+    };
+    gpu.copying = seen(busy_.copies_alone);
+    gpu.both = seen(busy_.copies) - gpu.copying;
+    gpu.computing = seen(busy_.kernels) - gpu.both;
     gpu.idle = gpu.idle_during.total();
     gpu.unknown = run_.recorded.run.wall - gpu.busy() - gpu.idle;
   }
@@ -85,6 +90,7 @@ class bookkeeper {
   const run_index& run_;
   const gpu_busy& busy_;
   interval_set unknown_;
+  std::vector<interval> unseen_;
 };
 
 }  // namespace

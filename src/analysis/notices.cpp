@@ -89,8 +89,9 @@ class notice_list {
                               duration_text(info.cut_at),
                               bytes_text(static_cast<double>(recorded_.run.spool_limit))));
     } else if (info.cut == cut_reason::disk_full) {
-      add("disk-full", text("Recording stopped after {}, because the temporary folder was full: "
-                            "set TMPDIR to a disk with room.",
+      add("disk-full", text("Recording stopped after {}, because the temporary folder was full or "
+                            "the program had used up its file descriptors: set TMPDIR to a disk "
+                            "with room, or raise ulimit -n.",
                             duration_text(info.cut_at)));
     }
     if (info.cuda != cuda_state::traced) return;
@@ -146,8 +147,8 @@ class notice_list {
           false);
     if (lines > 0)
       add("lines-left-out",
-          text("Of the program's output, {} went unsearched for timers: the recorder keeps only so "
-               "many of one shape.",
+          text("Of the program's output, {} went unsearched for timers: only so many of one shape "
+               "are.",
                counted(lines, "line")),
           false);
   }

@@ -228,6 +228,7 @@ void keep_only_timer_lines(recording& recorded) {
       const gpu_order order(run, run.processes[p]);
       found = discover_timers(run, p, sites, order);
     }
+    recorded.processes[p].info.lines_left_out += found.lines_skipped;
     lines = lines_to_keep(run, p, found.matched_lines);
     for (const u32 t : run.processes[p].threads) {
       std::erase_if(recorded.threads[t].reads, [&](const read_row& read) {

@@ -23,6 +23,7 @@ class timer_finder {
     add_host_candidates();
     const matched_output output = match_output(run_, sites_, lines_, candidates_, sequences_);
     result_.timestamp_sites = output.timestamp_sites;
+    result_.lines_skipped = output.lines_skipped;
     add_printed(output.matches);
     add_unprinted_events();
     if (!script_) add_inferred();

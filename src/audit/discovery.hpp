@@ -28,6 +28,7 @@ struct discovery {
   std::vector<found_timer> timers;
   std::set<std::size_t> matched_lines;
   std::set<site_id> timestamp_sites;
+  u64 lines_skipped = 0;
 };
 
 // Works out which of a process's clock reads and events form timers.

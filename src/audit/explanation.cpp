@@ -65,6 +65,11 @@ class explainer::search {
     }
   }
 
+  void latest_lap(double unit_ns) {
+    const std::size_t i = known_ - 1;
+    offer({i, i + 1, i, statistic::single, 1, false, unit_ns, 1}, as_double(laps_[i].reading), 1);
+  }
+
   void repeats() {
     const label& said = number_.said;
     const std::vector<u64>& counts = owner_.repeat_counts(known_ - 1);
@@ -211,6 +216,13 @@ explanation explainer::explain(const printed_number& number, std::size_t known, 
     attempt.repeats();
     attempt.statistics();
   }
+  return attempt.best;
+}
+
+explanation explainer::explain_latest(const printed_number& number, std::size_t known,
+                                      double unit_ns) {
+  search attempt(*this, number, known);
+  if (known > 0 && !claimed_[known - 1]) attempt.latest_lap(unit_ns);
   return attempt.best;
 }
 

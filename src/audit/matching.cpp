@@ -10,12 +10,19 @@ constexpr double enough_odds = 20;
 constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
+constexpr std::size_t firm_habit = 6;
+constexpr u64 most_steps_for_a_group = 5'000'000;
 constexpr u64 most_steps = 150'000'000;
 
 // Numbers at the same position in lines of the same shape: all are times, or none is.
 struct number_group {
   std::size_t tried = 0;
   std::size_t matched = 0;
+  u64 steps = 0;
+  // How many numbers in a row were the lap that one series had just ended, and the last of them.
+  std::size_t habit = 0;
+  std::size_t habit_candidate = 0;
+  double habit_unit_ns = 0;
 
   bool is_hopeless() const { return tried >= tries_before_giving_up && matched * 8 < tried; }
 };
@@ -35,7 +42,7 @@ class matcher {
   std::vector<match> run() {
     std::vector<match> unsure;
     std::map<u64, std::size_t> hopeless_lines;
-    for (std::size_t i = 0; i < lines_.size() && steps_ < most_steps; ++i) {
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
       const std::string& line = run_.string(lines_[i].printed);
       const u64 shape = line_shape(line);
       if (hopeless_lines[shape] > tries_before_giving_up) continue;
@@ -45,8 +52,13 @@ class matcher {
         number_group& group = groups_[attempt.shape];
         if (group.is_hopeless()) continue;
         hopeful = true;
+        const bool habitual = follows_habit(group, attempt);
+        if (!habitual && (group.steps > most_steps_for_a_group || steps_ > most_steps)) {
+          skipped_lines.insert(i);
+          continue;
+        }
         ++group.tried;
-        explain(attempt);
+        if (!habitual) explain_in(group, attempt);
         if (attempt.odds >= strong_odds) {
           accept(attempt);
         } else if (attempt.odds >= enough_odds || is_natural(attempt)) {
@@ -73,6 +85,8 @@ class matcher {
     return std::move(accepted_);
   }
 
+  std::set<std::size_t> skipped_lines;  // for lack of time
+
  private:
   struct contender {
     std::size_t candidate;
@@ -83,6 +97,32 @@ class matcher {
 
     double strength() const { return weight * how.strength(); }
   };
+
+  // A loop that has printed its latest lap several times running needs no further search.
+  bool follows_habit(const number_group& group, match& attempt) {
+    if (group.habit < firm_habit) return false;
+    explainer& source = explainers_[group.habit_candidate];
+    const std::size_t known = source.laps_known(lines_[attempt.line].start);
+    attempt.how = source.explain_latest(attempt.number, known, group.habit_unit_ns);
+    attempt.candidate = group.habit_candidate;
+    attempt.odds = attempt.how.weight > 0 ? strong_odds : 0;
+    return attempt.how.weight > 0;
+  }
+
+  void explain_in(number_group& group, match& attempt) {
+    const u64 before = steps_;
+    explain(attempt);
+    group.steps += steps_ - before;
+    const explanation& how = attempt.how;
+    const bool latest =
+        attempt.odds >= enough_odds && how.of == statistic::single && how.repeats == 1 &&
+        how.end == explainers_[attempt.candidate].laps_known(lines_[attempt.line].start);
+    if (!latest) return;
+    const bool same =
+        attempt.candidate == group.habit_candidate && how.unit_ns == group.habit_unit_ns;
+    std::tie(group.habit, group.habit_candidate, group.habit_unit_ns) =
+        std::tuple(same ? group.habit + 1 : 1, attempt.candidate, how.unit_ns);
+  }
 
   // A program mostly prints what it has just measured.
   std::vector<contender> contenders_at(nanos moment) {
@@ -243,7 +283,9 @@ matched_output match_output(const run_index& run, const site_tree& sites,
                             const std::vector<line_row>& lines,
                             const std::vector<series>& candidates,
                             const std::vector<read_sequence>& sequences) {
-  matched_output found{matcher(run, lines, candidates).run(), {}};
+  matcher search(run, lines, candidates);
+  matched_output found{search.run(), {}, 0};
+  found.lines_skipped = search.skipped_lines.size();
   set_aside_relative_timestamps(found, candidates);
   for (const read_sequence& sequence : sequences) {
     if (!run.info_of(run.recorded.threads[sequence.thread]).interpreter)

@@ -21,6 +21,7 @@ struct match {
 struct matched_output {
   std::vector<match> matches;  // in order of their lines
   std::set<site_id> timestamp_sites;
+  u64 lines_skipped = 0;
 };
 
 // Finds the numbers in a process's output that come from its clock reads and event pairs.

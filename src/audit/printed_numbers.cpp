@@ -111,7 +111,10 @@ void read_unit_after(std::string_view line, token& read) {
   if (is_one_of(lower_case(line.substr(begin, end - begin)), {"milli", "mili", "micro", "nano"}))
     end = skip(line, std::min(end + 1, line.size()), is_word_byte);
   const std::string_view word = line.substr(begin, end - begin);
-  const bool names_next_value = at(line, end) == '=';  // as in "n=5 ms=1.2"
+  const bool names_next_value =
+      (at(line, end) == '=' || (at(line, end) == ':' && nanoseconds_in(word) > 0)) &&
+      is_digit(
+          at(line, skip(line, end + 1, [](char c) { return c == ' '; })));  // as in "n=5 ms=1.2"
   if (names_next_value) return;
   // Before another number, as in "1 min 5 s" or "0m5.2s", these are minutes and not a minimum or
   // metres.
@@ -134,8 +137,11 @@ void read_unit_before(std::string_view words, token& read) {
         skip(words, end, [](char c) { return !is_word_byte(c); }) == words.size();
     const bool per = before == '/' || words.substr(0, begin).ends_with("per ");
     // Alone, "s" and "second" are too often something else.
-    const bool clear = !is_one_of(lower_case(word), {"s", "second", "us"}) || before == '(' ||
-                       before == '[' || before == '_' || words.substr(0, begin).ends_with("in ");
+    const bool clear =
+        !is_one_of(lower_case(word), {"s", "second", "us"}) ||
+        (before == '(' && (begin < 2 || !is_letter(words[begin - 2]) ||
+                           contains_any(lower_case(words), {"time(", "elapsed("}))) ||
+        before == '[' || before == '_' || words.substr(0, begin).ends_with("in ");
     if (nanoseconds_in(word) > 0 && per && last_word) read.could_be_time = false;
     if (nanoseconds_in(word) > 0 && !per && clear) read.number.unit_ns = nanoseconds_in(word);
     begin = end + 1;
@@ -156,6 +162,22 @@ bool join_parts(std::string_view line, token& larger, const token& smaller) {
   larger = {larger.begin, smaller.end, smaller.unit_end, true, smaller.number};
   larger.number.value += whole;
   return true;
+}
+
+// Words count in pairs too, as in "micro seconds".
+std::vector<double> units_in(std::string_view words) {
+  std::vector<double> units;
+  std::string previous;
+  for (std::size_t begin = 0;
+       (begin = skip(words, begin, [](char c) { return !is_word_byte(c); })) < words.size();) {
+    const std::string word(words.substr(begin, skip(words, begin, is_word_byte) - begin));
+    const double joined = nanoseconds_in(previous + word);
+    if (const double unit = joined > 0 ? joined : nanoseconds_in(word); unit > 0)
+      units.push_back(unit);
+    begin += word.size();
+    previous = word;
+  }
+  return units;
 }
 
 std::vector<token> read_tokens(std::string_view line) {
@@ -197,7 +219,13 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
   const std::size_t end = line.find_first_of(separators, read.unit_end);
   const std::string_view after = end <= next ? line.substr(read.unit_end, end - read.unit_end) : "";
 
-  if (read.number.unit_ns == 0) read_unit_before(before, read);
+  if (read.number.unit_ns == 0) {
+    read_unit_before(before, read);
+    const std::vector<double> named = units_in(before);
+    if (read.number.unit_ns == 1e9 && !named.empty()) read.number.unit_ns = named.back();
+  }
+  const std::size_t clause = line.substr(0, read.begin).find_last_of(separators) + 1;
+  read.number.units_nearby = units_in(line.substr(clause, end - clause));
   const std::string words = std::string(before) + " " + std::string(after);
   read.number.said = read_label(words);
   if (!read.number.said.has_subject() && begin > 0) {  // "kernel: mean 2 ms, best 1 ms"

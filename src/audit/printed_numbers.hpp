@@ -17,6 +17,7 @@ struct printed_number {
   double nonzero_step = 1;  // of its last digit that is not zero
   double unit_ns = 0;       // 0 if the line does not give a unit
 
+  std::vector<double> units_nearby;  // any of which the line could be read as giving it
   label said;
   bool leading = false;  // nothing of note comes before it, as with a log's timestamp
   bool bracketed = false;

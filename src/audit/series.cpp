@@ -194,10 +194,14 @@ nanos clock_kind::resolution() const {
 std::vector<read_sequence> read_sequences(const run_index& run, const process_index& process,
                                           const site_tree& sites) {
   std::vector<read_sequence> sequences;
+  std::unordered_map<stack_id, bool> is_ours;
   for (const u32 t : process.threads) {
     std::map<clock_kind, read_sequence> by_clock;
     std::set<site_id> cut_sites;
     for (const read_row& read : run.recorded.threads[t].reads) {
+      const auto [ours, is_new] = is_ours.try_emplace(read.stack);
+      if (is_new) ours->second = sites.is_kerntimes_own(sites.site_of(read.stack));
+      if (ours->second) continue;
       if (read.function == clock_function::left_out) {
         cut_sites.insert(sites.site_of(read.stack));
       } else {
@@ -244,6 +248,7 @@ std::vector<series> host_candidates(const run_index& run, const read_sequence& s
 std::vector<series> event_series(const run_index& run, const process_index& process,
                                  const gpu_order& order, const site_tree& sites) {
   std::map<std::tuple<u32, site_id, site_id, u64>, series> by_place;
+  std::map<site_id, bool> is_foreign;
   for (const event_reading& reading : order.readings()) {
     const thread_record& thread = run.recorded.threads[reading.thread];
     const call_kind& call = run.kind(*reading.call);
@@ -254,7 +259,10 @@ std::vector<series> event_series(const run_index& run, const process_index& proc
       continue;
     const site_id start = sites.site_of(reading.start ? reading.start->stack : call.stack);
     const site_id stop = sites.site_of(reading.stop ? reading.stop->stack : call.stack);
-    if (sites.is_inside_cuda_library(start)) continue;
+    const auto [verdict, is_new] = is_foreign.try_emplace(start);
+    if (is_new)
+      verdict->second = sites.is_inside_cuda_library(start) || sites.is_kerntimes_own(start);
+    if (verdict->second) continue;
 
     lap one;
     one.thread = reading.start ? reading.start->thread : reading.thread;

@@ -78,7 +78,8 @@ bool site_tree::is_users(site_id frame) const {
   return frame != 0 && !is_system_module(string(row.module)) &&
          !is_library_source(string(row.file)) && !is_cuda_runtime_function(function) &&
          !starts_with_any(without_signature(function), {"std::", "__interceptor", "__gnu_cxx::"}) &&
-         function != "_start";
+         !is_one_of(function, {"_start", "clock_gettime", "gettimeofday", "clock", "time",
+                               "timespec_get"});  // a sanitizer's
 }
 
 bool site_tree::could_be_timer(site_id site) const {
@@ -99,6 +100,14 @@ bool site_tree::could_be_timer(site_id site) const {
       return false;
   }
   return true;
+}
+
+bool site_tree::is_kerntimes_own(site_id site) const {
+  for (; site != 0; site = caller(site)) {
+    if (contains(string(sites_[site].function), "kerntime::")) return true;
+    if (is_users(site)) break;
+  }
+  return false;
 }
 
 bool site_tree::is_inside_cuda_library(site_id site) const {

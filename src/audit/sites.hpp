@@ -27,6 +27,7 @@ class site_tree {
   // False for reads made by a sleep, a timeout, a logger or some library's insides.
   bool could_be_timer(site_id site) const;
   bool is_inside_cuda_library(site_id site) const;
+  bool is_kerntimes_own(site_id site) const;
   // From the names of the wrappers below the fork.
   read_purpose purpose(site_id site, site_id fork) const;
 

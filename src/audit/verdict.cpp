@@ -238,7 +238,8 @@ class verdict {
     const bool on_purpose = asked_for || said_.cpu_usage ||
                             (says_cpu && (case_.same_stretch_has_wall_timer ||
                                           (factor < 1 && inside_.submissions > 0))) ||
-                            (case_.same_stretch_has_wall_timer && found_.is_inferred());
+                            (case_.same_stretch_has_wall_timer && !said_.gpu && !said_.elapsed) ||
+                            (found_.is_inferred() && inside_.submissions == 0);
     // A thread that never blocked lost its time to other processes, which is no fault of the timer.
     const bool preempted =
         factor < 1 && std::ranges::all_of(found_.laps, [](const lap& one) { return !one.slept; }) &&
@@ -251,7 +252,9 @@ class verdict {
 
   void wrong_unit() {
     const printed_number& number = found_.number;
-    if (number.unit_ns == 0 || number.unit_ns == found_.how.unit_ns) return;
+    if (number.unit_ns == 0 || number.unit_ns == found_.how.unit_ns ||
+        std::ranges::count(number.units_nearby, found_.how.unit_ns) > 0)
+      return;
     const double factor = number.unit_ns / found_.how.unit_ns;
     // Too small a figure could be the mean of a loop that makes no CUDA calls, and so cannot be
     // seen.

@@ -159,11 +159,9 @@ class end_watch {
 }  // namespace
 
 held_signals::held_signals() {
-  sigemptyset(&held_);
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH,
-                           SIGCHLD, SIGPIPE, SIGXFSZ}) {
-    sigaddset(&held_, signal);
-  }
+  sigfillset(&held_);
+  // kerntime must stop and go on with its job.
+  for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&held_, signal);
   sigprocmask(SIG_BLOCK, &held_, &mask_before_);
   struct sigaction by_default {};  // if SIGCHLD were ignored, the exit status would be lost
   sigaction(SIGCHLD, &by_default, &child_action_before_);

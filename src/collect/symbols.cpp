@@ -51,8 +51,14 @@ std::string run_addr2line(const std::string& module, const std::string& addresse
   std::array<const char*, 5> arguments{"addr2line", "-afiC", "-e", module.c_str(), nullptr};
   std::array<char*, 1> no_environment{};  // so no locale, preloads or symbol servers
   pid_t pid = 0;
-  const int failure = posix_spawnp(&pid, arguments[0], &actions, nullptr,
-                                   const_cast<char**>(arguments.data()), no_environment.data());
+  int failure = ENOENT;
+  // binutils 2.40 names the wrong file for a header's function that comes first in a DWARF 5 unit.
+  for (const char* program : {"llvm-addr2line", "addr2line"}) {
+    arguments[0] = program;
+    if (failure != 0)
+      failure = posix_spawnp(&pid, program, &actions, nullptr, const_cast<char**>(arguments.data()),
+                             no_environment.data());
+  }
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) return "";
   to_parent = {};

@@ -91,6 +91,9 @@ class observed_read {
       ++log_->slot().reads_left_out;
       return;
     }
+    // A script's timers all share a few stacks, so their first reads are not enough.
+    if (row_.sleeps == 0 && is_interpreted() && stack_->uses < rare_stack_reads)
+      row_.sleeps = times_blocked();
     if (within_budget(*stack_)) {
       ++stack_->uses;
       log_->open_timers ^= clock_bit();

@@ -1,5 +1,7 @@
 #include "recorder/lines.hpp"
 
+#include <cstdio>
+
 #include "base/strings.hpp"
 #include "recorder/thread_log.hpp"
 
@@ -14,6 +16,9 @@ constexpr u32 fresh_lines = 8;
 constexpr u64 bytes_for_any_line = 4'000'000;
 constexpr u64 bytes_for_fresh_lines = 8'000'000;
 constexpr nanos cost_worth_reporting = 20us;
+// Timing the work on so few bytes would cost more than the work, so a typical cost stands in.
+constexpr std::size_t small_piece = 64;
+constexpr nanos small_piece_cost = 15ns;
 
 constinit std::atomic<bool> timer_seen{false};
 constinit std::atomic<u64> bytes_kept{0};
@@ -61,6 +66,36 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
   line.heading = line.size;
 }
 
+spool::unfinished_line& line_of(thread_log& log, int descriptor) {
+  return log.slot().lines[descriptor == 1 ? 0 : 1];
+}
+
+// `moment` is zero if the clock has not been read yet.
+void gather(thread_log& log, int descriptor, std::string_view printed, nanos moment) {
+  spool::unfinished_line& line = line_of(log, descriptor);
+  for (const char c : printed) {
+    if (c == '\n' || c == '\r') {
+      end_line(log, line);
+    } else if (line.size < line.characters.size()) {
+      if (is_digit(c) && (line.size == 0 || !is_digit(line.characters[line.size - 1]))) {
+        if (moment == 0ns) moment = now();
+        line.last_digit_at = moment;
+      }
+      line.characters[line.size++] = c;
+    }
+  }
+}
+
+void add_cost(thread_log& log, nanos cost) {
+  line_budget& budget = log.lines;
+  budget.unreported_cost += cost;
+  if (budget.unreported_cost < budget.next_report) return;
+  const nanos moment = now();
+  log.write_span(span_type::recorder, moment - std::exchange(budget.unreported_cost, 0ns), moment);
+  budget.next_report =
+      cost_worth_reporting + moment / 1000;  // ever rarer, so their number is bounded
+}
+
 }  // namespace
 
 void note_timer_read(thread_log& log) {
@@ -73,24 +108,41 @@ bool is_watched(int descriptor) {
          this_thread.cuda_depth == 0 && !this_thread.recording;
 }
 
-void watch_output(int descriptor, std::string_view printed, nanos began) {
+void watch_output(int descriptor, std::string_view printed) {
   thread_log* log = thread_log::current();
   if (log == nullptr) return;
-  spool::unfinished_line& line = log->slot().lines[descriptor == 1 ? 0 : 1];
-  for (const char c : printed) {
-    if (c == '\n' || c == '\r') {
-      end_line(*log, line);
-    } else if (line.size < line.characters.size()) {
-      line.characters[line.size++] = c;
-      if (is_digit(c)) line.last_digit_at = began;
-    }
+  const nanos began = printed.size() > small_piece ? now() : 0ns;
+  gather(*log, descriptor, printed, began);
+  add_cost(*log, began > 0ns ? now() - began : small_piece_cost);
+}
+
+void watch_formatted_output(int descriptor, const char* pattern, va_list arguments) {
+  thread_log* log = thread_log::current();
+  if (log == nullptr) return;
+  line_budget& budget = log->lines;
+  u64& left_out = log->slot().lines_left_out;
+  const spool::unfinished_line& line = line_of(*log, descriptor);
+  if (pattern == budget.spent_pattern && budget.fresh == 0 && line.size == 0) {
+    ++left_out;
+    return;
   }
-  const nanos ended = now();
-  log->lines.unreported_cost += ended - began;
-  if (log->lines.unreported_cost > cost_worth_reporting + ended / 1000) {  // ever rarer, so bounded
-    log->write_span(span_type::recorder, ended - std::exchange(log->lines.unreported_cost, 0ns),
-                    ended);
+  const bool prints_text = contains_any(pattern, {"%s", "%c"});
+  if (line.size == line.characters.size() && !prints_text && !contains(pattern, "\n")) return;
+
+  const nanos began = now();
+  const u64 left_out_before = left_out;
+  const bool starts_line = line.size == 0;
+  const auto size = static_cast<std::size_t>(std::max(
+      std::vsnprintf(budget.formatted.data(), budget.formatted.size(), pattern, arguments), 0));
+  gather(*log, descriptor, {budget.formatted.data(), std::min(size, budget.formatted.size() - 1)},
+         began);
+  if (left_out > left_out_before && starts_line && line.size == 0 && !prints_text)
+    budget.spent_pattern = pattern;
+  if (size >= budget.formatted.size()) {
+    gather(*log, descriptor, "\n", began);
+    ++left_out;
   }
+  add_cost(*log, now() - began);
 }
 
 void finish_lines(thread_log& log) {

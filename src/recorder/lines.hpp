@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdarg>
 #include <string_view>
 
 #include "recording/records.hpp"
@@ -13,6 +14,10 @@ class thread_log;
 struct line_budget {
   u32 fresh;  // lines still to be kept because a timer was just read
   nanos unreported_cost;
+  nanos next_report;
+  const char*
+      spent_pattern;  // a printf pattern that prints whole lines, none of which is kept any more
+  std::array<char, 4096> formatted;  // not on the stack, which may be a signal handler's small one
   std::array<u32, 2048> kept_by_shape;
 };
 
@@ -20,8 +25,8 @@ struct line_budget {
 void note_timer_read(thread_log& log);
 bool is_watched(int descriptor);
 
-// `began` is when the hook started work of its own.
-void watch_output(int descriptor, std::string_view printed, nanos began);
+void watch_output(int descriptor, std::string_view printed);
+void watch_formatted_output(int descriptor, const char* pattern, va_list arguments);
 void finish_lines(thread_log& log);
 
 }  // namespace kerntime::recorder

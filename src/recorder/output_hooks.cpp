@@ -13,7 +13,6 @@
 
 #include "recorder/hook.hpp"
 #include "recorder/lines.hpp"
-#include "recorder/session.hpp"
 
 #define KERNTIME_HOOK_AS(symbol, result, parameters)          \
   KERNTIME_HOOK result hook_##symbol parameters asm(#symbol); \
@@ -30,7 +29,7 @@ int descriptor_of(FILE* stream) {
 void watch(int descriptor, const void* bytes, std::size_t size) {
   if (!is_watched(descriptor)) return;
   const entry_guard guard;
-  watch_output(descriptor, {static_cast<const char*>(bytes), size}, now());
+  watch_output(descriptor, {static_cast<const char*>(bytes), size});
 }
 
 template <class Print>
@@ -42,14 +41,8 @@ int watch_formatted(int descriptor, const char* pattern, va_list arguments, Prin
   const int result = print();
   if (result > 0) {
     const entry_guard guard;
-    const nanos began = now();
-    std::array<char, 4096> printed;
     errno = errno_before;
-    const int size = std::vsnprintf(printed.data(), printed.size(), pattern, again);
-    const std::size_t kept =
-        std::min(static_cast<std::size_t>(std::max(size, 0)), printed.size() - 1);
-    if (kept == printed.size() - 1) printed[kept - 1] = '\n';  // the rest is not seen
-    watch_output(descriptor, {printed.data(), kept}, began);
+    watch_formatted_output(descriptor, pattern, again);
   }
   va_end(again);
   return result;

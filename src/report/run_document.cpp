@@ -40,7 +40,7 @@ std::string conclusion(const summary& run) {
   const std::string_view program = run.command.empty() ? "the program" : file_name(run.command[0]);
   std::string sentence = text("kerntime: {} took {}", program, duration_text(run.run.wall));
   const gpu_account& gpu = run.time.gpu;
-  if (run.used_cuda) {
+  if (run.used_cuda && (gpu.busy() > 0ns || gpu.unknown == 0ns)) {
     sentence += text(", and kept the GPU busy for {}{}", gpu.unknown > 0ns ? "at least " : "",
                      duration_text(gpu.busy()));
   } else if (run.notices.empty()) {
@@ -67,10 +67,10 @@ doc::section opening(const summary& run, const report_detail& detail) {
 
 doc::section sound_timers(const summary& run, const report_detail& detail) {
   const bool all_judged = std::ranges::all_of(run.timers, &timer::judged);
-  const std::string verdict = all_judged ? "none is wrong" : "not all could be judged";
+  const std::string verdict = all_judged ? "no fault found" : "not all could be judged";
   const std::string heading =
       run.timers.size() == 1
-          ? text("The program's timer {}", all_judged ? "is not wrong" : "could not be judged")
+          ? text("The program's timer{}", all_judged ? ": no fault found" : " could not be judged")
           : text("The program's {}: {}", counted(run.timers.size(), "timer"), verdict);
   return {heading, doc::tone::strong, describe_timers(run.timers, detail.all_rows)};
 }

@@ -79,7 +79,7 @@ TEST_F(Run, FollowsForkExecAndAnImmediateExit) {
 }
 
 TEST_F(Run, ASignalArrivesOnceHoweverItIsSent) {
-  for (const char* kill : {"kill -INT -- -$!", "kill -TERM $!"}) {
+  for (const char* kill : {"kill -INT -- -$!", "kill -TERM $!", "kill -XCPU $!"}) {
     const outcome ran =
         shell(text("set -m; kerntime behaviours counts_signals >log & until grep -qs ready log; do "
                    "sleep 0.01; done; {}; wait $!; cat log; rm log",

@@ -112,6 +112,7 @@ TEST_P(Recording, ItCanBeNarrowed) {
   const summary window = run("window", "--delay 1s --duration 300ms workloads steady");
   EXPECT_NEAR(static_cast<double>(kernel_named(window, "spin").count), 30, 2);
   EXPECT_TRUE(window.complete);
+  EXPECT_EQ(window.time.gpu.busy() + window.time.gpu.idle, 300ms);
 }
 
 TEST_P(Recording, ChildProcessesAreCoveredWithEitherRuntime) {

@@ -74,7 +74,7 @@ void forks_and_execs() {
 }
 
 void counts_signals() {
-  for (const int signal : {SIGINT, SIGTERM})
+  for (const int signal : {SIGINT, SIGTERM, SIGXCPU})
     std::signal(signal, [](int) { signals_seen = signals_seen + 1; });
   std::puts("ready");
   std::fflush(stdout);

@@ -224,6 +224,36 @@ TEST(Matching, ARateOrARatioSettlesADoubt) {
   }
 }
 
+TEST(Matching, AUnitThatTheLineCanBeReadAsGivingIsNotWrong) {
+  for (const char* pattern :
+       {"Time in milli seconds: {:.5f}", "time (m sec) {:.5f}", "ms: {:.5f} s: 0.1",
+        "seconds 0.1 ms {:.5f} s", "Time for kernel(s): {:.5f}", "{:.5f} Second kernel (ms)"}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.host_work(123ms);
+    app.print(text(fmt::runtime(pattern), app.read_clock(20) - start));
+    const summary run = app.analysed();
+    EXPECT_FALSE(run.timers.at(0).printed.empty()) << pattern;
+    EXPECT_EQ(findings(run), "") << pattern;
+  }
+}
+
+TEST(Matching, ALongLoopOfPrintsDoesNotHideALaterTimer) {
+  scripted_run app;
+  std::mt19937 random(1);
+  for (int i = 0; i < 20000; ++i) {
+    const double start = app.read_clock(10);
+    app.host_work(nanos(200 + random() % 100));
+    app.print(text("step {} {:.3f} us", i, (app.read_clock(11) - start) * 1e3));
+  }
+  const double start = app.read_clock(20);
+  app.host_work(50ms);
+  app.print(text("final {:.6f} seconds", app.read_clock(21) - start));
+  const summary run = app.analysed();
+  EXPECT_EQ(findings(run), "wrong-unit");
+  EXPECT_GT(timer_printing(run, "step").count, 19990U);
+}
+
 TEST(Matching, ACoincidenceIsNotAWrongUnit) {
   scripted_run app;
   const double start = app.read_clock(10);

@@ -171,7 +171,9 @@ void right_mean_of_loop() {
 void right_with_transfer() {
   const std::size_t bytes = 16 << 20;
   std::vector<char> on_host(bytes, 1);
-  char* on_gpu; cudaMalloc(&on_gpu, bytes); warm_up();
+  char* on_gpu;
+  cudaMalloc(&on_gpu, bytes);
+  warm_up();
   double t = wall_ms();
   cudaMemcpy(on_gpu, on_host.data(), bytes, cudaMemcpyHostToDevice);
   spin<<<1, 1>>>(2 * ms);
@@ -218,6 +220,8 @@ int main(int argc, char** argv) {
                                                    CASE(right_events_cover_blocking_stream),
                                                    CASE(right_sync_between_kernels),
                                                    CASE(right_mean_of_loop),
-                                                   CASE(right_with_transfer), CASE(right_but_varying), CASE(planted_ledger)};
+                                                   CASE(right_with_transfer),
+                                                   CASE(right_but_varying),
+                                                   CASE(planted_ledger)};
   return run_case(argc, argv, cases);
 }

@@ -37,9 +37,10 @@ lint: configure
 	@scripts/dependencies.sh lint
 	scripts/lint.sh $(BUILD)
 
-# NSYS=/path/to/nsys measures Nsight Systems in the same run.
+# NSYS=PATH and NVBENCH=PATH measure those peers in the same run.
 bench: all
 	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS))
+	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized

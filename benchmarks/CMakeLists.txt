@@ -1,4 +1,6 @@
 kerntime_program(clock_reads benchmarks clock_reads.cpp)
 if(KERNTIME_HAS_CUDA)
   kerntime_program(launches benchmarks launches.cu)
+  kerntime_program(accuracy benchmarks accuracy.cu)
+  target_link_libraries(accuracy PRIVATE kerntime::bench)
 endif()

@@ -2,59 +2,14 @@
 
 import argparse
 import json
-import os
-import re
 import statistics
-import subprocess
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any
 
-Command = Sequence[object]
+from measuring import has_gpu, interleaved, median_of, run, show
+
 LOOPS = ("empty", "20us", "waited")
-
-
-@dataclass
-class Run:
-    seconds: float
-    peak_mb: float
-    output: str
-
-    def figure(self, name: str) -> float:
-        found = re.search(rf"^{name} ([\d.]+)$", self.output, re.MULTILINE)
-        if not found:
-            raise SystemExit(f"no '{name}' in this output:\n{self.output}")
-        return float(found[1])
-
-
-def run(command: Command, keep_stdout: bool = True) -> Run:
-    with tempfile.TemporaryFile() as log:
-        began = time.perf_counter()
-        child = subprocess.Popen([str(word) for word in command], stderr=log,
-                                 stdout=log if keep_stdout else subprocess.DEVNULL)
-        usage = os.wait4(child.pid, 0)[2]
-        seconds = time.perf_counter() - began
-        log.seek(0)
-        return Run(seconds, usage.ru_maxrss / 1000, log.read().decode(errors="replace"))
-
-
-def interleaved(commands: dict[str, Command], rounds: int) -> dict[str, list[Run]]:
-    runs: dict[str, list[Run]] = {name: [] for name in commands}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            runs[name].append(run(command))
-    return runs
-
-
-def median_of(runs: list[Run], name: str) -> float:
-    return statistics.median(one.figure(name) for one in runs)
-
-
-def show(what: str, figure: str, target: str = "", met: bool = True) -> None:
-    verdict = f"  [{target}: {'met' if met else 'MISSED'}]" if target else ""
-    print(f"{what:<48}{figure}{verdict}", flush=True)
 
 
 class Benchmark:
@@ -142,15 +97,11 @@ def main() -> None:
     parser.add_argument("--most-launches", type=int, default=10**7)
     parser.add_argument("--only", choices=("gpu", "host"))
     options = parser.parse_args()
-    example = options.build / "examples/naive_timer"
-    has_gpu = example.exists() and "kernel time" in run([example]).output
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(options.build.resolve(), Path(scratch), options.nsys)
         if options.only != "gpu":
             benchmark.clock_reads()
-        if not has_gpu:
-            print("There is no usable GPU, so the rest is skipped.")
-        elif options.only != "host":
+        if options.only != "host" and has_gpu(options.build):
             benchmark.ledger()
             benchmark.short_program()
             benchmark.launch_cost()

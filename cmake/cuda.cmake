@@ -23,6 +23,11 @@ endif()
 
 if(KERNTIME_HAS_CUDA AND KERNTIME_CUPTI_INCLUDE)
   set(KERNTIME_HAS_CUPTI ON)
+  add_library(kerntime_cupti_headers INTERFACE)
+  target_include_directories(kerntime_cupti_headers SYSTEM INTERFACE
+    ${KERNTIME_CUPTI_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(kerntime_cupti_headers INTERFACE
+    KERNTIME_CUDA_ROOT="${KERNTIME_CUDA_ROOT}")
 else()
   set(KERNTIME_HAS_CUPTI OFF)
   message(NOTICE "No CUDA 12 or later with CUPTI: this build reads recordings and audits host "

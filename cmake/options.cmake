@@ -31,3 +31,11 @@ function(kerntime_program name folder)
   target_link_libraries(${name} PRIVATE kerntime_warnings Threads::Threads)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 endfunction()
+
+# The same, for a CUDA program whose host code uses OpenMP.
+function(kerntime_openmp_program name folder)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  kerntime_program(${name} ${folder} ${ARGN})
+  target_compile_options(${name} PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
+  target_link_libraries(${name} PRIVATE ${OpenMP_CXX_LIBRARIES})
+endfunction()

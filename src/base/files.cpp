@@ -70,6 +70,11 @@ output::output(const std::string& path) : name_(text("'{}'", path)) {
 output::output(int open_descriptor, std::string name)
     : name_(std::move(name)), file_(fcntl(open_descriptor, F_DUPFD_CLOEXEC, 3)) {}
 
+void output::check(const std::string& path) {
+  std::error_code no_such_file;  // opening a pipe twice would end it for its reader
+  if (!std::filesystem::is_other(path, no_such_file)) const output trial(path);
+}
+
 output::~output() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
@@ -108,7 +113,7 @@ void output::flush() {
 void output::fail() const {
   const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
   throw error(text("cannot write {}: {}", name_, system_reason()),
-              full ? "Free some space, or choose another place with -o"
+              full ? "Free some space, or choose another place"
                    : "Choose a file in a folder that exists and that you may write to");
 }
 

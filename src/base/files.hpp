@@ -43,6 +43,9 @@ class output {
   output& operator=(const output&) = delete;
   ~output();
 
+  // Throws now what writing there would throw later, so that a long run is not lost to a typo.
+  static void check(const std::string& path);
+
   void write(std::string_view bytes);
   void commit();
   bool is_terminal() const;

@@ -55,6 +55,12 @@ std::string duration_text(nanos time) {
   return in_thousands(as_double(time), units);
 }
 
+std::string time_text(std::chrono::duration<double, std::nano> time) {
+  const double size = std::abs(time.count());
+  return size >= 0.005 && size < 99.5 ? three_digits(time.count()) + " ns"
+                                      : duration_text(rounded_nanos(time.count()));
+}
+
 std::string bytes_text(double bytes) {
   static constexpr std::array<std::string_view, 5> units{"B", "kB", "MB", "GB", "TB"};
   return in_thousands(bytes, units);

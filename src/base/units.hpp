@@ -11,6 +11,8 @@ namespace kerntime {
 
 std::string three_digits(double value);
 std::string duration_text(nanos time);
+// The same, keeping fractions of a nanosecond.
+std::string time_text(std::chrono::duration<double, std::nano> time);
 std::string bytes_text(double bytes);
 std::string percent_text(double fraction);
 std::string count_text(std::uint64_t count);

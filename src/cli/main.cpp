@@ -32,9 +32,10 @@ constexpr const char* report_examples = R"(Examples:
   kerntime report sort.kerntime --threads --all
   kerntime report sort.kerntime --format json -o sort.json)";
 
-void add_report_choices(CLI::App& command, report_choices& choices) {
+void add_report_choices(CLI::App& command, report_choices& choices,
+                        const std::vector<std::string>& formats) {
   command.add_option("--format", choices.format, "How to write the report")
-      ->check(CLI::IsMember({"text", "json"}));
+      ->check(CLI::IsMember(formats));
   command.add_option("--fail-on", choices.fail_on, "Exit 1 if a timer is wrong")
       ->check(CLI::IsMember({"wrong"}));
   command.add_flag("--threads", choices.threads, "Add a ledger for each thread");
@@ -54,7 +55,7 @@ CLI::App* add_run(CLI::App& app, run_options& options, typed_limits& limits) {
   CLI::App* command = app.add_subcommand("run", "Record a program and report on it");
   command->add_option("-o,--output", options.output, "Keep the recording in this file")
       ->type_name("FILE");
-  add_report_choices(*command, options.report);
+  add_report_choices(*command, options.report, {"text", "json", "markdown"});
   command->add_option("--delay", limits.delay, "Start recording after this long")
       ->type_name("TIME");
   command->add_option("--duration", limits.duration, "Record for this long; the program goes on")
@@ -116,11 +117,13 @@ int dispatch(std::vector<std::string> words) {
   const CLI::App* run_command = add_run(app, to_run, limits);
 
   report_options to_report;
-  CLI::App* report_command = app.add_subcommand("report", "Report on saved recordings");
-  report_command->add_option("file", to_report.files, "Recordings")->required();
+  CLI::App* report_command =
+      app.add_subcommand("report", "Report on saved recordings or benchmark results");
+  report_command->add_option("file", to_report.files, "Recordings, or the JSON files of benchmarks")
+      ->required();
   report_command->add_option("-o,--output", to_report.output, "Write the report to this file")
       ->type_name("FILE");
-  add_report_choices(*report_command, to_report.report);
+  add_report_choices(*report_command, to_report.report, {"text", "json", "markdown", "csv"});
   report_command->footer(report_examples);
 
   if (words.empty()) {

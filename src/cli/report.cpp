@@ -7,9 +7,29 @@
 #include "base/format.hpp"
 #include "cli/write_report.hpp"
 #include "recording/file.hpp"
+#include "report/bench_report.hpp"
 #include "report/safe_text.hpp"
 
 namespace kerntime::cli {
+
+namespace {
+
+// Returns whether the gate failed.
+bool report_on(const std::string& file, const report_choices& choices, output& destination) {
+  if (looks_like_json(file)) {
+    write_results(read_result_set(file), choices.format, destination);
+    return false;
+  }
+  const recording recorded = read_recording(file);
+  if (choices.format == "csv")
+    throw error(text("'{}' is a recording, and CSV is for benchmark results", file),
+                "Use --format json");
+  const summary run = summarise(recorded, choices.threads);
+  write_report(recorded, run, choices, destination);
+  return fails_gate(run, choices);
+}
+
+}  // namespace
 
 int report(const report_options& options) {
   for (const std::string& file : options.files) {
@@ -27,13 +47,11 @@ int report(const report_options& options) {
   bool failed = false;
   for (const std::string& file : options.files) {
     const bool first = &file == options.files.data();
-    const recording recorded = read_recording(file);
-    const summary run = summarise(recorded, options.report.threads);
+
     if (several && json) destination.write(first ? "[\n" : ",\n");
-    if (several && !json)
+    if (several && options.report.format == "text")
       destination.write(text("{}==> {} <==\n", first ? "" : "\n", terminal_text(file)));
-    write_report(recorded, run, options.report, destination);
-    failed |= fails_gate(run, options.report);
+    failed |= report_on(file, options.report, destination);
   }
   if (json) destination.write(several ? "\n]\n" : "\n");
   destination.commit();

@@ -25,14 +25,13 @@ fs::path find_recorder() {
   return recorder;
 }
 
-// A mistake in -o should show before a long run, not after it.
 void check_output(const run_options& options) {
   std::error_code no_such_file;
   if (fs::equivalent(options.output, options.command[0], no_such_file)) {
     throw error(text("the recording would replace the program '{}'", options.command[0]),
                 "Give -o a name that ends in .kerntime");
   }
-  if (!fs::is_other(options.output, no_such_file)) const output trial(options.output);
+  output::check(options.output);
 }
 
 recording record(const run_options& options, const held_signals& signals) {

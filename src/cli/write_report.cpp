@@ -1,5 +1,6 @@
 #include "cli/write_report.hpp"
 
+#include "report/markdown_renderer.hpp"
 #include "report/run_json.hpp"
 
 namespace kerntime::cli {
@@ -12,6 +13,7 @@ void write_report(const recording& recorded, const summary& run, const report_ch
   doc::document report = describe_run(run, detail);
   if (!footer.empty())
     report.push_back({"", doc::tone::plain, {doc::paragraph{footer, 0, doc::tone::quiet}}});
+  if (choices.format == "markdown") return render_markdown(report, write);
   render_text(report, wants_colour(destination), write);
 }
 

@@ -5,9 +5,7 @@ if(KERNTIME_HAS_CUPTI)
   target_sources(kerntime_recorder PRIVATE
     cupti/activities.cpp cupti/calls.cpp cupti/decode.cpp cupti/flusher.cpp cupti/injection.cpp
     nvtx.cpp ../cupti/library.cpp ../recording/call_roles.cpp)
-  target_include_directories(kerntime_recorder SYSTEM PRIVATE
-    ${KERNTIME_CUPTI_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
-  target_compile_definitions(kerntime_recorder PRIVATE KERNTIME_CUDA_ROOT="${KERNTIME_CUDA_ROOT}")
+  target_link_libraries(kerntime_recorder PRIVATE kerntime_cupti_headers)
 else()
   target_sources(kerntime_recorder PRIVATE without_cupti.cpp)
 endif()

@@ -26,6 +26,9 @@ kerntime_test_library(greeter greeter.cpp)
 
 if(KERNTIME_HAS_CUPTI)
   kerntime_test_library(fake_cupti fake_cupti.cpp)
-  target_include_directories(fake_cupti SYSTEM PRIVATE
-    ${KERNTIME_CUPTI_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(fake_cupti PRIVATE kerntime_cupti_headers)
 endif()
+
+kerntime_program(cpu_suite tests/programs cpu_suite.cpp)
+target_link_libraries(cpu_suite PRIVATE kerntime::bench)
+set_target_properties(cpu_suite PROPERTIES CXX_STANDARD 17)  # the public headers must allow it

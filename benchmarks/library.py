@@ -1,0 +1,84 @@
+"""Measures <kerntime/bench.hpp> against its targets, and beside its peers where they can be had."""
+
+import argparse
+import json
+import shutil
+import statistics
+import sys
+from pathlib import Path
+
+from measuring import has_gpu, interleaved, run, show
+
+HERE = Path(__file__).resolve().parent
+SPINS = (1, 10, 100, 1000)
+
+
+def compile_time() -> None:
+    nvcc = ["nvcc", "-O2", "-std=c++17", "-arch=sm_90", f"-I{HERE.parent}/include", "-c",
+            HERE / "one_benchmark.cu", "-o", "/dev/null"]
+    runs = interleaved({"plain": [*nvcc, "-DPLAIN"], "kerntime": nvcc}, 5)
+    plain, with_it = (statistics.median(one.seconds for one in runs[name]) for name in runs)
+    show("compiling one benchmark", f"{with_it:.2f} s against {plain:.2f} s",
+         f"{with_it / plain:.2f}×, at most 1.5", with_it <= 1.5 * plain)
+
+
+def accuracy(build: Path, trials: int) -> None:
+    figure = run([build / "benchmarks/accuracy", trials]).figure
+    show("empty kernel; the events' overhead",
+         f"{figure('empty'):.0f} ns; {figure('overhead'):.0f} ns")
+    for length in SPINS:
+        over = figure(f"spin{length}") - 1000 * length
+        net = over - figure("empty")
+        show(f"spin of {length} µs: reading minus its length",
+             f"{over:.0f} ns; less the empty kernel {net:.0f} ns", "0 to 800; within 200",
+             0 <= over <= 800 and abs(net) <= 200)
+    error = figure("large") / figure("large_gated") - 1
+    show("1,048,576 × 256 threads",
+         f"{figure('large') / 1e3:.1f} µs; gated events {figure('large_gated') / 1e3:.1f} µs",
+         f"{error:+.2%}, within 1%", abs(error) <= 0.01)
+    show("six kernels", f"{figure('six_seconds'):.2f} s; {figure('six_precise'):.0f} precise",
+         "at most 0.6 s", figure("six_seconds") <= 0.6 and figure("six_precise") == 6)
+    show("identical variants called different", f"{figure('identical_called'):.0f} of {trials}",
+         "at most 2%", figure("identical_called") <= 0.02 * trials)
+    show(f"a difference of {figure('different_ratio') - 1:.2%} found",
+         f"{figure('different_called'):.0f} of {trials}", "at least 95%",
+         figure("different_called") >= 0.95 * trials)
+
+
+def convolution(build: Path) -> None:
+    saved = json.loads(run([build / "examples/convolution", "--json", "-"]).output)
+    parts = saved["results"][1]["parts"]
+    share = abs(parts["unexplained_ns"]) / parts["whole"]["median_ns"]
+    show("convolution: the whole left unexplained", f"{share:.1%}", "at most 5%", share <= 0.05)
+    show("GPU", saved["gpus"][0]["name"])
+
+
+def do_bench() -> None:
+    peer = run([sys.executable, HERE / "do_bench.py"])
+    if "six_seconds" not in peer.output:
+        return show("do_bench", "not available: it needs CuPy, PyTorch and Triton")
+    overs = ", ".join(f"{peer.figure(f'spin{n}') - 1000 * n:.0f}" for n in SPINS)
+    show("do_bench: reading minus length; six kernels",
+         f"{overs} ns; {peer.figure('six_seconds'):.2f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--nvbench", help="an nvbench program of the same kernels, to run as well")
+    parser.add_argument("--trials", type=int, default=200)
+    options = parser.parse_args()
+    if shutil.which("nvcc"):
+        compile_time()
+    if not has_gpu(options.build):
+        return
+    accuracy(options.build, options.trials)
+    convolution(options.build)
+    do_bench()
+    if options.nvbench:
+        peer = run([options.nvbench])
+        show("nvbench", f"{peer.seconds:.1f} s, for:\n{peer.output}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+// What a benchmark found, as plain values.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace kerntime {
+
+using duration = std::chrono::duration<double, std::nano>;
+
+// A median and its 95% interval. It has no samples if it was not measured.
+struct estimate {
+  duration median{};
+  duration low{};
+  duration high{};
+  duration spread{};  // between the quartiles
+  std::size_t outliers = 0;
+  bool precise = false;  // sampling ended at the wanted precision, not at the time limit
+  std::vector<duration> samples;
+
+  explicit operator bool() const { return !samples.empty(); }
+};
+
+enum class cache { cold, warm };
+
+enum class method {
+  wall_clock,    // a CPU variant
+  gated_events,  // the GPU's time alone
+  open_events,   // the body blocks the host, so its time includes the host's part
+  host_clock,    // the body's work escapes its stream, so it is timed to a device-wide wait
+};
+
+// One kernel, copy or memset of a body, from a separate traced pass.
+struct traced_work {
+  std::string name;
+  double calls = 0;
+  duration time{};  // for one run of the body
+};
+
+struct measurement {
+  std::string name;
+  method timed_by = method::wall_clock;
+  cache cache_mode = cache::warm;
+  estimate time;  // on a GPU, kernel time less `overhead`
+  duration first_call{};
+  duration cpu_time{};  // CPU variants: over all threads
+  duration overhead{};  // what the method adds to any kernel
+  estimate launch_cost;
+  estimate latency;  // from launch to done, on the host
+  estimate upload;
+  estimate download;
+  estimate end_to_end;
+  std::vector<traced_work> work;
+  std::string mismatch;  // set, and nothing timed, if its output was wrong
+  std::vector<std::string> notes;
+};
+
+// Above 1 is faster than the baseline. The value is 0 if there is none.
+struct factor {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+  bool measurable = false;
+};
+
+struct speedup {
+  std::string name;
+  std::string baseline;
+  factor kernel_only;
+  factor with_transfers;
+  bool outputs_checked = false;
+  bool cache_modes_differ = false;
+};
+
+// Why stages run together take longer, or less long, than alone. The rest add up to `whole`.
+struct attribution {
+  estimate whole;  // from the first launch until all is done
+  duration parts{};
+  duration launch_cost{};
+  duration blocking{};  // the GPU idle around calls that block the host
+  duration cache_effects{};
+  duration overlap{};
+  duration unexplained{};
+};
+
+struct parameter {
+  std::string name;
+  std::string value;
+};
+
+struct result {
+  std::string benchmark;
+  std::vector<parameter> parameters;
+  int device = -1;  // -1 if no GPU took part
+  double bytes = 0;
+  double items = 0;
+  double flops = 0;
+  std::vector<measurement> measurements;
+  std::vector<speedup> speedups;
+  attribution parts;
+  std::vector<std::string> notes;
+  std::string skipped;  // the reason, if it was
+  std::string error;
+};
+
+std::ostream& operator<<(std::ostream& out, const measurement& measured);
+
+}  // namespace kerntime

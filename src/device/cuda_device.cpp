@@ -1,0 +1,257 @@
+#include <cstdlib>
+#include <cstring>
+
+#include "analysis/quantile.hpp"
+#include "base/format.hpp"
+#include "device/gpu_monitor.hpp"
+#include "device/kernel_tracer.hpp"
+#include "device/kernels.hpp"
+
+namespace kerntime {
+namespace {
+
+using steady = std::chrono::steady_clock;
+
+// Long enough for work that escaped to another stream to show itself by starting early.
+constexpr duration traced_gate_hold = 30us;
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  throw cuda_error(text("CUDA error {} ({})", cudaGetErrorName(status), cudaGetErrorString(status)),
+                   "Check the launches and calls in and before the benchmark; compute-sanitizer "
+                   "can find a kernel's fault");
+}
+
+// The user's error is only peeked at, so it is still there for them to read.
+void wait_and_check() {
+  check(cudaDeviceSynchronize());
+  check(cudaPeekAtLastError());
+}
+
+template <class Handle>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+
+template <class Handle>
+owned<Handle> make(cudaError_t (*destroy)(Handle), auto create) {
+  Handle handle = nullptr;
+  check(create(&handle));
+  return {handle, destroy};
+}
+
+int attribute(cudaDeviceAttr which, int index) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, index));
+  return value;
+}
+
+cudaDeviceProp select(int index) {
+  check(cudaSetDevice(index));
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index));
+  return properties;
+}
+
+class cuda_device final : public device {
+ public:
+  explicit cuda_device(int index) : index_(index), properties_(select(index)) {
+    // A kernel that loaded lazily behind a closed gate would wait for that gate.
+    flags()->open = 1;
+    launch_gate(stream_.get(), flags(), 0);
+    launch_empty(stream_.get());
+    wait_and_check();
+  }
+
+  gpu_facts facts() const override {
+    gpu_facts facts{index_,
+                    properties_.name,
+                    properties_.multiProcessorCount,
+                    static_cast<double>(properties_.l2CacheSize),
+                    0,
+                    0};
+    facts.peak_bytes_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, index_) *
+                                  attribute(cudaDevAttrGlobalMemoryBusWidth, index_) / 8;
+    cudaDriverGetVersion(&facts.driver_version);
+    return facts;
+  }
+
+  gpu_condition condition() override { return monitor_.read(); }
+
+  event_sample time_with_events(const gpu_work& work, cache mode, duration gate_timeout) override {
+    cudaStream_t stream = stream_for(work);
+    const bool gated = gate_timeout > duration{};
+    prepare_cache(mode, stream);
+    if (!gated) wait_and_check();
+    event_sample sample;
+    behind_gate(stream, gate_timeout, [&] {
+      check(cudaEventRecord(start_.get(), stream));
+      const auto began = steady::now();
+      work.submit(stream);
+      sample.launch_cost = steady::now() - began;
+      check(cudaEventRecord(stop_.get(), stream));
+    });
+    check(cudaEventSynchronize(stop_.get()));
+    const auto stopped = steady::now();
+    wait_and_check();
+    sample.left_running = steady::now() - stopped;
+    sample.gate_timed_out = gated && flags()->timed_out != 0;
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
+    sample.reading = duration(std::round(static_cast<double>(milliseconds) * 1e6));
+    return sample;
+  }
+
+  host_sample time_on_host(const gpu_work& work, cache mode) override {
+    prepare_cache(mode, stream_for(work));
+    wait_and_check();
+    const auto began = steady::now();
+    work.submit(stream_for(work));
+    const auto returned = steady::now();
+    wait_and_check();
+    return {returned - began, steady::now() - began};
+  }
+
+  std::optional<trace> trace_work(const gpu_work& work, const std::function<void()>& before,
+                                  cache mode, duration gate_timeout, int runs) override {
+    if (is_profiled()) why_untraceable_ = "a profiler is attached";
+    if (!why_untraceable_.empty()) return {};
+    cudaStream_t stream = stream_for(work);
+    const auto run_all = [&] {
+      for (int run = 0; run < runs; ++run) {
+        before();
+        prepare_cache(mode, stream);
+        // Where the work blocks, the gate only marks its start.
+        behind_gate(stream, std::max(gate_timeout, duration(1)), [&] {
+          work.submit(stream);
+          launch_empty(stream);
+          for (const auto began = steady::now(); steady::now() - began < traced_gate_hold;) {
+          }
+        });
+        wait_and_check();
+      }
+    };
+    const auto ops = trace_ops(run_all, why_untraceable_);
+    return ops ? std::optional(summarise_runs(*ops, gate_timeout > duration{})) : std::nullopt;
+  }
+
+  std::string why_untraceable() const override { return why_untraceable_; }
+
+  gpu_work empty_kernel(bool takes_stream) override { return {launch_empty, takes_stream}; }
+
+  duration empty_kernel_length(cache mode) override {
+    std::optional<duration>& known = empty_length_[mode == cache::cold ? 0 : 1];
+    constexpr int few = 100, many = 300;
+    if (!known)
+      known = (time_graph_of_empties(many, mode) - time_graph_of_empties(few, mode)) / (many - few);
+    return *known;
+  }
+
+  void fill(void* memory, int byte, std::size_t bytes) override {
+    cudaPointerAttributes where{};
+    check(cudaPointerGetAttributes(&where, memory));
+    if (where.type == cudaMemoryTypeDevice) {
+      check(cudaMemset(memory, byte, bytes));
+    } else {
+      std::memset(memory, byte, bytes);
+    }
+    wait_and_check();
+  }
+
+  void read(void* into, const void* memory, std::size_t bytes) override {
+    check(cudaMemcpy(into, memory, bytes, cudaMemcpyDefault));
+  }
+
+ private:
+  volatile gate_flags* flags() const { return static_cast<gate_flags*>(flags_.get()); }
+  cudaStream_t stream_for(const gpu_work& work) const {
+    return work.takes_stream ? stream_.get() : cudaStreamLegacy;
+  }
+
+  void behind_gate(cudaStream_t stream, duration timeout, const std::function<void()>& submit) {
+    struct opener {  // even if the work throws
+      volatile gate_flags* gate;
+      ~opener() { gate->open = 1; }
+    } const on_leaving{flags()};
+    flags()->open = 0;
+    flags()->timed_out = 0;
+    if (timeout > duration{})
+      launch_gate(stream, flags(), static_cast<std::uint64_t>(timeout.count()));
+    submit();
+  }
+
+  void prepare_cache(cache mode, cudaStream_t stream) {
+    if (mode == cache::warm) return;
+    const std::size_t bytes = 2 * static_cast<std::size_t>(properties_.l2CacheSize);
+    if (!zeros_) {
+      zeros_ = make(cudaFree, [&](void** memory) { return cudaMalloc(memory, bytes); });
+      check(cudaMemset(zeros_.get(), 0, bytes));
+    }
+    if (properties_.persistingL2CacheMaxSize > 0) {
+      std::size_t set_aside = 0;
+      check(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize));
+      if (set_aside > 0) check(cudaCtxResetPersistingL2Cache());
+    }
+    launch_cache_flush(stream, zeros_.get(), bytes, properties_.multiProcessorCount);
+  }
+
+  duration time_graph_of_empties(int count, cache mode) {
+    check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal));
+    for (int i = 0; i < count; ++i) launch_empty(stream_.get());
+    const auto graph = make(cudaGraphDestroy,
+                            [&](cudaGraph_t* g) { return cudaStreamEndCapture(stream_.get(), g); });
+    const auto ready = make(cudaGraphExecDestroy, [&](cudaGraphExec_t* e) {
+      return cudaGraphInstantiateWithFlags(e, graph.get(), 0);
+    });
+    const gpu_work replay{
+        [&](cudaStream_t stream) { check(cudaGraphLaunch(ready.get(), stream)); }};
+    time_on_host(replay, cache::warm);
+    std::vector<nanos> readings(9);
+    for (nanos& reading : readings)
+      reading = rounded_nanos(time_with_events(replay, mode, 5ms).reading.count());
+    return quantile(readings, 0.5);
+  }
+
+  int index_;
+  cudaDeviceProp properties_;
+  gpu_monitor monitor_{properties_.uuid.bytes};
+  // A blocking stream, so that work on the default stream is ordered with it.
+  owned<cudaStream_t> stream_ = make(cudaStreamDestroy, cudaStreamCreate);
+  owned<cudaEvent_t> start_ = make(cudaEventDestroy, cudaEventCreate);
+  owned<cudaEvent_t> stop_ = make(cudaEventDestroy, cudaEventCreate);
+  owned<void*> flags_ = make(cudaFreeHost, [](void** memory) {
+    return cudaHostAlloc(memory, sizeof(gate_flags), cudaHostAllocMapped);
+  });
+  owned<void*> zeros_{nullptr, cudaFree};
+  std::array<std::optional<duration>, 2> empty_length_;
+  std::string why_untraceable_;
+};
+
+}  // namespace
+
+int gpu_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+std::string why_no_gpu() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  return status == cudaErrorInsufficientDriver ? "there is no NVIDIA driver, or it is too old"
+                                               : cudaGetErrorString(status);
+}
+
+int current_gpu() {
+  int index = 0;
+  check(cudaGetDevice(&index));
+  return index;
+}
+
+std::unique_ptr<device> open_gpu(int index) { return std::make_unique<cuda_device>(index); }
+
+bool is_profiled() {
+  return std::ranges::any_of(
+      std::array{"CUDA_INJECTION64_PATH", "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
+                 "NV_SANITIZER_INJECTION_PORT_BASE", "NSYS_PROFILING_SESSION_ID"},
+      [](const char* variable) { return std::getenv(variable) != nullptr; });
+}
+
+}  // namespace kerntime

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/time.hpp"
+#include "device/device.hpp"
+
+namespace kerntime {
+
+struct traced_op {
+  std::string name;
+  std::uint32_t correlation;
+  interval when;
+};
+
+// Runs `work` with CUPTI tracing on, and off again afterwards. Gives its kernels, copies and
+// memsets in order of submission; or nothing, and the reason in `why_not`.
+std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& work,
+                                                std::string& why_not);
+
+// For runs that each consist of a gate kernel, the user's work and an empty kernel.
+trace summarise_runs(const std::vector<traced_op>& ops, bool gated);
+
+}  // namespace kerntime

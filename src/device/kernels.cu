@@ -1,0 +1,50 @@
+#include "device/kernels.hpp"
+
+namespace {
+
+__device__ std::uint64_t global_time_ns() {
+  std::uint64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+}  // namespace
+
+extern "C" __global__ void kerntime_internal_gate(volatile kerntime::gate_flags* flags,
+                                                  std::uint64_t timeout_ns) {
+  const std::uint64_t start = global_time_ns();
+  while (flags->open == 0) {
+    if (global_time_ns() - start > timeout_ns) {
+      flags->timed_out = 1;
+      return;
+    }
+  }
+}
+
+extern "C" __global__ void kerntime_internal_empty() {}
+
+extern "C" __global__ void kerntime_internal_flush(const uint4* zeros, std::size_t count) {
+  unsigned seen = 0;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
+       i += gridDim.x * blockDim.x) {
+    const uint4 value = zeros[i];
+    seen |= value.x | value.y | value.z | value.w;
+  }
+  if (seen != 0) __trap();  // never, but the loads must stay
+}
+
+namespace kerntime {
+
+void launch_gate(cudaStream_t stream, volatile gate_flags* flags, std::uint64_t timeout_ns) {
+  kerntime_internal_gate<<<1, 1, 0, stream>>>(flags, timeout_ns);
+}
+
+void launch_empty(cudaStream_t stream) { kerntime_internal_empty<<<1, 1, 0, stream>>>(); }
+
+void launch_cache_flush(cudaStream_t stream, const void* zeros, std::size_t bytes,
+                        int multiprocessors) {
+  kerntime_internal_flush<<<4 * multiprocessors, 512, 0, stream>>>(static_cast<const uint4*>(zeros),
+                                                                   bytes / sizeof(uint4));
+}
+
+}  // namespace kerntime

@@ -1,0 +1,112 @@
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "base/format.hpp"
+#include "results/result_set.hpp"
+#include "stats/estimate.hpp"
+
+namespace kerntime {
+namespace {
+
+// Below these, a difference may lie in the method and not in the variants.
+constexpr duration gpu_floor{100};
+constexpr duration host_floor{500};
+
+struct point {
+  double size;
+  factor speed;
+};
+
+break_even crossing(break_even described, std::vector<point> points) {
+  std::ranges::sort(points, {}, &point::size);
+  const auto wins = [](const point& p) { return p.speed.measurable && p.speed.value > 1; };
+  const auto first_win = std::find_if_not(points.rbegin(), points.rend(), wins).base();
+  using enum break_even::outcome;
+  described.found = first_win == points.end() ? not_at_largest : between;
+  described.size = points.back().size;
+  if (first_win == points.begin())
+    std::tie(described.found, described.size) = std::pair(at_every_size, points[0].size);
+  if (described.found != between) return described;
+  const point& behind = *std::prev(first_win);
+  const double lag = -std::log(std::min(behind.speed.value, 1.0));
+  described.size = behind.size * std::pow(first_win->size / behind.size,
+                                          lag / (lag + std::log(first_win->speed.value)));
+  return described;
+}
+
+double positive_number(const std::string& value) {
+  double number = 0;
+  const char* end = value.data() + value.size();
+  return std::from_chars(value.data(), end, number).ptr == end && std::isfinite(number) ? number
+                                                                                        : 0;
+}
+
+}  // namespace
+
+std::string title_of(const result& one) {
+  std::string title = one.benchmark;
+  for (const parameter& p : one.parameters) title += text(" {}={}", p.name, p.value);
+  return title;
+}
+
+double share_of_peak(const result_set& set, const result& one, const measurement& m) {
+  const auto gpu = std::ranges::find(set.gpus, one.device, &gpu_facts::index);
+  if (m.timed_by == method::wall_clock || gpu == set.gpus.end() || gpu->peak_bytes_per_second <= 0)
+    return 0;
+  return rate(one.bytes, m) / gpu->peak_bytes_per_second;
+}
+
+void add_speedups(result& compared, bool outputs_checked) {
+  compared.speedups.clear();
+  if (compared.measurements.empty()) return;
+  const measurement& baseline = compared.measurements[0];
+  const auto overall = [](const measurement& m) -> auto& {
+    return m.end_to_end ? m.end_to_end : (m.latency ? m.latency : m.time);
+  };
+  for (const measurement& m : std::span(compared.measurements).subspan(1)) {
+    if (!m.time || !baseline.time) continue;
+    const bool any_gpu =
+        m.timed_by != method::wall_clock || baseline.timed_by != method::wall_clock;
+    speedup found{m.name,
+                  baseline.name,
+                  speedup_of(baseline.time, m.time, any_gpu ? gpu_floor : duration{}),
+                  {},
+                  outputs_checked,
+                  m.cache_mode != baseline.cache_mode};
+    if (m.end_to_end || baseline.end_to_end)
+      found.with_transfers = speedup_of(overall(baseline), overall(m), host_floor);
+    compared.speedups.push_back(found);
+  }
+}
+
+std::vector<break_even> find_break_evens(const result_set& set) {
+  std::map<std::tuple<std::string, int, std::string, std::string, std::string, bool>,
+           std::vector<point>>
+      curves;
+  for (const result& one : set.results) {
+    const auto size =
+        std::ranges::find_if(one.parameters, [](auto& p) { return positive_number(p.value) > 0; });
+    if (size == one.parameters.end()) continue;
+    std::string others = one.benchmark;
+    for (const parameter& p : one.parameters)
+      others += &p == &*size ? "" : text(" {}={}", p.name, p.value);
+    for (const speedup& s : one.speedups) {
+      for (const bool transfers : {false, true}) {
+        const factor& speed = transfers ? s.with_transfers : s.kernel_only;
+        if (speed.value > 0)
+          curves[{others, one.device, s.name, s.baseline, size->name, transfers}].push_back(
+              {positive_number(size->value), speed});
+      }
+    }
+  }
+  std::vector<break_even> found;
+  for (const auto& [key, points] : curves) {
+    const auto& [benchmark, device, name, baseline, axis, transfers] = key;
+    if (points.size() > 1)
+      found.push_back(crossing({benchmark, name, baseline, axis, transfers}, points));
+  }
+  return found;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "kerntime/results.hpp"
+
+namespace kerntime {
+
+struct gpu_facts {
+  int index = 0;
+  std::string name;
+  int multiprocessors = 0;
+  double l2_bytes = 0;
+  double peak_bytes_per_second = 0;
+  int driver_version = 0;
+};
+
+// A run of a suite: what is printed and saved.
+struct result_set {
+  std::string written_by;
+  std::string cpu;
+  unsigned cpu_threads = 0;
+  std::vector<gpu_facts> gpus;
+  double precision = 0;
+  duration time_limit{};
+  unsigned processes = 1;
+  bool traced = false;  // a profiler was attached
+  bool complete = true;
+  std::vector<result> results;
+};
+
+// Where, along a numeric axis, a variant overtakes the baseline for good.
+struct break_even {
+  std::string benchmark;  // with its other parameters
+  std::string name;
+  std::string baseline;
+  std::string axis;
+  bool with_transfers = false;
+  enum class outcome { at_every_size, not_at_largest, between } found = outcome::not_at_largest;
+  double size = 0;  // interpolated; otherwise the smallest or the largest tried
+};
+
+// Fills in the speed-ups over the first measurement, of those whose output was right.
+void add_speedups(result& compared, bool outputs_checked);
+std::vector<break_even> find_break_evens(const result_set& set);
+
+// "square n=1024".
+std::string title_of(const result& one);
+// Per second, for an amount that one call handles.
+inline double rate(double amount, const measurement& m) {
+  return m.time.median.count() > 0 ? amount * 1e9 / m.time.median.count() : 0;
+}
+// Zero for a CPU variant, or an unknown peak.
+double share_of_peak(const result_set& set, const result& one, const measurement& m);
+
+// docs/benchmarks.md lists the keys. Reading throws, naming the file, on anything else.
+std::string to_json(const result_set& set);
+result_set result_set_from_json(std::string_view json, const std::string& file);
+result_set read_result_set(const std::string& file);
+bool looks_like_json(const std::string& file);
+
+}  // namespace kerntime

@@ -41,6 +41,7 @@ lint: configure
 bench: all
 	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS))
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
+	python3 benchmarks/timers.py --build $(BUILD)
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized

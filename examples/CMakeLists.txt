@@ -3,6 +3,9 @@ if(KERNTIME_HAS_CUDA)
   kerntime_program(naive_timer examples naive_timer.cu)
   add_dependencies(demo_programs naive_timer)
 
+  kerntime_program(overlap examples overlap.cu)
+  target_link_libraries(overlap PRIVATE kerntime::timers)
+
   foreach(name square convolution sort binomial pipeline)
     kerntime_openmp_program(${name} examples ${name}.cu)
     target_link_libraries(${name} PRIVATE kerntime::bench)

@@ -13,4 +13,5 @@ sources '*.py' | xargs mypy --strict --ignore-missing-imports --follow-imports=s
 # clang-tidy does not know GCC's own flags. A file that this build leaves out is checked with the
 # flags of its neighbours.
 sources '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" \
-  --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+  --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
+  --extra-arg=-fno-caret-diagnostics

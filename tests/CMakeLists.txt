@@ -12,5 +12,6 @@ target_include_directories(kerntime_tests PRIVATE .)
 target_compile_definitions(kerntime_tests PRIVATE KERNTIME_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(kerntime_tests PRIVATE -O0)  # much quicker to build
 target_link_libraries(kerntime_tests PRIVATE
-  kerntime_bench kerntime_core nlohmann_json::nlohmann_json GTest::gtest GTest::gtest_main)
+  kerntime_bench kerntime_timers kerntime_cutil kerntime_core
+  nlohmann_json::nlohmann_json GTest::gtest GTest::gtest_main)
 gtest_discover_tests(kerntime_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 120)

@@ -1,4 +1,4 @@
-// What a benchmark found, as plain values.
+// What a benchmark or a timer found, as plain values.
 #pragma once
 
 #include <chrono>
@@ -104,6 +104,31 @@ struct result {
   std::vector<std::string> notes;
   std::string skipped;  // the reason, if it was
   std::string error;
+};
+
+// The count and the total are exact; the median and p99 are good to 0.8%.
+struct time_summary {
+  std::size_t count = 0;
+  duration total{};
+  duration median{};
+  duration p99{};
+};
+
+// One named scope under one parent, over all threads.
+struct scope_summary {
+  std::string name;
+  int depth = 0;
+  time_summary host;
+  time_summary gpu;
+  // GPU samples that are not in `gpu`.
+  std::size_t dropped = 0;
+  std::size_t captured = 0;
+  std::size_t in_flight = 0;
+  // The total less the children's, if it has any. It is negative where they overlap.
+  duration host_uncovered{};
+  duration gpu_uncovered{};
+  bool gpu_uncovered_known = false;
+  bool near_overhead = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const measurement& measured);

@@ -68,7 +68,8 @@ class matcher {
       }
       if (!hopeful) ++hopeless_lines[shape];
     }
-    std::ranges::stable_partition(unsure, [](const match& m) { return !m.has_wrong_unit(); });
+    std::stable_partition(unsure.begin(), unsure.end(),
+                          [](const match& m) { return !m.has_wrong_unit(); });
     for (match& attempt : unsure) {
       --groups_[attempt.shape].matched;
       if (steps_ < 2 * most_steps) explain(attempt);

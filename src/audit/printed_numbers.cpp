@@ -296,9 +296,10 @@ u64 line_shape(std::string_view line) {
 
 std::optional<int> time_of_day_seconds(std::string_view line) {
   constexpr std::string_view pattern = "0:00:00";
-  const auto found = std::ranges::search(
-      line, pattern, [](char c, char wanted) { return wanted == ':' ? c == ':' : is_digit(c); });
-  if (found.empty()) return {};
+  const auto found =
+      std::search(line.begin(), line.end(), pattern.begin(), pattern.end(),
+                  [](char c, char wanted) { return wanted == ':' ? c == ':' : is_digit(c); });
+  if (found == line.end()) return {};
   return (found[5] - '0') * 10 + found[6] - '0';
 }
 

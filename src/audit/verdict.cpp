@@ -61,9 +61,12 @@ class verdict {
     return said_.setup || said_.whole_program || (case_.spans_program && !said_.gpu && !said_.copy);
   }
 
-  // A script's event pairs that print nothing are mostly its libraries', such as an autotuner's.
+  // In a script or a stripped program, event pairs that print nothing are mostly some library's.
   bool may_be_about_more() const {
-    return is_plainly_not_a_benchmark() || (found_.is_inferred() && case_.result->in_script);
+    return is_plainly_not_a_benchmark() ||
+           (found_.is_inferred() &&
+            (case_.result->in_script ||
+             (found_.clock.events && case_.result->start.function.empty())));
   }
 
   void add(const char* kind, bool misleads, std::string message) {

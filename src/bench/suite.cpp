@@ -67,6 +67,7 @@ class suite_run {
            1,
            is_profiled(),
            false,
+           {},
            {}};
   }
 

@@ -174,7 +174,7 @@ measurement variant_runner::finish() {
   }
   measured.time = time_.found;
   if (variant_.on_gpu) {
-    const duration own_length = context_.gpu->empty_kernel_length(measured.cache_mode);
+    const duration own_length = context_.gpu->empty_kernel_length();
     measured.overhead = empty_.found.median - own_length;
     measured.time = less(time_.found, empty_.found, own_length);
     measured.time.precise &=

@@ -41,5 +41,6 @@ struct report_options {
 
 int run(const run_options& options);
 int report(const report_options& options);
+int clocks(const std::string& format);
 
 }  // namespace kerntime::cli

@@ -126,6 +126,12 @@ int dispatch(std::vector<std::string> words) {
   add_report_choices(*report_command, to_report.report, {"text", "json", "markdown", "csv"});
   report_command->footer(report_examples);
 
+  std::string clocks_format = "text";
+  app.add_subcommand("clocks", "Measure this machine's clocks, and say which to use")
+      ->footer("Examples:\n  kerntime clocks\n  kerntime clocks --format json")
+      ->add_option("--format", clocks_format, "How to write the report")
+      ->check(CLI::IsMember({"text", "json"}));
+
   if (words.empty()) {
     std::fputs(app.help().c_str(), stderr);
     return status::bad_input;
@@ -141,6 +147,7 @@ int dispatch(std::vector<std::string> words) {
   } catch (const CLI::ParseError& mistake) {
     throw error(mistake.what(), text("See 'kerntime {} --help'", command));
   }
+  if (command == "clocks") return clocks(clocks_format);
   if (command != "run") return report(to_report);
   to_run.command = program;
   to_run.recorder = settings_from(limits);
@@ -158,7 +165,8 @@ int fail(const std::exception& failure, int exit_status) {
 int main(int argc, char** argv) {
   using namespace kerntime;
   std::vector<std::string> words(argv + 1, argv + argc);
-  if (!words.empty() && !is_one_of(words[0], {"run", "report", "-h", "--help", "--version"})) {
+  if (!words.empty() &&
+      !is_one_of(words[0], {"run", "report", "clocks", "-h", "--help", "--version"})) {
     words.insert(words.begin(), "run");
   }
   const int on_failure =

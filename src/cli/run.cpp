@@ -16,8 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path find_recorder() {
-  const fs::path recorder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                            "lib/libkerntime_recorder.so";
+  fs::path recorder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                      "lib/libkerntime_recorder.so";
   if (!fs::exists(recorder)) {
     throw error(text("the recorder '{}' is missing", recorder.string()),
                 "Keep kerntime's bin and lib folders side by side, or build it again");

@@ -137,12 +137,19 @@ class cuda_device final : public device {
 
   gpu_work empty_kernel(bool takes_stream) override { return {launch_empty, takes_stream}; }
 
-  duration empty_kernel_length(cache mode) override {
-    std::optional<duration>& known = empty_length_[mode == cache::cold ? 0 : 1];
-    constexpr int few = 100, many = 300;
-    if (!known)
-      known = (time_graph_of_empties(many, mode) - time_graph_of_empties(few, mode)) / (many - few);
-    return *known;
+  gpu_work spin_kernel(duration length) override {
+    return {[length](cudaStream_t stream) {
+      launch_spin(stream, static_cast<std::uint64_t>(length.count()));
+    }};
+  }
+
+  // Always warm. An empty kernel touches no memory, and after a flush each node of a graph would
+  // also fetch its own description, which makes it 0.3 µs longer than a lone cold kernel is.
+  duration empty_kernel_length() override {
+    constexpr int few = 16, many = 116;
+    if (!empty_length_)
+      empty_length_ = (time_graph_of_empties(many) - time_graph_of_empties(few)) / (many - few);
+    return *empty_length_;
   }
 
   void fill(void* memory, int byte, std::size_t bytes) override {
@@ -193,7 +200,7 @@ class cuda_device final : public device {
     launch_cache_flush(stream, zeros_.get(), bytes, properties_.multiProcessorCount);
   }
 
-  duration time_graph_of_empties(int count, cache mode) {
+  duration time_graph_of_empties(int count) {
     check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal));
     for (int i = 0; i < count; ++i) launch_empty(stream_.get());
     const auto graph = make(cudaGraphDestroy,
@@ -206,7 +213,7 @@ class cuda_device final : public device {
     time_on_host(replay, cache::warm);
     std::vector<nanos> readings(9);
     for (nanos& reading : readings)
-      reading = rounded_nanos(time_with_events(replay, mode, 5ms).reading.count());
+      reading = rounded_nanos(time_with_events(replay, cache::warm, 5ms).reading.count());
     return quantile(readings, 0.5);
   }
 
@@ -221,7 +228,7 @@ class cuda_device final : public device {
     return cudaHostAlloc(memory, sizeof(gate_flags), cudaHostAllocMapped);
   });
   owned<void*> zeros_{nullptr, cudaFree};
-  std::array<std::optional<duration>, 2> empty_length_;
+  std::optional<duration> empty_length_;
   std::string why_untraceable_;
 };
 

@@ -71,8 +71,10 @@ class device {
   virtual std::string why_untraceable() const = 0;
 
   virtual gpu_work empty_kernel(bool takes_stream) = 0;
+  // One thread that waits this long on the GPU's own clock.
+  virtual gpu_work spin_kernel(duration length) = 0;
   // What each further empty kernel adds to a graph of them.
-  virtual duration empty_kernel_length(cache mode) = 0;
+  virtual duration empty_kernel_length() = 0;
 
   // These take host or device memory.
   virtual void fill(void* memory, int byte, std::size_t bytes) = 0;

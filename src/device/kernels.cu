@@ -23,6 +23,12 @@ extern "C" __global__ void kerntime_internal_gate(volatile kerntime::gate_flags*
 
 extern "C" __global__ void kerntime_internal_empty() {}
 
+extern "C" __global__ void kerntime_internal_spin(std::uint64_t length_ns) {
+  const std::uint64_t start = global_time_ns();
+  while (global_time_ns() - start < length_ns) {
+  }
+}
+
 extern "C" __global__ void kerntime_internal_flush(const uint4* zeros, std::size_t count) {
   unsigned seen = 0;
   for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
@@ -40,6 +46,10 @@ void launch_gate(cudaStream_t stream, volatile gate_flags* flags, std::uint64_t 
 }
 
 void launch_empty(cudaStream_t stream) { kerntime_internal_empty<<<1, 1, 0, stream>>>(); }
+
+void launch_spin(cudaStream_t stream, std::uint64_t length_ns) {
+  kerntime_internal_spin<<<1, 1, 0, stream>>>(length_ns);
+}
 
 void launch_cache_flush(cudaStream_t stream, const void* zeros, std::size_t bytes,
                         int multiprocessors) {

@@ -17,6 +17,7 @@ struct gate_flags {
 
 void launch_gate(cudaStream_t stream, volatile gate_flags* flags, std::uint64_t timeout_ns);
 void launch_empty(cudaStream_t stream);
+void launch_spin(cudaStream_t stream, std::uint64_t length_ns);
 // Reading, unlike a memset, leaves no dirty lines for the next kernel to write back.
 void launch_cache_flush(cudaStream_t stream, const void* zeros, std::size_t bytes,
                         int multiprocessors);

@@ -1,4 +1,5 @@
 #include "device/device.hpp"
+#include "device/events.hpp"
 
 namespace kerntime {
 
@@ -7,5 +8,9 @@ std::string why_no_gpu() { return "this kerntime was built without the CUDA tool
 int current_gpu() { return 0; }
 std::unique_ptr<device> open_gpu(int /*index*/) { return nullptr; }
 bool is_profiled() { return false; }
+
+detail::event_source* detail::cuda_events() { return nullptr; }
+void detail::push_range(const char* /*name*/) {}
+void detail::pop_range() {}
 
 }  // namespace kerntime

@@ -3,8 +3,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
-#include <climits>
-#include <cwchar>
+#include <bit>
 #include <mutex>
 #include <set>
 #include <string>
@@ -48,7 +47,7 @@ class range_name {
   }
   void append(const wchar_t* characters) {  // as UTF-8, whatever the program's locale
     for (; characters != nullptr && *characters != L'\0'; ++characters) {
-      const auto code = static_cast<u32>(*characters);
+      const auto code = std::bit_cast<u32>(*characters);
       const int tail = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
       add(tail == 0 ? code : (0xff80U >> tail) | code >> (6 * tail));
       for (int i = tail - 1; i >= 0; --i) add(0x80 | (code >> (6 * i) & 0x3f));

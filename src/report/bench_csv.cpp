@@ -20,9 +20,26 @@ std::string text_cell(std::string_view raw) {
 
 std::string number_cell(double value) { return value > 0 ? text("{:.9g}", value) : ""; }
 
+void render_scopes(const std::vector<scope_summary>& scopes, const text_sink& write) {
+  write(
+      "scope,count,host_total_ns,host_median_ns,host_p99_ns,gpu_count,gpu_total_ns,gpu_median_ns,"
+      "gpu_p99_ns,dropped\n");
+  const auto cells = [](const time_summary& t) {
+    return text("{},{},{},{}", t.count, number_cell(t.total.count()), number_cell(t.median.count()),
+                number_cell(t.p99.count()));
+  };
+  std::vector<std::string> paths;
+  for (const scope_summary& s : scopes) {
+    paths.resize(std::min(paths.size(), static_cast<std::size_t>(std::clamp(s.depth, 0, 1024))));
+    paths.push_back(paths.empty() ? s.name : paths.back() + "/" + s.name);
+    write(text("{},{},{},{}\n", text_cell(paths.back()), cells(s.host), cells(s.gpu), s.dropped));
+  }
+}
+
 }  // namespace
 
 void render_csv(const result_set& set, const text_sink& write) {
+  if (!set.scopes.empty()) return render_scopes(set.scopes, write);
   write(
       "benchmark,parameters,device,variant,cache,median_ns,low_ns,high_ns,spread_ns,samples,first_"
       "call_ns,cpu_time_ns,launch_cost_ns,latency_ns,"

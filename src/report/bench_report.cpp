@@ -200,6 +200,7 @@ doc::document describe_conclusions(const result_set& set) {
 }
 
 doc::document describe_results(const result_set& set) {
+  if (set.cpu.empty() && set.results.empty()) return {describe_scopes(set.scopes)};
   doc::document report{describe_machine(set)};
   for (const result& one : set.results) report.push_back(describe_result(set, one));
   std::ranges::move(describe_conclusions(set), std::back_inserter(report));

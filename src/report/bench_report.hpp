@@ -9,6 +9,7 @@ namespace kerntime {
 doc::section describe_machine(const result_set& set);
 doc::section describe_result(const result_set& set, const result& one);
 doc::document describe_conclusions(const result_set& set);
+doc::section describe_scopes(const std::vector<scope_summary>& scopes);
 doc::document describe_results(const result_set& set);
 
 // A row for each measurement, with times in nanoseconds.

@@ -64,11 +64,20 @@ void fields(is<gpu_facts> auto& g, auto f) {
       f("l2_bytes", g.l2_bytes);
   f("peak_bytes_per_second", g.peak_bytes_per_second), f("driver_version", g.driver_version);
 }
+void fields(is<time_summary> auto& t, auto f) {
+  f("count", t.count), f("total_ns", t.total), f("median_ns", t.median), f("p99_ns", t.p99);
+}
+void fields(is<scope_summary> auto& s, auto f) {
+  f("name", s.name), f("depth", s.depth), f("host", s.host), f("gpu", s.gpu),
+      f("dropped", s.dropped), f("captured", s.captured), f("in_flight", s.in_flight);
+  f("host_uncovered_ns", s.host_uncovered), f("gpu_uncovered_ns", s.gpu_uncovered),
+      f("gpu_uncovered_known", s.gpu_uncovered_known), f("near_overhead", s.near_overhead);
+}
 void fields(is<result_set> auto& s, auto f) {
   f("written_by", s.written_by), f("cpu", s.cpu), f("cpu_threads", s.cpu_threads),
       f("gpus", s.gpus), f("precision", s.precision);
   f("time_limit_ns", s.time_limit), f("processes", s.processes), f("traced", s.traced),
-      f("complete", s.complete), f("results", s.results);
+      f("complete", s.complete), f("results", s.results), f("scopes", s.scopes);
 }
 void fields(is<break_even> auto& b, auto f) {
   f("benchmark", b.benchmark), f("name", b.name), f("baseline", b.baseline), f("axis", b.axis);
@@ -134,7 +143,7 @@ void read(const json& in, T& value, const std::string& path) {
     in.get_to(value);
   } else if constexpr (std::is_arithmetic_v<T>) {
     require(in.is_number() && in.get<double>() >= (std::is_signed_v<T> ? -1 : 0) &&
-            in.get<double>() < (std::is_integral_v<T> ? 2e9 : 1e30));
+            in.get<double>() < static_cast<double>(std::numeric_limits<T>::max()));
     in.get_to(value);
   } else {
     require(in.is_object());

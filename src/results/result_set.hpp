@@ -30,6 +30,7 @@ struct result_set {
   bool traced = false;  // a profiler was attached
   bool complete = true;
   std::vector<result> results;
+  std::vector<scope_summary> scopes;  // from timers, in place of results
 };
 
 // Where, along a numeric axis, a variant overtakes the baseline for good.

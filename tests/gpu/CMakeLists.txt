@@ -9,3 +9,7 @@ set_target_properties(faults_shared_cudart PROPERTIES CUDA_RUNTIME_LIBRARY Share
 
 kerntime_program(gpu_suite tests/programs programs/gpu_suite.cu)
 target_link_libraries(gpu_suite PRIVATE kerntime::bench ${CMAKE_DL_LIBS})
+kerntime_program(scoped tests/programs programs/scoped.cu)
+target_link_libraries(scoped PRIVATE kerntime::timers)
+kerntime_program(old_style tests/programs programs/old_style.cu)
+target_link_libraries(old_style PRIVATE kerntime::cutil)

@@ -43,6 +43,14 @@ TEST_P(Recording, TheExampleIsCaught) {
   EXPECT_LT(naive.timers.at(0).holds.host, naive.timers.at(0).holds.one_time);
 }
 
+TEST_P(Recording, ACutilProgramIsCaughtAtItsOwnLines) {
+  const summary old = run("old_style", "old_style");
+  EXPECT_EQ(findings(old), "unwaited-work");
+  const timer& found = timer_printing(old, "Processing time");
+  EXPECT_EQ(file_name(found.start.file), "old_style.cu");
+  EXPECT_EQ(std::pair(found.start.line, found.stop.line), std::pair(17U, 20U));
+}
+
 TEST_P(Recording, WaitsAreWaitsByAnyName) {
   EXPECT_NEAR(ms(workload("hidden_waits").time.host[kernel_wait]), 100, 3);
   EXPECT_NEAR(ms(workload("polling").time.host[kernel_wait]), 100, 5);

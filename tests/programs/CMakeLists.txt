@@ -32,3 +32,11 @@ endif()
 kerntime_program(cpu_suite tests/programs cpu_suite.cpp)
 target_link_libraries(cpu_suite PRIVATE kerntime::bench)
 set_target_properties(cpu_suite PROPERTIES CXX_STANDARD 17)  # the public headers must allow it
+
+set(timers ${PROJECT_SOURCE_DIR}/src/timers)
+kerntime_program(scope_races tests/programs
+  scope_races.cpp ${timers}/histogram.cpp ${timers}/registry.cpp ${timers}/thread_scopes.cpp
+  ${timers}/ticks.cpp)
+target_include_directories(scope_races PRIVATE .. ../../src ../../include)
+target_compile_options(scope_races PRIVATE -fsanitize=thread)
+target_link_options(scope_races PRIVATE -fsanitize=thread)

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "bench/context.hpp"
+#include "clocks/survey.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -42,7 +43,10 @@ class scripted_gpu : public device {
   gpu_work empty_kernel(bool takes_stream) override {
     return {[this](CUstream_st*) { on_stream_ += empty_length; }, takes_stream};
   }
-  duration empty_kernel_length(cache /*mode*/) override { return empty_length; }
+  gpu_work spin_kernel(duration length) override {
+    return {[this, length](CUstream_st*) { on_stream_ += length + empty_length; }};
+  }
+  duration empty_kernel_length() override { return empty_length; }
   void fill(void* memory, int byte, std::size_t bytes) override {
     std::memset(memory, byte, bytes);
   }
@@ -211,6 +215,15 @@ TEST_F(Bench, AttributesOnlyWhatTheEvidenceExplains) {
   gpu_.has_cupti = false;
   time_parts(context_, stages, untraced);
   EXPECT_GE(untraced.parts.unexplained, 30us);
+}
+
+TEST_F(Bench, TheClockSurveyFindsEachMethodsError) {
+  clock_survey survey;
+  survey_gpu(gpu_, survey);
+  EXPECT_EQ(survey.methods.at(0).shortest_to_1_percent, 0ns);
+  EXPECT_EQ(survey.methods.at(1).error, scripted_gpu::round_trip);
+  EXPECT_EQ(survey.methods.at(3).shortest_to_1_percent, 100 * scripted_gpu::overhead);
+  EXPECT_EQ(survey.methods.at(4).error, 0ns);
 }
 
 TEST_F(Bench, FindsTheBreakEvenSize) {

@@ -27,9 +27,6 @@ struct memberships {
   }
 };
 
-thread_local std::uint64_t last_used_id = 0;
-thread_local thread_scopes* last_used = nullptr;
-
 // The threads' trees, laid over each other by name.
 struct merged_node {
   scope_summary figures;
@@ -83,14 +80,6 @@ scope_registry::scope_registry(std::size_t limit, event_source* source)
 
 scope_registry::~scope_registry() {
   for (const auto& thread : threads_) thread->destroy_events();
-}
-
-thread_scopes& scope_registry::of_this_thread() {
-  if (last_used_id != id_) {
-    last_used = &adopt_thread();
-    last_used_id = id_;
-  }
-  return *last_used;
 }
 
 thread_scopes& scope_registry::adopt_thread() {

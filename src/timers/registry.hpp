@@ -87,7 +87,15 @@ class scope_registry {
   scope_registry& operator=(const scope_registry&) = delete;
   ~scope_registry();
 
-  thread_scopes& of_this_thread();
+  thread_scopes& of_this_thread() {
+    static constinit thread_local std::uint64_t last_id = 0;
+    static constinit thread_local thread_scopes* last = nullptr;
+    if (last_id != id_) {
+      last = &adopt_thread();
+      last_id = id_;
+    }
+    return *last;
+  }
   event_source* events() const { return events_ != nullptr ? events_ : cuda_events(); }
   timer_summary summarise(bool wait);
 

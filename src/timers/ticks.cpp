@@ -65,7 +65,11 @@ const tick_source& source() {
 
 }  // namespace
 
-std::int64_t read_ticks() { return source().uses_counter ? counter() : monotonic_ns(); }
+std::int64_t read_ticks_slowly() {
+  if (!source().uses_counter) return monotonic_ns();
+  ticks_are_the_counter.store(true, std::memory_order_relaxed);
+  return counter();
+}
 
 double nanoseconds_per_tick() {
   if (!source().uses_counter) return 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 // The scopes' clock. Where the processor's counter is steady, reading it costs a fraction of what
@@ -7,7 +8,17 @@
 // timers.
 namespace kerntime {
 
-std::int64_t read_ticks();
+// Set by the first read, if the counter will do.
+inline std::atomic<bool> ticks_are_the_counter{false};
+std::int64_t read_ticks_slowly();
+
+inline std::int64_t read_ticks() {
+#ifdef __x86_64__
+  if (ticks_are_the_counter.load(std::memory_order_relaxed))
+    return static_cast<std::int64_t>(__builtin_ia32_rdtsc());
+#endif
+  return read_ticks_slowly();
+}
 
 // Measured against the monotonic clock, over all the time since the first read.
 double nanoseconds_per_tick();

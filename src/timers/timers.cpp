@@ -12,8 +12,8 @@ namespace {
 
 CUstream_st* named_stream(CUstream_st* stream, bool per_thread_default) {
   constexpr std::uintptr_t per_thread_handle = 2;
-  return stream == nullptr && per_thread_default ? reinterpret_cast<CUstream_st*>(per_thread_handle)
-                                                 : stream;  // NOLINT(performance-no-int-to-ptr)
+  if (stream != nullptr || !per_thread_default) return stream;
+  return reinterpret_cast<CUstream_st*>(per_thread_handle);  // NOLINT(performance-no-int-to-ptr)
 }
 
 result_set as_result_set(const timer_summary& summary) {

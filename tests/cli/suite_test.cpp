@@ -144,8 +144,8 @@ TEST_F(GpuSuite, LibrariesAndFullQueuesDoNotDeadlock) {
 
 TEST_F(GpuSuite, AColdCacheIsSlower) {
   const result_set set = saved("gpu_suite --filter caches");
-  EXPECT_GT(set.results.at(0).speedups.at(0).kernel_only.low, 1.05);
-  EXPECT_GT(share_of_peak(set, set.results[0], set.results[0].measurements[0]), 0.1);
+  EXPECT_GT(set.results.at(0).speedups.at(0).kernel_only.low, 1.3);
+  EXPECT_GT(share_of_peak(set, set.results.at(1), set.results[1].measurements[0]), 0.1);
 }
 
 TEST_F(GpuSuite, OverlapIsAttributed) {

@@ -57,14 +57,24 @@ void libraries(bench& b) {
   b.measure(gpu("cublas", [&] { scal(handle, 1 << 22, &factor, values.data().get(), 1); }));
 }
 
+// Each load waits for the last, so the time is that of the cache level which holds the data.
+__global__ void walk(int* zeros, int steps) {
+  int at = 0;
+  for (int i = 0; i < steps; ++i) at += 1024 + zeros[at];
+  zeros[0] = at - 1024 * steps;
+}
+
 void caches(bench& b) {
+  thrust::device_vector<int> zeros(1 << 18);
+  const auto chase = [&](cudaStream_t s) { walk<<<1, 1, 0, s>>>(zeros.data().get(), 256); };
+  b.compare(gpu("cold", chase), gpu("warm", chase).cache_mode(kerntime::cache::warm));
   const int count = 1 << 21;
   thrust::device_vector<float> values(count, 1.0f);
   const auto pass = [&](cudaStream_t s) {
     scale<<<count / 256, 256, 0, s>>>(values.data().get(), count, 1);
   };
   b.bytes(2 * count * sizeof(float));
-  b.compare(gpu("cold", pass), gpu("warm", pass).cache_mode(kerntime::cache::warm));
+  b.measure(gpu("pass", pass));
 }
 
 // The second variant leaves the last element as the first one left it, unless it was poisoned.

@@ -45,13 +45,12 @@ unpack_debian_packages() {
   local apt=(-qq -o "Dir::State::Lists=$cache/lists" -o "Dir::Cache=$cache" -o Debug::NoLocking=1)
   mkdir -p "$cache/lists/partial" "$cache/archives/partial"
   apt-get "${apt[@]}" update
-  apt-get "${apt[@]}" install -y --download-only --no-install-recommends "${debian[@]}"
+  apt-get "${apt[@]}" install -y --reinstall --download-only --no-install-recommends "${debian[@]}"
   for package in "$cache"/archives/*.deb; do dpkg -x "$package" "$local_prefix"; done
   rm -r "$cache"
-  # A development package's links point at libraries that the system may already have.
+  # A development package refers to its library, which is not unpacked if the system has it.
   find "$local_prefix/usr/lib" -xtype l -name '*.so' | while read -r link; do
-    system=$(dirname "${link#"$local_prefix"}")/$(readlink "$link")
-    [ ! -e "$system" ] || ln -sf "$system" "$link"
+    ln -sf "${link#"$local_prefix"}".* "$(dirname "$link")"
   done
 }
 

@@ -120,7 +120,7 @@ TEST(Stopwatch, HoldsItsTimeOnceStopped) {
 TEST(Cutil, TimersKeepTheirMeaning) {
   unsigned timer = 0;
   StopWatchInterface* watch = nullptr;
-  ASSERT_TRUE(cutCreateTimer(&timer) == CUTTrue && sdkCreateTimer(&watch));
+  EXPECT_TRUE(cutCreateTimer(&timer) == CUTTrue && sdkCreateTimer(&watch));
   for (int i = 0; i < 2; ++i) {
     cutStartTimer(timer), sdkStartTimer(&watch);
     usleep(2000);

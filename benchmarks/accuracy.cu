@@ -1,6 +1,7 @@
 // Measures kernels whose length is known with <kerntime/bench.hpp>. library.py reads the figures.
 #include <algorithm>
 #include <kerntime/bench.hpp>
+#include <kerntime/results.hpp>
 
 #include "../tests/gpu/cases/cases.cuh"
 
@@ -76,9 +77,9 @@ void trials(float* data, int count) {
                          [=](cudaStream_t s) { arithmetic<<<1024, 256, 0, s>>>(data, rounds); });
   };
   // Two lengths give the cost of a round, and so the rounds for 100 µs and for 2% more.
-  const double shorter = kerntime::measure(with_rounds("", 5000)).time.median.count();
+  const double shorter = kerntime::measure(with_rounds("", 5000))->time.median.count();
   const double per_round =
-      (kerntime::measure(with_rounds("", 15000)).time.median.count() - shorter) / 10000;
+      (kerntime::measure(with_rounds("", 15000))->time.median.count() - shorter) / 10000;
   const int rounds = 5000 + static_cast<int>((100e3 - shorter) / per_round) / 16 * 16;
   for (const int extra : {0, static_cast<int>(2e3 / per_round) / 16 * 16}) {
     const auto results = run_quietly([&](kerntime::bench& b) {
@@ -105,6 +106,6 @@ int main(int argc, char** argv) {
   const auto large = [&](cudaStream_t s) { scale<<<count / 256, 256, 0, s>>>(data, count, 1); };
   std::printf("large_gated %.1f\n", gated_ns(large));
   six_kernels(data);
-  std::printf("large %.1f\n", kerntime::measure(large).time.median.count());
+  std::printf("large %.1f\n", kerntime::measure(large)->time.median.count());
   trials(data, argc > 1 ? std::atoi(argv[1]) : 200);
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <kerntime/bench.hpp>
+#include <kerntime/results.hpp>
 
 #include "common.cuh"
 
@@ -75,7 +76,7 @@ void pipeline(kerntime::bench& b, method_table& methods) {
     });
   };
   // The hand-made timers below find the data in L2, so this does too.
-  const kerntime::result found = b.compare(
+  const kerntime::result& found = b.compare(
       kerntime::cpu("sequential",
                     [&] { run_stages(signal.data(), spare.data(), on_cpu.data(), smooth_on_cpu); })
           .output(on_cpu),

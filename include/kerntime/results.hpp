@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "kerntime/cache.hpp"
+
 namespace kerntime {
 
 using duration = std::chrono::duration<double, std::nano>;
@@ -23,8 +25,6 @@ struct estimate {
 
   explicit operator bool() const { return !samples.empty(); }
 };
-
-enum class cache { cold, warm };
 
 enum class method {
   wall_clock,    // a CPU variant

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -37,6 +39,15 @@ inline std::string_view trimmed(std::string_view line) {
   while (!line.empty() && (line.front() == ' ' || line.front() == '\t')) line.remove_prefix(1);
   while (!line.empty() && (line.back() == ' ' || line.back() == '\t')) line.remove_suffix(1);
   return line;
+}
+
+// Nothing unless all of the text is one number. The locale plays no part.
+template <class Number>
+std::optional<Number> number_in(std::string_view typed) {
+  Number value{};
+  const auto [end, failure] = std::from_chars(typed.data(), typed.data() + typed.size(), value);
+  return failure == std::errc{} && end == typed.data() + typed.size() ? std::optional(value)
+                                                                      : std::nullopt;
 }
 
 inline std::string lower_case(std::string_view original) {

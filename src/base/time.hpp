@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <ctime>
 #include <utility>
 
 namespace kerntime {
@@ -26,6 +27,17 @@ struct interval {
   interval clipped(interval to) const { return {std::max(start, to.start), std::min(end, to.end)}; }
   bool operator==(const interval&) const = default;
 };
+
+inline nanos as_nanos(const timespec& time) {
+  return std::chrono::seconds(time.tv_sec) + nanos(time.tv_nsec);
+}
+
+// Not for code inside a recorded program, where clock_gettime is the recorder's own hook.
+inline nanos read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return as_nanos(time);
+}
 
 inline double as_double(nanos time) { return static_cast<double>(time.count()); }
 

@@ -1,19 +1,19 @@
-// The small functions that <kerntime/bench.hpp> declares.
+// What a benchmark function can call, and the quick answer.
 
-#include <cxxabi.h>
-
-#include <ctime>
+#include <ostream>
 
 #include "base/format.hpp"
+#include "base/time.hpp"
 #include "bench/context.hpp"
 
 namespace kerntime {
 namespace {
 
-duration read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+std::vector<variant> copies_of(std::initializer_list<const variant*> variants) {
+  std::vector<variant> copies;
+  copies.reserve(variants.size());
+  for (const variant* one : variants) copies.push_back(*one);
+  return copies;
 }
 
 }  // namespace
@@ -27,28 +27,6 @@ bench_context make_context(const sampling& options, device* gpu) {
           },
           [] { return read_clock(CLOCK_PROCESS_CPUTIME_ID); },
           nullptr};
-}
-
-std::string detail::number_text(double value) { return text("{}", value); }
-
-std::string detail::type_name(const std::type_info& type) {
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : type.name();
-}
-
-axis<std::size_t> doubling(std::string name, std::size_t first, std::size_t last,
-                           std::size_t step) {
-  if (first == 0 || first > last || step < 2) {
-    throw error(
-        text("the axis '{}' cannot go from {} to {} by factors of {}", name, first, last, step),
-        "Start above 0, end no lower, and multiply by at least 2");
-  }
-  axis<std::size_t> made{{std::move(name), 'u', {}}};
-  for (std::size_t value = first;; value *= step) {
-    made.described.values.push_back(std::to_string(value));
-    if (value > last / step) return made;
-  }
 }
 
 bench& bench::bytes(std::size_t count) {
@@ -68,28 +46,40 @@ bench& bench::flops(std::size_t count) {
 
 bool bench::has_gpu() const { return state_.context.gpu != nullptr; }
 
-void bench::skip(const std::string& reason) {
+void bench::skip(detail::words reason) {
   result skipped = state_.described;
-  skipped.skipped = reason.empty() ? "no reason was given." : reason;
+  skipped.skipped = reason.size == 0 ? "no reason was given." : copied(reason);
   state_.add(skipped);
 }
 
-result bench::compare_all(const std::vector<variant>& variants) {
-  result found = state_.described;
+const result& bench::compare_all(const std::vector<variant>& variants) {
+  result& found = state_.returned.emplace_back(state_.described);
   compare_variants(state_.context, variants, found);
   state_.add(found);
   return found;
 }
 
-result bench::parts_of(const std::vector<variant>& stages) {
-  result found = state_.described;
+const result& bench::parts_of(const std::vector<variant>& stages) {
+  result& found = state_.returned.emplace_back(state_.described);
   found.bytes = found.items = found.flops = 0;  // they are the whole's, not any stage's
   time_parts(state_.context, stages, found);
   state_.add(found);
   return found;
 }
 
-measurement measure(const variant& what) {
+const result& bench::compare_each(std::initializer_list<const variant*> variants) {
+  return compare_all(copies_of(variants));
+}
+
+const result& bench::parts_each(std::initializer_list<const variant*> stages) {
+  return parts_of(copies_of(stages));
+}
+
+std::ostream& detail::operator<<(std::ostream& out, const quick_answer& answer) {
+  return out << *answer;
+}
+
+quick_answer measure(const variant& what) {
   const bool on_gpu = detail::access::parts(what).on_gpu;
   if (on_gpu && gpu_count() == 0)
     throw error(text("there is no usable GPU: {}", why_no_gpu()),
@@ -97,9 +87,10 @@ measurement measure(const variant& what) {
   const std::unique_ptr<device> gpu = on_gpu ? open_gpu(current_gpu()) : nullptr;
   result found;
   compare_variants(make_context({}, gpu.get()), {what}, found);
-  measurement& only = found.measurements[0];
-  only.notes.insert(only.notes.end(), found.notes.begin(), found.notes.end());
-  return std::move(only);
+  quick_answer answer;
+  *answer = std::move(found.measurements[0]);
+  answer->notes.insert(answer->notes.end(), found.notes.begin(), found.notes.end());
+  return answer;
 }
 
 }  // namespace kerntime

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <csignal>
+#include <deque>
 
+#include "bench/definitions.hpp"
 #include "device/device.hpp"
-#include "kerntime/bench.hpp"
 
 namespace kerntime {
 
@@ -34,12 +35,7 @@ struct bench::state {
   const bench_context& context;
   result described;  // what every result of this call has in common
   std::function<void(const result&)> add;
-};
-
-struct detail::access {
-  static const variant_parts& parts(const variant& v) { return v.parts_; }
-  using state = bench::state;
-  static bench make_bench(state& shared) { return bench(shared); }
+  std::deque<result> returned;
 };
 
 // These fill in the measurements of a result that already says what it is.

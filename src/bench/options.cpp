@@ -5,7 +5,6 @@
 
 #include <fnmatch.h>
 
-#include <charconv>
 #include <numeric>
 #include <sstream>
 
@@ -38,14 +37,6 @@ Examples:
 namespace {
 
 constexpr const char* see_help = "See --help";
-
-template <class Number>
-std::optional<Number> number_in(std::string_view typed) {
-  Number value{};
-  const auto [end, failure] = std::from_chars(typed.data(), typed.data() + typed.size(), value);
-  return failure == std::errc{} && end == typed.data() + typed.size() ? std::optional(value)
-                                                                      : std::nullopt;
-}
 
 // At commas, except those inside a type's template arguments.
 std::vector<std::string> split(std::string_view list) {

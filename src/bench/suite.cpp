@@ -116,8 +116,8 @@ class suite_run {
 
   bool run_case(const planned_case& one, const bench_context& context, int index) {
     const std::size_t results_before = set.results.size();
-    detail::access::state state{context, one.described(),
-                                [this](const result& found) { add(found); }};
+    detail::access::state state{
+        context, one.described(), [this](const result& found) { add(found); }, {}};
     state.described.device = index;
     const auto fail = [&](const std::string& why) {
       state.described.error = why;
@@ -128,7 +128,7 @@ class suite_run {
     };
     try {
       bench b = detail::access::make_bench(state);
-      one.benchmark->run(b, one.values.data());
+      one.benchmark->run(b, one.values);
       if (set.results.size() == results_before)
         b.skip("it called none of measure, compare and parts.");
     } catch (const interrupted&) {
@@ -186,7 +186,7 @@ int suite::run(int argc, const char* const* argv) {
   try {
     const suite_options options = parse_options({arguments.begin() + 1, arguments.end()});
     if (options.help) return std::fputs(suite_help, stdout) < 0 ? failed_status : 0;
-    const std::vector<planned_case> cases = plan_cases(benchmarks_, options);
+    const std::vector<planned_case> cases = plan_cases(parts_->benchmarks, options);
     if (options.list) {
       for (const planned_case& one : cases)
         std::puts(terminal_text(title_of(one.described())).c_str());
@@ -203,10 +203,12 @@ int suite::run(int argc, const char* const* argv) {
       if (gpus.empty() && gpu_count() > 0) gpus = {current_gpu()};
       running.run_here(cases, gpus);
     }
-    results_ = running.set.results;
+    parts_->results = running.set.results;
     running.save(true);
     if (stop_requested != 0) return interrupted_status;
-    return running.set.complete && std::ranges::none_of(results_, has_failed) ? 0 : failed_status;
+    return running.set.complete && std::ranges::none_of(parts_->results, has_failed)
+               ? 0
+               : failed_status;
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n",
                  terminal_text(text("{}: {}", file_name(arguments[0]), failure.what())).c_str());

@@ -44,11 +44,7 @@ host_clock examine(const char* name, const char* counts, const char* unit, Read 
 }
 
 auto posix_clock(clockid_t id) {
-  return [id] {
-    timespec time{};
-    clock_gettime(id, &time);
-    return std::chrono::seconds(time.tv_sec) + nanos(time.tv_nsec);
-  };
+  return [id] { return read_clock(id); };
 }
 
 template <class Clock>

@@ -21,12 +21,6 @@ constexpr std::string_view folder_prefix = "kerntime-spool-";
 constexpr const char* loader_separators = " :";  // LD_PRELOAD has no way to escape these
 constexpr std::uintmax_t least_free_bytes = 1'000'000;
 
-nanos read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return spool::as_nanos(time);
-}
-
 // A launcher holds a lock on its control file, so an unlocked one was left by a launcher that was
 // killed. The age test spares a folder that is being set up.
 void remove_abandoned(const fs::path& parent) {
@@ -36,7 +30,7 @@ void remove_abandoned(const fs::path& parent) {
     struct stat folder {};
     if (lstat(at->path().c_str(), &folder) != 0 || !S_ISDIR(folder.st_mode) ||
         folder.st_uid != geteuid() ||
-        read_clock(CLOCK_REALTIME) - spool::as_nanos(folder.st_mtim) < 10min) {
+        read_clock(CLOCK_REALTIME) - as_nanos(folder.st_mtim) < 10min) {
       continue;
     }
     const descriptor control(open((at->path() / "control").c_str(), O_RDWR | O_CLOEXEC));

@@ -124,7 +124,7 @@ std::map<string_id, std::set<u64>> offsets_by_module(const recording& recorded) 
       struct stat file {};
       if (is_system_module(path) || stat(path.c_str(), &file) != 0) continue;
       // A binary rebuilt since the process ran would give other code's lines.
-      const nanos changed = spool::as_nanos(file.st_mtim) - nanos(recorded.run.started_unix_ns);
+      const nanos changed = as_nanos(file.st_mtim) - nanos(recorded.run.started_unix_ns);
       if (changed <= process_end || changed > recorded.run.wall)
         wanted[frame.module].insert(frame.offset);
     }

@@ -135,7 +135,7 @@ KERNTIME_HOOK int clock_gettime(clockid_t clock, timespec* value) noexcept {
   int status = 0;
   observed_read(caller(), clock_function::clock_gettime, clock).around([&] {
     status = read_system_clock(clock, value);
-    return status == 0 ? maybe_time(spool::as_nanos(*value)) : std::nullopt;
+    return status == 0 ? maybe_time(as_nanos(*value)) : std::nullopt;
   });
   return status;
 }
@@ -181,7 +181,7 @@ KERNTIME_HOOK int timespec_get(timespec* value, int base) noexcept {
   if (next == nullptr) return result;
   observed_read(caller(), clock_function::timespec_get, CLOCK_REALTIME).around([&] {
     result = next(value, base);
-    return result == TIME_UTC ? maybe_time(spool::as_nanos(*value)) : std::nullopt;
+    return result == TIME_UTC ? maybe_time(as_nanos(*value)) : std::nullopt;
   });
   return result;
 }

@@ -12,7 +12,7 @@ constexpr nanos longest_pending = 10ms;  // what a crash can lose
 nanos thread_cpu_time() {
   timespec time{};
   read_system_clock(CLOCK_THREAD_CPUTIME_ID, &time);
-  return spool::as_nanos(time);
+  return as_nanos(time);
 }
 
 }  // namespace

@@ -188,7 +188,7 @@ bool is_cut() { return state.cut.load(std::memory_order_relaxed); }
 nanos now() {
   timespec time{};
   read_system_clock(CLOCK_MONOTONIC, &time);
-  return spool::as_nanos(time) - state.control->monotonic_origin;
+  return as_nanos(time) - state.control->monotonic_origin;
 }
 
 bool within_profiler_range() { return state.in_profiler_range.load(std::memory_order_relaxed); }

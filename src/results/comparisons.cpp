@@ -1,8 +1,8 @@
-#include <charconv>
 #include <cmath>
 #include <map>
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "results/result_set.hpp"
 #include "stats/estimate.hpp"
 
@@ -36,10 +36,8 @@ break_even crossing(break_even described, std::vector<point> points) {
 }
 
 double positive_number(const std::string& value) {
-  double number = 0;
-  const char* end = value.data() + value.size();
-  return std::from_chars(value.data(), end, number).ptr == end && std::isfinite(number) ? number
-                                                                                        : 0;
+  const double number = number_in<double>(value).value_or(0);
+  return std::isfinite(number) ? number : 0;
 }
 
 }  // namespace

@@ -79,8 +79,4 @@ struct slot {
 };
 static_assert(sizeof(slot) <= part_bytes && sizeof(process_header) <= part_bytes);
 
-inline nanos as_nanos(const timespec& time) {
-  return std::chrono::seconds(time.tv_sec) + nanos(time.tv_nsec);
-}
-
 }  // namespace kerntime::spool

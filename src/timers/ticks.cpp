@@ -6,6 +6,8 @@
 #include <fstream>
 #include <string>
 
+#include "base/time.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -19,7 +21,7 @@ std::int64_t monotonic_ns() {
   }();
   timespec time{};
   read(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  return as_nanos(time).count();
 }
 
 std::int64_t counter() {

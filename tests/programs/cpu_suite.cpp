@@ -3,6 +3,7 @@
 #include <kerntime/bench.hpp>
 #include <numeric>
 #include <stdexcept>
+#include <string>
 
 namespace {
 

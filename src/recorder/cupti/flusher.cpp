@@ -66,7 +66,7 @@ void* run(void* /*unused*/) {
   for (;;) {
     timespec deadline{};
     read_system_clock(CLOCK_REALTIME, &deadline);
-    const nanos at = spool::as_nanos(deadline) + period;
+    const nanos at = as_nanos(deadline) + period;
     deadline = {at / 1s, (at % 1s).count()};
     sem_timedwait(&state.wake, &deadline);
 

@@ -5,6 +5,7 @@ import json
 import shutil
 import statistics
 import sys
+import tempfile
 from pathlib import Path
 
 from measuring import has_gpu, interleaved, run, show
@@ -62,10 +63,28 @@ def do_bench() -> None:
          f"{overs} ns; {peer.figure('six_seconds'):.2f} s")
 
 
+def nvbench(program: str) -> None:
+    with tempfile.NamedTemporaryFile(suffix=".json") as saved:
+        peer = run([program, "--json", saved.name])
+        benchmarks = json.loads(Path(saved.name).read_text())["benchmarks"]
+    overs, sampling = [], 0.0
+    for benchmark in benchmarks:
+        for state in benchmark["states"]:
+            seconds = {summary["tag"]: float(summary["data"][0]["value"])
+                       for summary in state["summaries"] if summary["hint"] == "duration"}
+            sampling += seconds["nv/cold/walltime"] + seconds.get("nv/batch/walltime", 0)
+            if benchmark["name"] == "spin":
+                length = 1000 * int(state["axis_values"][0]["value"])
+                overs.append(f"{1e9 * seconds['nv/cold/time/gpu/mean'] - length:.0f}")
+    show("nvbench: reading minus length; six kernels",
+         f"{', '.join(overs)} ns; {sampling:.1f} s of sampling, {peer.seconds:.1f} s in all")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--nvbench", help="an nvbench program of the same kernels, to run as well")
+    parser.add_argument("--nvbench", help="an nvbench program of the same six kernels; its "
+                        "benchmark `spin` has one axis, the length in µs")
     parser.add_argument("--trials", type=int, default=200)
     options = parser.parse_args()
     if shutil.which("nvcc"):
@@ -76,8 +95,7 @@ def main() -> None:
     convolution(options.build)
     do_bench()
     if options.nvbench:
-        peer = run([options.nvbench])
-        show("nvbench", f"{peer.seconds:.1f} s, for:\n{peer.output}")
+        nvbench(options.nvbench)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 # A front for CMake. OPTIONS passes it flags, as in: make OPTIONS=-DKERNTIME_CUDA=OFF
 BUILD ?= build
 OPTIONS ?=
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 export PATH := $(PATH):$(CURDIR)/.deps/bin:$(CURDIR)/.deps/usr/bin
 MAKEFLAGS += --no-print-directory
@@ -8,7 +10,7 @@ MAKEFLAGS += --no-print-directory
 build = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = cd $(BUILD) && ctest --output-on-failure --no-tests=error
 
-.PHONY: all configure demo test test-gpu test-sanitized lint bench clean
+.PHONY: all configure install package demo test test-tools test-gpu test-sanitized lint fuzz bench clean
 
 all: configure
 	$(build)
@@ -17,11 +19,24 @@ configure:
 	@scripts/dependencies.sh
 	@cmake -S . -B $(BUILD) --log-level=NOTICE $(OPTIONS)
 
+install: configure
+	$(build) --target kerntime
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+# A tarball, and a .deb where dpkg-dev is installed, in build-package.
+package: OPTIONS += -DKERNTIME_TESTS=OFF
+package: BUILD := $(BUILD)-package
+package: configure
+	$(build) --target package
+
 demo: configure
 	@$(build) --target demo_programs
 	@scripts/demo.sh $(BUILD)
 
-test: all
+test-tools:
+	@scripts/dependencies.sh test
+
+test: test-tools all
 	$(ctest)
 
 # The tests that need a GPU. Here one that cannot run fails.
@@ -33,15 +48,26 @@ test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)-sanitized \
 	  OPTIONS='$(OPTIONS) -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DCMAKE_BUILD_TYPE=None'
 
-lint: configure
+# clang-tidy cannot read GCC's precompiled headers.
+lint: test-tools
+	@$(MAKE) configure BUILD=$(BUILD)-lint OPTIONS='$(OPTIONS) -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON'
 	@scripts/dependencies.sh lint
-	scripts/lint.sh $(BUILD)
+	scripts/lint.sh $(BUILD)-lint
+
+fuzz:
+	@scripts/dependencies.sh fuzz
+	CXX=clang++ $(MAKE) BUILD=$(BUILD)-fuzz \
+	  OPTIONS='-DKERNTIME_FUZZ=ON -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DKERNTIME_TESTS=OFF'
+	scripts/fuzz.sh $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 # NSYS=PATH and NVBENCH=PATH measure those peers in the same run.
 bench: all
 	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS))
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
 	python3 benchmarks/timers.py --build $(BUILD)
+	python3 benchmarks/comparing.py --build $(BUILD)
+	python3 benchmarks/reports.py --build $(BUILD)
+	python3 benchmarks/torch_profiler.py --build $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-lint $(BUILD)-fuzz $(BUILD)-package

@@ -8,7 +8,7 @@ if(KERNTIME_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     # Machine code for Ampere, Ada and Hopper; the driver compiles the PTX for any other card.
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
   endif()

@@ -2,8 +2,21 @@
 list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps ${PROJECT_SOURCE_DIR}/.deps/usr)
 
 find_package(Threads REQUIRED)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
+# A project that fetches kerntime may have fetched these too.
+if(NOT TARGET fmt::fmt-header-only)
+  find_package(fmt 8 QUIET)
+endif()
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json 3 QUIET)
+endif()
+if(NOT TARGET fmt::fmt-header-only OR NOT TARGET nlohmann_json::nlohmann_json)
+  message(FATAL_ERROR "kerntime needs the headers of fmt 8 and nlohmann-json 3, or later. "
+                      "Run ${PROJECT_SOURCE_DIR}/scripts/dependencies.sh to install them.")
+endif()
+if(NOT KERNTIME_TOOL)
+  return()
+endif()
+
 find_package(CLI11 2 REQUIRED)
 
 # Not every distribution ships zstd's CMake package.

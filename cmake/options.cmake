@@ -21,6 +21,25 @@ if(KERNTIME_SANITIZE)
   target_compile_definitions(kerntime_checked INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(kerntime_checked INTERFACE ${sanitizers})
 endif()
+if(KERNTIME_FUZZ)
+  target_compile_options(kerntime_checked INTERFACE -fsanitize=fuzzer-no-link,float-cast-overflow)
+endif()
+
+# What kerntime's own sources need, and its users do not. fmt and nlohmann-json are only headers.
+add_library(kerntime_internal INTERFACE)
+target_include_directories(kerntime_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(kerntime_internal SYSTEM INTERFACE
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(kerntime_internal INTERFACE KERNTIME_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kerntime_internal INTERFACE kerntime_checked nlohmann_json::nlohmann_json)
+
+# Parsing these would otherwise take a third of the build.
+function(kerntime_precompile target)
+  foreach(header algorithm array chrono cmath filesystem functional map memory optional set span
+                 string unordered_map variant vector fmt/core.h ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
 
 # A program for kerntime to record: optimised, with debug information, in build/FOLDER.
 function(kerntime_program name folder)

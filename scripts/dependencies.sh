@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs whatever of the build's needs is missing; `dependencies.sh lint` does so for the linters.
+# Installs whatever of the build's needs is missing; `dependencies.sh lint`, `test` and `fuzz` do so
+# for the further tools that those need.
 # As root it uses the system's packages. Otherwise it fills .deps/, from conda-forge if a conda
 # client is there, or else by unpacking Debian's packages. The CUDA toolkit is never installed.
 set -euo pipefail
@@ -15,6 +16,10 @@ have_header() {
 #endif" | "${CXX:-c++}" -I"$local_prefix/include" -I"$local_prefix/usr/include" -E -x c++ - &>/dev/null
 }
 
+have_fuzzer_runtime() {
+  have clang++ && compgen -G "$(clang++ -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null
+}
+
 debian=() fedora=() conda=()
 need() { # need TEST ARGUMENT 'DEBIAN PACKAGES' FEDORA_PACKAGE CONDA_PACKAGE
   "$1" "$2" && return
@@ -28,6 +33,18 @@ if [ "${1:-}" = lint ]; then
   need have flake8 flake8 python3-flake8 flake8
   need have mypy mypy python3-mypy mypy
   need have shellcheck shellcheck ShellCheck shellcheck
+elif [ "${1:-}" = fuzz ]; then
+  need have clang++ clang clang clangxx
+  need have_fuzzer_runtime '' libclang-rt-dev compiler-rt compiler-rt
+elif [ "${1:-}" = test ]; then
+  need have git git git git
+  # These are too large to unpack for one user. Without them, the tests that use them skip.
+  if [ "$(id -u)" = 0 ] && have apt-get; then
+    need have mpicxx 'openmpi-bin libopenmpi-dev' - -
+    need have chromium chromium - -
+    need have dpkg-shlibdeps dpkg-dev - -
+    need have file file - -
+  fi
 else
   need have "${CXX:-c++}" g++ gcc-c++ cxx-compiler
   need have cmake cmake cmake cmake

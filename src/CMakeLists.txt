@@ -1,42 +1,54 @@
-# Everything that needs no CUDA, apart from the command line.
-file(GLOB core_sources CONFIGURE_DEPENDS
-  base/*.cpp recording/*.cpp collect/*.cpp analysis/*.cpp audit/*.cpp report/*.cpp
-  stats/*.cpp results/*.cpp clocks/*.cpp)
-add_library(kerntime_core STATIC ${core_sources})
-target_include_directories(kerntime_core PUBLIC . ../include)
-target_include_directories(kerntime_core SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_definitions(kerntime_core PUBLIC KERNTIME_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kerntime_core
-  PUBLIC kerntime_checked PRIVATE nlohmann_json::nlohmann_json ${KERNTIME_ZSTD})
-
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(kerntime ${cli_sources})
-target_link_libraries(kerntime PRIVATE kerntime_device CLI11::CLI11)
-set_target_properties(kerntime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(kerntime kerntime_recorder)
-
-add_library(kerntime_device STATIC)
-target_link_libraries(kerntime_device PUBLIC kerntime_core Threads::Threads ${CMAKE_DL_LIBS})
+# libkerntime.a: all that a user's program links. It needs no library but the CUDA runtime.
+file(GLOB library_sources CONFIGURE_DEPENDS
+  base/*.cpp stats/*.cpp results/*.cpp render/*.cpp report/results/*.cpp bench/*.cpp timers/*.cpp)
+add_library(kerntime_library STATIC ${library_sources})
+set_target_properties(kerntime_library PROPERTIES
+  OUTPUT_NAME kerntime
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  POSITION_INDEPENDENT_CODE ON)
+target_include_directories(kerntime_library PUBLIC ../include)
+target_compile_features(kerntime_library INTERFACE cxx_std_17)
+target_compile_options(kerntime_library PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+target_link_libraries(kerntime_library PRIVATE kerntime_internal Threads::Threads ${CMAKE_DL_LIBS})
+kerntime_precompile(kerntime_library)
 if(KERNTIME_HAS_CUPTI)
-  target_sources(kerntime_device PRIVATE
+  # These are objects, not the library's own sources, so that a project with no CUDA language of
+  # its own can link it.
+  add_library(kerntime_kernels OBJECT device/kernels.cu)
+  set_target_properties(kerntime_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(kerntime_kernels PRIVATE . ../include)
+  target_link_libraries(kerntime_kernels PRIVATE kerntime_warnings)
+  target_sources(kerntime_library PRIVATE
     device/cuda_device.cpp device/cuda_events.cpp device/gpu_monitor.cpp device/kernel_tracer.cpp
-    device/kernels.cu cupti/library.cpp)
-  target_link_libraries(kerntime_device PRIVATE kerntime_cupti_headers)
+    cupti/library.cpp $<TARGET_OBJECTS:kerntime_kernels>)
+  target_link_libraries(kerntime_library PRIVATE kerntime_cupti_headers CUDA::cudart_static)
 else()
-  target_sources(kerntime_device PRIVATE device/no_device.cpp)
+  target_sources(kerntime_library PRIVATE device/no_device.cpp)
 endif()
+add_library(kerntime::bench ALIAS kerntime_library)
+add_library(kerntime::timers ALIAS kerntime_library)
 
-# The libraries that users link: kerntime::bench, kerntime::timers and kerntime::cutil.
-foreach(name bench timers)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_library(kerntime_${name} STATIC ${sources})
-  add_library(kerntime::${name} ALIAS kerntime_${name})
-  target_include_directories(kerntime_${name} PUBLIC ../include)
-  target_link_libraries(kerntime_${name} PRIVATE kerntime_device)
-endforeach()
 add_library(kerntime_cutil INTERFACE)
 add_library(kerntime::cutil ALIAS kerntime_cutil)
 target_include_directories(kerntime_cutil INTERFACE ../compat)
+
+if(NOT KERNTIME_TOOL)
+  return()
+endif()
+
+# The kerntime program, apart from its command line.
+file(GLOB core_sources CONFIGURE_DEPENDS
+  recording/*.cpp collect/*.cpp analysis/*.cpp audit/*.cpp clocks/*.cpp compare/*.cpp diff/*.cpp
+  job/*.cpp report/*.cpp report/run/*.cpp)
+add_library(kerntime_core STATIC ${core_sources})
+target_link_libraries(kerntime_core
+  PUBLIC kerntime_library kerntime_internal PRIVATE ${KERNTIME_ZSTD})
+kerntime_precompile(kerntime_core)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(kerntime ${cli_sources})
+target_link_libraries(kerntime PRIVATE kerntime_core CLI11::CLI11)
+set_target_properties(kerntime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(kerntime kerntime_recorder)
 
 add_subdirectory(recorder)

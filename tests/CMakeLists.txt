@@ -1,7 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+
 add_subdirectory(programs)
+if(NOT KERNTIME_SANITIZE)
+  add_subdirectory(install)
+endif()
 if(KERNTIME_HAS_CUPTI)
   add_subdirectory(gpu)
 endif()
@@ -11,7 +17,6 @@ add_executable(kerntime_tests ${test_sources})
 target_include_directories(kerntime_tests PRIVATE .)
 target_compile_definitions(kerntime_tests PRIVATE KERNTIME_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(kerntime_tests PRIVATE -O0)  # much quicker to build
-target_link_libraries(kerntime_tests PRIVATE
-  kerntime_bench kerntime_timers kerntime_cutil kerntime_core
-  nlohmann_json::nlohmann_json GTest::gtest GTest::gtest_main)
+target_link_libraries(kerntime_tests PRIVATE kerntime_core kerntime_cutil GTest::gtest_main)
+kerntime_precompile(kerntime_tests gtest/gtest.h nlohmann/json.hpp)
 gtest_discover_tests(kerntime_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 120)

@@ -5,7 +5,8 @@ namespace {
 
 struct candidate {
   u32 thread;
-  // In order of importance: submitting and waiting, any use of CUDA, being the main thread, age.
+  // In order of importance: submitting and waiting, any use of CUDA or MPI, being the main thread,
+  // age.
   std::tuple<nanos, bool, bool, nanos> weight;
 };
 
@@ -28,16 +29,18 @@ std::vector<candidate> driving_threads(const run_index& run) {
           driving -= span.when().clipped(thread.calls[next - 1].when()).length();
         }
       }
-      const bool used_cuda =
-          !thread.calls.empty() || (thread.info.tid == info.pid && info.cuda > cuda_state::traced);
+      const bool takes_part =
+          !thread.calls.empty() ||
+          std::ranges::count(thread.spans, span_type::mpi, &span_row::type) > 0 ||
+          (thread.info.tid == info.pid && info.cuda > cuda_state::traced);
       candidates.push_back(
-          {t, {driving, used_cuda, thread.info.tid == info.pid, info.life().length()}});
+          {t, {driving, takes_part, thread.info.tid == info.pid, info.life().length()}});
     }
     if (!candidates.empty())
       drivers.push_back(*std::ranges::max_element(candidates, {}, &candidate::weight));
   }
   std::ranges::stable_sort(drivers, std::greater{}, &candidate::weight);
-  // Of the processes that never used CUDA only the first is followed, as the script around the
+  // Of the processes that used neither, only the first is followed, as the script around the
   // rest.
   std::erase_if(drivers, [&](const candidate& driver) {
     const u32 pid = run.info_of(run.recorded.threads[driver.thread]).pid;
@@ -117,20 +120,23 @@ accounts account_for_time(const run_index& run, const std::vector<host_timeline>
   return std::move(books.result);
 }
 
+interval life_of(const run_index& run, const thread_record& thread) {
+  const process_row& process = run.info_of(thread);
+  if (thread.info.tid == process.pid) return process.life();
+  const auto first_of = [](const auto& rows) { return rows.empty() ? never : rows[0].start; };
+  return {std::min({first_of(thread.calls), first_of(thread.spans), first_of(thread.reads)}),
+          std::max(std::min(thread.info.end, process.end),
+                   thread.calls.empty() ? 0ns : thread.calls.back().end())};
+}
+
 std::vector<thread_account> account_by_thread(const run_index& run,
                                               const std::vector<host_timeline>& timelines) {
   std::vector<thread_account> threads;
   for (std::size_t t = 0; t < timelines.size(); ++t) {
     const thread_record& thread = run.recorded.threads[t];
     if (thread.calls.empty()) continue;
-    const process_row& process = run.info_of(thread);
-    interval life = process.life();
-    if (thread.info.tid != process.pid) {  // when it was created is not recorded
-      life.start =
-          std::min(thread.calls[0].start, thread.spans.empty() ? never : thread.spans[0].start);
-      life.end = std::max(std::min(thread.info.end, life.end), thread.calls.back().end());
-    }
-    threads.push_back({process.pid, thread.info.tid, timelines[t].add_up(life)});
+    threads.push_back(
+        {run.info_of(thread).pid, thread.info.tid, timelines[t].add_up(life_of(run, thread))});
   }
   return threads;
 }

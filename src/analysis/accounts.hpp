@@ -35,6 +35,9 @@ struct accounts {
 // of the next busiest process, as when a script runs several programs in turn.
 accounts account_for_time(const run_index& run, const std::vector<host_timeline>& timelines);
 
+// When a thread was created is not recorded, so it counts from its first record.
+interval life_of(const run_index& run, const thread_record& thread);
+
 // Each thread that used CUDA, over its process's life or until the thread ended.
 std::vector<thread_account> account_by_thread(const run_index& run,
                                               const std::vector<host_timeline>& timelines);

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <numeric>
-#include <string_view>
+#include <string>
 
 #include "base/time.hpp"
 
@@ -20,6 +20,7 @@ enum class category : std::uint8_t {
   other_cuda,
   recorder,
   exit,
+  mpi,
   not_recorded,
 };
 
@@ -29,7 +30,7 @@ struct category_names {
   std::string_view words;
 };
 
-inline constexpr std::array<category_names, 11> categories{{
+inline constexpr std::array<category_names, 12> categories{{
     {category::host_code, "host-code", "host code"},
     {category::cuda_startup, "cuda-startup", "CUDA start-up"},
     {category::module_load, "module-load", "loading kernels"},
@@ -40,8 +41,19 @@ inline constexpr std::array<category_names, 11> categories{{
     {category::other_cuda, "other-cuda", "other CUDA calls"},
     {category::recorder, "recorder", "recorder (estimate)"},
     {category::exit, "exit", "exit"},
+    {category::mpi, "mpi", "MPI calls"},
     {category::not_recorded, "not-recorded", "not recorded"},
 }};
+
+// By its key. An unknown one, from a later version's file, is not_recorded.
+inline const category_names& line_named(std::string_view key) {
+  const auto found = std::ranges::find(categories, key, &category_names::key);
+  return found != categories.end() ? *found : categories.back();
+}
+
+inline std::string words_for_line(std::string_view key) {
+  return std::string(line_named(key).key == key ? line_named(key).words : key);
+}
 
 class ledger {
  public:
@@ -53,5 +65,10 @@ class ledger {
  private:
   std::array<nanos, categories.size()> lines_{};
 };
+
+// Scripts get every line, empty or not, except for the two that most runs never have.
+inline bool is_listed(category which, const ledger& lines) {
+  return which < category::mpi || lines[which] > 0ns;
+}
 
 }  // namespace kerntime

@@ -9,10 +9,11 @@ constexpr nanos clock_slack = 10us;
 // The runtime prepares a module before, and between, the driver calls that show it loading one.
 constexpr nanos longest_unseen_loading = 500us;
 
-// In rising order of precedence: what surrounds a load, each span_type, and what was not recorded.
-constexpr std::array overlay_categories{category::module_load, category::cuda_startup,
-                                        category::module_load, category::kernel_wait,
-                                        category::recorder,    category::not_recorded};
+// In rising order of precedence: MPI, what surrounds a load, each other span_type, and what was not
+// recorded.
+constexpr std::array overlay_categories{
+    category::mpi,         category::module_load, category::cuda_startup, category::module_load,
+    category::kernel_wait, category::recorder,    category::not_recorded};
 
 }  // namespace
 
@@ -80,9 +81,9 @@ std::vector<interval> host_timeline::around_loads() const {
 void host_timeline::flatten_overlays() {
   std::array<std::vector<interval>, overlay_categories.size()> layers;
   const auto layer = [&](span_type type) -> auto& {
-    return layers[1 + static_cast<std::size_t>(type)];
+    return layers[type == span_type::mpi ? 0 : 2 + static_cast<std::size_t>(type)];
   };
-  layers[0] = around_loads();
+  layers[1] = around_loads();
   for (const span_row& span : thread_.spans) {
     layer(span.type).push_back(span.when());
     // Loading a module may first wait for running kernels.

@@ -1,8 +1,8 @@
 #include <map>
 
-#include "analysis/kernel_names.hpp"
 #include "analysis/quantile.hpp"
 #include "analysis/tables.hpp"
+#include "base/kernel_names.hpp"
 
 namespace kerntime {
 namespace {

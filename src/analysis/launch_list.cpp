@@ -3,8 +3,8 @@
 #include <map>
 
 #include "analysis/in_time_order.hpp"
-#include "analysis/kernel_names.hpp"
 #include "analysis/tables.hpp"
+#include "base/kernel_names.hpp"
 
 namespace kerntime {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/interval_set.hpp"
+#include "base/interval_set.hpp"
 #include "recording/call_roles.hpp"
 #include "recording/recording.hpp"
 

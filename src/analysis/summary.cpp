@@ -13,7 +13,7 @@ tally sum_of(const auto& rows) {
 
 }  // namespace
 
-summary summarise(const recording& recorded, bool each_thread) {
+summary summarise(const recording& recorded, bool each_thread, bool with_pictures) {
   const run_index run(recorded);
   const std::vector<host_timeline> timelines = timelines_of(run);
   summary result;
@@ -23,7 +23,10 @@ summary summarise(const recording& recorded, bool each_thread) {
   for (const process_record& process : recorded.processes) {
     result.used_cuda |= process.info.cuda == cuda_state::traced;
     result.driver_version = std::max(result.driver_version, process.info.driver_version);
+    result.cupti_version = std::max(result.cupti_version, process.info.cupti_version);
   }
+  for (const job_row& job : recorded.job)
+    result.place = {job.rank, job.ranks, run.string(job.host), run.string(job.job)};
   result.cuda_threads = static_cast<std::size_t>(
       std::ranges::count_if(recorded.threads, [](auto& t) { return !t.calls.empty(); }));
   result.notices = find_notices(run);
@@ -40,6 +43,7 @@ summary summarise(const recording& recorded, bool each_thread) {
   result.all_kernels = sum_of(result.kernels);
   result.all_copies = sum_of(result.copies);
   result.suggestions = find_advice(run, result);
+  if (with_pictures) result.pictures = picture_run(run, timelines, result.timers);
   return result;
 }
 

@@ -3,7 +3,7 @@
 #include "analysis/accounts.hpp"
 #include "analysis/notices.hpp"
 #include "analysis/tables.hpp"
-#include "audit/timer.hpp"
+#include "analysis/timeline_view.hpp"
 
 namespace kerntime {
 
@@ -21,6 +21,8 @@ struct summary {
   bool used_cuda = false;
   std::size_t cuda_threads = 0;
   u32 driver_version = 0;
+  u32 cupti_version = 0;
+  std::optional<job_place> place;
   std::vector<notice> notices;
   std::vector<timer> timers;
   accounts time;
@@ -34,13 +36,14 @@ struct summary {
   std::vector<advice> suggestions;  // most time at stake first
   tally all_kernels;
   tally all_copies;
+  std::optional<run_pictures> pictures;
 
   std::size_t wrong_timers() const {
     return static_cast<std::size_t>(std::ranges::count_if(timers, &timer::is_wrong));
   }
 };
 
-summary summarise(const recording& recorded, bool each_thread = false);
+summary summarise(const recording& recorded, bool each_thread = false, bool with_pictures = false);
 
 // Only what is material. The rest of the summary must be filled in.
 std::vector<advice> find_advice(const run_index& run, const summary& so_far);

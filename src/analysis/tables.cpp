@@ -25,6 +25,12 @@ void tally::add(nanos each, u64 times) {
   longest = std::max(longest, per(each, times));
 }
 
+const char* migration_name(migration_type type) {
+  static constexpr std::array words{"moved to GPU", "moved to host", "moved between GPUs",
+                                    "GPU page faults", "host page faults"};
+  return words[static_cast<std::size_t>(type)];
+}
+
 std::string transfer_name(op_type type, direction way, host_memory memory) {
   static constexpr std::array ways{"copy",       "to GPU",      "to host",
                                    "within GPU", "within host", "between GPUs"};

@@ -77,7 +77,10 @@ std::vector<device_summary> summarise_devices(const run_index& run);
 // that it is thought to have added, and zero where that is not material.
 nanos most_added_by_tracing(const op_kind& kind, nanos duration);
 
-// "copy to GPU (pageable)", "memset".
+// "moved to GPU".
+const char* migration_name(migration_type type);
+
+// "to GPU, pageable", "memset".
 std::string transfer_name(op_type type, direction way, host_memory memory);
 
 }  // namespace kerntime

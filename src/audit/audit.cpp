@@ -74,8 +74,15 @@ class process_audit {
     const bool could_stand_by =
         !evidence.said.host && (found.laps[0].slept || !found.laps[0].sleeps_known);
     contents unjudged;
+    int best_example = -1;
     for (std::size_t i = 0; i < found.laps.size(); ++i) {
       const contents inside = inspector_.inspect(found.laps[i], could_stand_by);
+      result.laps.push_back({inside.measured, inside.reading, inside.missed.time()});
+      const int merit =
+          4 * int{inside.whole} + 2 * int{found.shown[i]} + int{inside.missed.count() > 0};
+      if (merit > best_example)
+        result.example = {found.laps[i].thread, inside.measured, inside.work};
+      best_example = std::max(best_example, merit);
       // That a call failed is known even where the GPU's side is not.
       if (!inside.whole && inside.failure == 0) {
         unjudged += inside;
@@ -89,6 +96,8 @@ class process_audit {
       evidence.laps.push_back({inside.reading, inside.submitted.kernel_time, inside.holds.one_time,
                                inside.submitted.count()});
     }
+    std::ranges::stable_sort(result.laps, {},
+                             [](const timer_lap& lap) { return lap.measured.start; });
     result.judged = evidence.shown.laps > 0;
     result.partial |= result.judged && unjudged.laps > 0;
     const contents& all = result.judged ? evidence.all : unjudged += evidence.all;
@@ -206,7 +215,13 @@ std::vector<timer> audit_timers(const run_index& run, const std::vector<host_tim
     return std::tuple(t.start.file, t.start.line, t.start.offset);
   };
   for (const timer& t : timers) ++uses[place(t)];
+  std::map<file_and_line, string_id> code;
+  for (const source_row& row : run.recorded.sources)
+    code[{run.string(row.file), row.line}] = row.code;
   for (timer& t : timers) {
+    for (const file_and_line& line : lines_to_quote(t.start, t.stop)) {
+      if (code.contains(line)) t.source.push_back({line.second, run.string(code[line])});
+    }
     if (uses[place(t)] < 2) t.called_from = {};
   }
   std::ranges::stable_sort(timers, {},
@@ -214,9 +229,14 @@ std::vector<timer> audit_timers(const run_index& run, const std::vector<host_tim
   return timers;
 }
 
-void keep_only_timer_lines(recording& recorded) {
-  if (std::ranges::all_of(recorded.processes, [](auto& process) { return process.lines.empty(); }))
-    return;
+std::vector<timer_ends> keep_only_timer_lines(recording& recorded) {
+  std::vector<timer_ends> timers;
+  const auto has_no_clock = [](auto& thread) { return thread.reads.empty(); };
+  if (std::ranges::all_of(recorded.processes,
+                          [](auto& process) { return process.lines.empty(); }) &&
+      std::ranges::all_of(recorded.threads, has_no_clock) &&
+      std::ranges::none_of(recorded.call_kinds, &call_kind::stop_event))
+    return timers;
   const run_index run(recorded);
   const site_tree sites(recorded);
   std::set<string_id> printed;
@@ -224,9 +244,13 @@ void keep_only_timer_lines(recording& recorded) {
     std::vector<line_row>& lines = recorded.processes[p].lines;
     for (const line_row& line : lines) printed.insert(line.printed);
     discovery found;
-    if (!lines.empty() && could_have_timers(run, run.processes[p])) {
+    if (could_have_timers(run, run.processes[p])) {
       const gpu_order order(run, run.processes[p]);
       found = discover_timers(run, p, sites, order);
+    }
+    for (const found_timer& one : found.timers) {
+      const auto [start, stop] = sites.timer_frames(one.start, one.stop);
+      timers.emplace_back(sites.location(start), sites.location(stop));
     }
     recorded.processes[p].info.lines_left_out += found.lines_skipped;
     lines = lines_to_keep(run, p, found.matched_lines);
@@ -237,6 +261,7 @@ void keep_only_timer_lines(recording& recorded) {
     }
   }
   drop_unused_strings(recorded, printed);
+  return timers;
 }
 
 }  // namespace kerntime

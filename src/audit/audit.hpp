@@ -9,9 +9,11 @@ namespace kerntime {
 // time.
 std::vector<timer> audit_timers(const run_index& run, const std::vector<host_timeline>& timelines);
 
+using timer_ends = std::pair<source_location, source_location>;
+
 // Drops the program's output, except for the lines that hold a timer's reading. Of the first other
 // line after each clock read only the time stays, which helps to pair reads. Reads that were only
-// timestamps go too, since the lines that showed this do.
-void keep_only_timer_lines(recording& recorded);
+// timestamps go too, since the lines that showed this do. Gives the timers that it found.
+std::vector<timer_ends> keep_only_timer_lines(recording& recorded);
 
 }  // namespace kerntime

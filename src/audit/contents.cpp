@@ -6,6 +6,7 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t ops_per_block = 32;
+constexpr std::size_t most_op_runs = 4096;
 constexpr nanos clock_slack = 10us;
 
 // Sums over overlapping laps are not bounded by the run's length.
@@ -107,6 +108,7 @@ class lap_inspector::inspection {
 
   contents run() {
     found_.laps = 1;
+    found_.measured = measured_;
     found_.reading = lap_.reading;
     found_.elapsed = lap_.events != nullptr ? lap_.reading : lap_.when.length();
     found_.has_opaque_call = owner_.order_.has_opaque_call(lap_.when);
@@ -127,6 +129,7 @@ class lap_inspector::inspection {
     if (missed_is_timed_elsewhere_ && covered_.count() > 0) {
       found_.submitted = covered_;
       found_.missed = {};
+      std::erase_if(found_.work, [](const op_run& some) { return !some.covered; });
       last_missed_end_ = 0ns;
     }
 
@@ -176,6 +179,18 @@ class lap_inspector::inspection {
     if (!own && lap_.events == nullptr && found_.submissions > before) helpers_.push_back(number);
   }
 
+  void note_op(const thread_record& source, const op_row& op, bool covered) {
+    const auto number = static_cast<u32>(&source - run_.recorded.threads.data());
+    const auto index = static_cast<u32>(&op - source.ops.data());
+    std::vector<op_run>& work = found_.work;
+    if (!work.empty() && std::tie(work.back().thread, work.back().end, work.back().covered) ==
+                             std::tie(number, index, covered)) {
+      ++work.back().end;
+    } else if (work.size() < most_op_runs) {
+      work.push_back({number, index, index + 1, covered});
+    }
+  }
+
   void take_op(const thread_record& source, const op_row& op, bool own) {
     const op_kind& kind = run_.kind(op);
     bool covered = false;
@@ -187,6 +202,7 @@ class lap_inspector::inspection {
       covered = owner_.order_.precedes(source, op, *stop_mark_) && !ran_before_start;
       if (!own && !covered) return;
     }
+    note_op(source, op, covered);
     found_.whole &= kind.finished;
     found_.submitted.add(kind, op.duration);
     found_.most_added_by_tracing += most_added_by_tracing(kind, op.duration);

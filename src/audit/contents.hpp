@@ -2,6 +2,7 @@
 
 #include "analysis/host_timeline.hpp"
 #include "audit/discovery.hpp"
+#include "audit/timer.hpp"
 
 namespace kerntime {
 
@@ -47,6 +48,10 @@ struct contents {
   u32 failure = 0;
   u64 laps_with_startup = 0;
   u64 laps_with_one_time_cost = 0;
+
+  // For one lap only; adding leaves these alone.
+  interval measured;
+  std::vector<op_run> work;
 
   // The reading, as it would be without tracing.
   nanos net() const { return std::max(elapsed - holds.recorder, 1ns); }

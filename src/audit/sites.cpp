@@ -1,6 +1,6 @@
 #include "audit/sites.hpp"
 
-#include "analysis/kernel_names.hpp"
+#include "base/kernel_names.hpp"
 #include "recording/interner.hpp"
 #include "recording/modules.hpp"
 

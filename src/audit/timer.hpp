@@ -43,6 +43,33 @@ struct holdings {
   }
 };
 
+// Consecutive ops of one thread, submitted inside a timer.
+struct op_run {
+  u32 thread = 0;
+  u32 first = 0;
+  u32 end = 0;
+  bool covered = false;
+};
+
+// Events' own times are not recorded, so for them `measured` starts at an estimate.
+struct timer_lap {
+  interval measured;
+  nanos reading{};
+  nanos missed{};
+};
+
+// The lap to draw: the first that was printed, preferring one that missed work.
+struct example_lap {
+  u32 thread = 0;
+  interval measured;
+  std::vector<op_run> work;
+};
+
+struct quoted_line {
+  u32 number = 0;
+  std::string code;
+};
+
 struct timer {
   std::string clock;
   source_location start;
@@ -70,9 +97,25 @@ struct timer {
   holdings shown_holds;
   std::string headline;  // the true figure beside the reading
 
+  std::vector<timer_lap> laps;  // in order of start
+  example_lap example;
+  std::vector<quoted_line> source;
+  std::vector<u32>
+      ranks;  // in a job's report: all that have this timer. The figures are the first's.
+
   std::vector<finding> findings;  // the wrong ones first
 
   bool is_wrong() const { return !findings.empty() && findings[0].level == severity::wrong; }
 };
+
+// "square.cu:34-38".
+std::string place_of(const timer& t);
+// "wrong: unwaited-work; note: unstable", "no fault found" or "not judged".
+std::string verdict_of(const timer& t);
+
+// All that a short timer spans, or a few lines at each end.
+using file_and_line = std::pair<std::string, u32>;
+std::vector<file_and_line> lines_to_quote(const source_location& start,
+                                          const source_location& stop);
 
 }  // namespace kerntime

@@ -1,8 +1,8 @@
 #include "audit/wording.hpp"
 
-#include "analysis/kernel_names.hpp"
 #include "analysis/tables.hpp"
 #include "base/format.hpp"
+#include "base/kernel_names.hpp"
 #include "base/units.hpp"
 
 namespace kerntime {

@@ -70,6 +70,10 @@ output::output(const std::string& path) : name_(text("'{}'", path)) {
 output::output(int open_descriptor, std::string name)
     : name_(std::move(name)), file_(fcntl(open_descriptor, F_DUPFD_CLOEXEC, 3)) {}
 
+output output::file_or_standard(const std::string& path) {
+  return path.empty() || path == "-" ? output(STDOUT_FILENO, "standard output") : output(path);
+}
+
 void output::check(const std::string& path) {
   std::error_code no_such_file;  // opening a pipe twice would end it for its reader
   if (!std::filesystem::is_other(path, no_such_file)) const output trial(path);

@@ -43,6 +43,9 @@ class output {
   output& operator=(const output&) = delete;
   ~output();
 
+  // "" and "-" are standard output.
+  static output file_or_standard(const std::string& path);
+
   // Throws now what writing there would throw later, so that a long run is not lost to a typo.
   static void check(const std::string& path);
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace kerntime {
 
@@ -39,6 +40,14 @@ inline std::string_view trimmed(std::string_view line) {
   while (!line.empty() && (line.front() == ' ' || line.front() == '\t')) line.remove_prefix(1);
   while (!line.empty() && (line.back() == ' ' || line.back() == '\t')) line.remove_suffix(1);
   return line;
+}
+
+template <class Strings>
+std::string joined(const Strings& parts, std::string_view separator) {
+  std::string whole;
+  std::string_view before;
+  for (const auto& part : parts) whole.append(std::exchange(before, separator)).append(part);
+  return whole;
 }
 
 // Nothing unless all of the text is one number. The locale plays no part.

@@ -84,6 +84,20 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
                         : text("{} {}", count_text(count), plural);
 }
 
+std::string ranks_text(std::vector<std::uint32_t> ranks) {
+  constexpr std::size_t most_runs = 12;
+  std::ranges::sort(ranks);
+  std::vector<std::string> runs;
+  std::size_t at = 0;
+  for (; at < ranks.size() && runs.size() < most_runs; ++at) {
+    const std::uint32_t first = ranks[at];
+    while (at + 1 < ranks.size() && ranks[at + 1] == ranks[at] + 1) ++at;
+    runs.push_back(first == ranks[at] ? text("{}", first) : text("{}-{}", first, ranks[at]));
+  }
+  return text("rank{} {}{}", ranks.size() == 1 ? "" : "s", joined(runs, ", "),
+              at < ranks.size() ? text(" and {} more", count_text(ranks.size() - at)) : "");
+}
+
 nanos parse_duration(std::string_view option, const std::string& typed) {
   const auto value = parse_quantity(
       typed, {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}});
@@ -92,6 +106,15 @@ nanos parse_duration(std::string_view option, const std::string& typed) {
                 "Write it like 250ms, 1.5s, 2m or 1h");
   }
   return rounded_nanos(*value);
+}
+
+double parse_percent(std::string_view option, const std::string& typed) {
+  const auto value = parse_quantity(typed, {{"%", 0.01}});
+  if (!value || *value == 0) {
+    throw error(text("{} needs a percentage above zero, and '{}' is not one", option, typed),
+                "Write it like 2% or 0.5%");
+  }
+  return *value;
 }
 
 std::uint64_t parse_bytes(std::string_view option, const std::string& typed) {

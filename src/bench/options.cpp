@@ -27,6 +27,7 @@ const char* const suite_help = R"(Options:
   --json FILE            Save everything, for 'kerntime report'; - is stdout
   --csv FILE
   --markdown FILE
+  --html FILE
   --quiet                Print no report
 
 Examples:
@@ -64,12 +65,7 @@ void set_option(suite_options& options, const std::string& flag, const std::stri
     if (!is_one_of(value, {"cold", "warm"})) refuse("cold or warm");
     options.how.cache_mode = value == "cold" ? cache::cold : cache::warm;
   } else if (flag == "--precision") {
-    const auto percent =
-        value.ends_with('%')
-            ? number_in<double>(std::string_view(value).substr(0, value.size() - 1))
-            : std::nullopt;
-    if (!percent || !(*percent > 0 && *percent < 100)) refuse("a percentage such as 0.5%");
-    options.how.precision = percent.value_or(1) / 100;
+    options.how.precision = parse_percent(flag, value);
   } else if (flag == "--time-limit") {
     options.how.time_limit = parse_duration(flag, value);
     if (options.how.time_limit == duration{}) refuse("a time above zero");
@@ -94,10 +90,8 @@ std::string checked_value(const detail::axis_values& axis, const std::string& ty
   if (valid && (axis.kind == 't' || axis.kind == 'c' || axis.kind == 'r' ||
                 std::abs(std::stod(typed)) <= axis.largest))
     return typed;
-  std::string examples;
-  for (const std::string& value : axis.values) examples += (examples.empty() ? "" : ", ") + value;
   throw error(text("the axis '{}' cannot take the value '{}'", axis.name, typed),
-              text("Its values are {}", examples));
+              text("Its values are {}", joined(axis.values, ", ")));
 }
 
 }  // namespace
@@ -114,7 +108,8 @@ suite_options parse_options(const std::vector<std::string>& words) {
     if (switches.contains(*word)) {
       *switches.at(*word) = true;
     } else if (!is_one_of(flag, {"--filter", "--axis", "--devices", "--cache", "--precision",
-                                 "--time-limit", "--processes", "--json", "--csv", "--markdown"})) {
+                                 "--time-limit", "--processes", "--json", "--csv", "--markdown",
+                                 "--html"})) {
       throw error(text("'{}' is not an option", *word), see_help);
     } else if (flag != *word) {
       set_option(options, flag, word->substr(flag.size() + 1));

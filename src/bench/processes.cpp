@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/process.hpp"
 #include "stats/estimate.hpp"
 
 namespace kerntime {
@@ -19,14 +20,12 @@ namespace fs = std::filesystem;
 
 std::optional<result_set> run_once(std::vector<std::string> arguments, const fs::path& file) {
   // Later flags win, and an empty name turns an output off.
-  arguments.insert(arguments.end(), {"--processes=1", "--quiet",
-                                     "--csv=", "--markdown=", "--json=" + file.string()});
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& word : arguments) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
+  arguments.insert(
+      arguments.end(),
+      {"--processes=1", "--quiet", "--csv=", "--markdown=", "--html=", "--json=" + file.string()});
   pid_t pid = 0;
-  errno = posix_spawn(&pid, "/proc/self/exe", nullptr, nullptr, pointers.data(), environ);
+  errno =
+      posix_spawn(&pid, "/proc/self/exe", nullptr, nullptr, as_pointers(arguments).data(), environ);
   if (errno != 0)
     throw error(text("cannot start a fresh process: {}", system_reason()),
                 "Run without --processes");

@@ -1,54 +1,22 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "base/format.hpp"
+#include "base/interrupt.hpp"
+#include "base/machine.hpp"
+#include "base/safe_text.hpp"
 #include "base/strings.hpp"
 #include "bench/processes.hpp"
-#include "report/bench_report.hpp"
-#include "report/safe_text.hpp"
+#include "render/text_renderer.hpp"
+#include "report/results/bench_report.hpp"
 
 namespace kerntime {
 namespace {
 
 constexpr int failed_status = 1;
 constexpr int usage_status = 2;
-constexpr int interrupted_status = 130;
-
-volatile std::sig_atomic_t stop_requested = 0;
-
-// The first Ctrl-C asks for the results so far; a second ends the program.
-class interrupt_handler {
- public:
-  interrupt_handler() {
-    stop_requested = 0;
-    struct sigaction action {};
-    action.sa_handler = [](int) { stop_requested = 1; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    sigaction(SIGINT, &action, &before_[0]);
-    sigaction(SIGTERM, &action, &before_[1]);
-  }
-  interrupt_handler(const interrupt_handler&) = delete;
-  interrupt_handler& operator=(const interrupt_handler&) = delete;
-  ~interrupt_handler() {
-    sigaction(SIGINT, &before_[0], nullptr);
-    sigaction(SIGTERM, &before_[1], nullptr);
-  }
-
- private:
-  std::array<struct sigaction, 2> before_{};
-};
-
-std::string cpu_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name"))
-      return std::string(trimmed(line.substr(line.find(':') + 1)));
-  }
-  return "unknown";
-}
 
 class suite_run {
  public:
@@ -87,10 +55,7 @@ class suite_run {
     for (const auto& [format, path] : options_.files) {
       std::error_code absent;
       if (!last && (path == "-" || std::filesystem::is_other(path, absent))) continue;
-      output destination = path == "-" ? output(STDOUT_FILENO, "standard output") : output(path);
-      write_results(set, format, destination);
-      if (format == "json") destination.write("\n");
-      destination.commit();
+      save_report(forms_of(set), format, path);
     }
     next_save_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
   }
@@ -105,11 +70,11 @@ class suite_run {
     print({describe_machine(set)});
     bench_context context = make_context(options_.how, gpu.get());
     if (!gpu) context.why_no_gpu = why_no_gpu();
-    context.stop_requested = &stop_requested;
+    context.stop_requested = &interrupt_handler::stop_requested;
     for (const planned_case& one : cases) {
       show_progress(
           text("{} of {}: {}", &one - cases.data() + 1, cases.size(), title_of(one.described())));
-      if (stop_requested != 0 || !run_case(one, context, index)) return false;
+      if (interrupt_handler::stop_requested != 0 || !run_case(one, context, index)) return false;
     }
     return true;
   }
@@ -152,9 +117,7 @@ class suite_run {
   }
 
   void show_progress(const std::string& words) const {
-    if (!options_.quiet && isatty(STDERR_FILENO) != 0)
-      std::fprintf(stderr, "\r\x1b[K%s",
-                   std::string(front_columns(terminal_text(words), 79)).c_str());
+    if (!options_.quiet) kerntime::show_progress(words);
   }
 
   void print(const doc::document& sections) {
@@ -205,7 +168,7 @@ int suite::run(int argc, const char* const* argv) {
     }
     parts_->results = running.set.results;
     running.save(true);
-    if (stop_requested != 0) return interrupted_status;
+    if (interrupt_handler::stop_requested != 0) return interrupt_handler::exit_status;
     return running.set.complete && std::ranges::none_of(parts_->results, has_failed)
                ? 0
                : failed_status;

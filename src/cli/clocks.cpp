@@ -1,8 +1,5 @@
-#include <unistd.h>
-
 #include "cli/commands.hpp"
 #include "report/clock_report.hpp"
-#include "report/text_renderer.hpp"
 
 namespace kerntime::cli {
 
@@ -16,14 +13,7 @@ int clocks(const std::string& format) {
   }
   recommend(survey);
 
-  output out(STDOUT_FILENO, "standard output");
-  if (format == "json") {
-    out.write(clocks_json(survey));
-  } else {
-    render_text(describe_clocks(survey), wants_colour(out),
-                [&](std::string_view bytes) { out.write(bytes); });
-  }
-  out.commit();
+  save_report(forms_of(survey), format, "");
   return status::fine;
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <map>
 
-#include "collect/spool_folder.hpp"
+#include "collect/record.hpp"
+#include "compare/trials.hpp"
+#include "diff/difference.hpp"
 
 // Each command takes parsed options and returns its exit status.
 namespace kerntime::cli {
@@ -24,12 +25,13 @@ struct report_choices {
   bool threads = false;
   bool launches = false;
   bool all = false;
+
+  bool fails_gate(std::size_t wrong_timers) const { return fail_on == "wrong" && wrong_timers > 0; }
 };
 
 struct run_options {
-  std::vector<std::string> command;
+  record_request request;
   std::string output;
-  recorder_settings recorder;
   report_choices report;
 };
 
@@ -39,8 +41,26 @@ struct report_options {
   report_choices report;
 };
 
-int run(const run_options& options);
+struct compare_options {
+  compare_plan plan;
+  std::map<std::string, std::string> exports;  // by format; an empty name is none
+};
+
+struct diff_request {
+  std::string old_file, new_file;
+  diff_options how;
+  std::string format = "text";
+  std::string output;
+  bool all = false;
+};
+
+int run(run_options options);
 int report(const report_options& options);
+int compare(const compare_options& options);
+int diff(const diff_request& request);
 int clocks(const std::string& format);
+
+// Throws if writing the report would replace one of the files that it is about.
+void check_spares_inputs(const std::string& output, const std::vector<std::string>& inputs);
 
 }  // namespace kerntime::cli

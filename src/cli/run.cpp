@@ -3,50 +3,29 @@
 
 #include <optional>
 
-#include "audit/audit.hpp"
 #include "base/format.hpp"
-#include "cli/write_report.hpp"
-#include "collect/assemble.hpp"
-#include "collect/symbols.hpp"
+#include "base/safe_text.hpp"
+#include "cli/commands.hpp"
 #include "recording/file.hpp"
+#include "report/run/run_forms.hpp"
 
 namespace kerntime::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path find_recorder() {
-  fs::path recorder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                      "lib/libkerntime_recorder.so";
-  if (!fs::exists(recorder)) {
-    throw error(text("the recorder '{}' is missing", recorder.string()),
-                "Keep kerntime's bin and lib folders side by side, or build it again");
-  }
-  return recorder;
-}
-
-void check_output(const run_options& options) {
-  std::error_code no_such_file;
-  if (fs::equivalent(options.output, options.command[0], no_such_file)) {
-    throw error(text("the recording would replace the program '{}'", options.command[0]),
+// Gives the file's name, having made sure that it can be written.
+std::string prepare_output(const std::string& pattern, const record_request& request) {
+  std::string path = recording_path(pattern, request.place);
+  std::error_code ignored;
+  if (fs::equivalent(path, request.command[0], ignored)) {
+    throw error(text("the recording would replace the program '{}'", request.command[0]),
                 "Give -o a name that ends in .kerntime");
   }
-  output::check(options.output);
-}
-
-recording record(const run_options& options, const held_signals& signals) {
-  spool_folder spool(options.recorder);
-  const finished_run run =
-      run_child(options.command, spool.environment(find_recorder()), spool, signals);
-  recording recorded = assemble_recording(spool, run, options.command);
-  if (const std::string flaw = find_inconsistency(recorded); !flaw.empty()) {
-    throw error(text("the program ended with status {}, but its records are damaged: {}",
-                     run.exit_code, flaw),
-                "Check it for stray writes to memory, which can reach the recorder's");
-  }
-  resolve_frames(recorded);
-  keep_only_timer_lines(recorded);
-  return recorded;
+  // No rank can count on another to have made the folder first.
+  if (path != pattern) fs::create_directories(fs::path(path).parent_path(), ignored);
+  output::check(path);
+  return path;
 }
 
 void save(const recording& recorded, const std::string& path) {
@@ -63,7 +42,7 @@ std::optional<std::string> save_somewhere(const recording& recorded, const std::
   } catch (const error& failure) {
     for (const char* folder : {"/var/tmp", "/tmp", "/dev/shm"}) {
       const std::string rescue =
-          text("{}/rescued-{}.kerntime", folder, recorded.run.started_unix_ns);
+          text("{}/rescued-{}-{}.kerntime", folder, recorded.run.started_unix_ns, getpid());
       try {
         save(recorded, rescue);
         return text("{} The recording is in {} instead.", failure.what(), rescue);
@@ -73,6 +52,25 @@ std::optional<std::string> save_somewhere(const recording& recorded, const std::
     }
     return failure.what();
   }
+}
+
+void print_report(const recording& recorded, const summary& result, const report_choices& choices,
+                  const std::string& footer, output& errors) {
+  if (choices.format != "json") errors.write("\n");
+  const report_detail detail{choices.all, choices.launches ? &recorded : nullptr};
+  write_report(forms_of(recorded, result, detail, footer), choices.format, errors);
+}
+
+std::string footer_for(const std::string& pattern, const std::string& path, u32 ranks) {
+  if (!path.empty()) return text("The recording is in {}", path);
+  if (ranks > 1 && pattern.empty())
+    return text(
+        "This is rank 0 of {}. For all of them: kerntime run -o 'out/%r.kerntime' PROGRAM, and "
+        "then kerntime report out/*.kerntime",
+        ranks);
+  return pattern.empty()
+             ? "The recording was not kept. To keep it: kerntime run -o FILE.kerntime PROGRAM"
+             : "";
 }
 
 // So that the shell sees what it would have seen without kerntime.
@@ -85,35 +83,42 @@ void end_by_signal(int signal) {
 
 }  // namespace
 
-int run(const run_options& options) {
+int run(run_options options) {
   output errors(STDERR_FILENO, "standard error");
   std::optional<held_signals> signals(std::in_place);
-  if (!options.output.empty()) check_output(options);
-  const recording recorded = record(options, *signals);
-  const auto not_saved =
-      options.output.empty() ? std::nullopt : save_somewhere(recorded, options.output);
+  const job_place place = (options.request.place = find_job_place()).value_or(job_place{});
+  const std::string path =
+      options.output.empty() ? "" : prepare_output(options.output, options.request);
+  const recording recorded = record(options.request, *signals);
+  const auto not_saved = path.empty() ? std::nullopt : save_somewhere(recorded, path);
   signals.reset();
 
-  const summary result = summarise(recorded, options.report.threads);
-  std::string footer =
-      "The recording was not kept. To keep it: kerntime run -o FILE.kerntime PROGRAM";
-  if (!options.output.empty())
-    footer = not_saved ? "" : text("The recording is in {}", options.output);
-  const bool json = options.report.format == "json";
+  // Ranks share a terminal, so only the first speaks.
+  const bool reports = place.ranks == 1 || (place.rank == 0 && path.empty());
+  const summary result = reports || !options.report.fail_on.empty()
+                             ? summarise(recorded, options.report.threads)
+                             : summary{};
+  const bool gate_failed = options.report.fails_gate(result.wrong_timers());
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    if (!json) errors.write("\n");
-    write_report(recorded, result, options.report, errors, footer);
-    if (json) errors.write("\n");
+    if (reports) {
+      print_report(recorded, result, options.report,
+                   footer_for(options.output, not_saved ? "" : path, place.ranks), errors);
+    } else if (gate_failed) {
+      errors.write(text("kerntime: on rank {}, {}\n", place.rank,
+                        wrong_timers_text(result.wrong_timers(), result.timers.size())));
+    } else if (place.rank == 0) {
+      errors.write(text("kerntime: for a report on all {} ranks: kerntime report {}\n", place.ranks,
+                        terminal_text(every_recording(options.output))));
+    }
     errors.commit();
-  } catch (
-      const error&) {  // NOLINT(bugprone-empty-catch): nobody is reading, and the status stands
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): nobody is reading
   }
 
   if (not_saved) throw std::runtime_error(*not_saved);
   if (recorded.run.signal != 0) end_by_signal(static_cast<int>(recorded.run.signal));
-  if (recorded.run.exit_code == 0 && fails_gate(result, options.report)) return status::gate_failed;
+  if (recorded.run.exit_code == 0 && gate_failed) return status::gate_failed;
   return static_cast<int>(recorded.run.exit_code);
 }
 

@@ -162,7 +162,9 @@ void add_process(spooled_process& spooled, const spool::control& control, record
     spooled.blind_from > 0ns ? trimmer.tidy(thread.reads) : trimmer.keep_recorded(thread.reads);
     if (tid != process.info.pid && thread.calls.empty() && thread.ops.empty() &&
         thread.reads.empty() && thread.ranges.empty() &&
-        std::ranges::count(thread.spans, span_type::startup, &span_row::type) == 0) {
+        std::ranges::none_of(thread.spans, [](const span_row& span) {
+          return span.type == span_type::startup || span.type == span_type::mpi;
+        })) {
       continue;
     }
     thread.info.process = static_cast<u32>(recorded.processes.size());

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/format.hpp"
+#include "base/process.hpp"
 #include "base/strings.hpp"
 
 namespace kerntime {
@@ -79,14 +80,6 @@ class group_witness {
   descriptor channel_;
 };
 
-std::vector<char*> as_pointers(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 [[noreturn]] void cannot_start(const std::string& program, int reason) {
   const bool exists = access(program.c_str(), F_OK) == 0;
   const bool searched = !contains(program, "/");
@@ -102,7 +95,7 @@ std::vector<char*> as_pointers(const std::vector<std::string>& words) {
 }
 
 pid_t start_program(const std::vector<std::string>& command,
-                    const std::vector<std::string>& environment, spool_folder& spool,
+                    const std::vector<std::string>& environment, bool silent, spool_folder& spool,
                     const held_signals& signals) {
   const std::vector<char*> arguments = as_pointers(command);
   const std::vector<char*> variables = as_pointers(environment);
@@ -113,6 +106,8 @@ pid_t start_program(const std::vector<std::string>& command,
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // the one signal that cannot be passed on
     spool.control().first_pid = static_cast<u32>(getpid());
     signals.restore();
+    const int nowhere = silent ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+    for (int stream = 0; stream < 3 && nowhere >= 0; ++stream) dup2(nowhere, stream);
     execvpe(arguments[0], arguments.data(), variables.data());
     const int reason = errno;
     _exit(write(far.number(), &reason, sizeof reason) > 0 ? 0 : 1);
@@ -180,12 +175,12 @@ void held_signals::restore() const {
 }
 
 finished_run run_child(const std::vector<std::string>& command,
-                       const std::vector<std::string>& environment, spool_folder& spool,
-                       const held_signals& signals) {
+                       const std::vector<std::string>& environment, bool silent,
+                       spool_folder& spool, const held_signals& signals) {
   const group_witness witness;
   const descriptor arrivals(signalfd(-1, &signals.set(), SFD_CLOEXEC | SFD_NONBLOCK));
   end_watch watch(spool);
-  const pid_t pid = start_program(command, environment, spool, signals);
+  const pid_t pid = start_program(command, environment, silent, spool, signals);
   int status = 0;
   while (waitpid(pid, &status, WNOHANG) == 0) {
     watch.wait_beside(arrivals);
@@ -198,9 +193,8 @@ finished_run run_child(const std::vector<std::string>& command,
   }
   const nanos wall = spool.now();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {static_cast<u32>(pid), wall,
-          static_cast<u32>(signal != 0 ? 128 + signal : WEXITSTATUS(status)),
-          static_cast<u32>(signal), std::move(watch.ends)};
+  return {static_cast<u32>(pid), wall, exit_code_of(status), static_cast<u32>(signal),
+          std::move(watch.ends)};
 }
 
 }  // namespace kerntime

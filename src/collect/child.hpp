@@ -43,9 +43,10 @@ class held_signals {
   struct sigaction child_action_before_ {};
 };
 
-// Runs a program to its end with kerntime's own streams, terminal and process group.
+// Runs a program to its end with kerntime's terminal and process group, and unless `silent` its
+// streams.
 finished_run run_child(const std::vector<std::string>& command,
-                       const std::vector<std::string>& environment, spool_folder& spool,
-                       const held_signals& signals);
+                       const std::vector<std::string>& environment, bool silent,
+                       spool_folder& spool, const held_signals& signals);
 
 }  // namespace kerntime

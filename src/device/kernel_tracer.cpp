@@ -3,9 +3,9 @@
 #include <map>
 #include <mutex>
 
-#include "analysis/interval_set.hpp"
-#include "analysis/kernel_names.hpp"
 #include "analysis/quantile.hpp"
+#include "base/interval_set.hpp"
+#include "base/kernel_names.hpp"
 #include "cupti/library.hpp"
 #include "device/kernels.hpp"
 

@@ -1,6 +1,6 @@
 add_library(kerntime_recorder MODULE
-  clock_hooks.cpp lifecycle.cpp lines.cpp output_hooks.cpp polls.cpp session.cpp stacks.cpp
-  thread_log.cpp)
+  clock_hooks.cpp lifecycle.cpp lines.cpp mpi_hooks.cpp output_hooks.cpp polls.cpp session.cpp
+  stacks.cpp thread_log.cpp)
 if(KERNTIME_HAS_CUPTI)
   target_sources(kerntime_recorder PRIVATE
     cupti/activities.cpp cupti/calls.cpp cupti/decode.cpp cupti/flusher.cpp cupti/injection.cpp

@@ -51,7 +51,7 @@ class observed_read {
 
  private:
   bool prepare() {
-    if (this_thread.cuda_depth > 0 || !attached()) return false;
+    if (this_thread.cuda_depth > 0 || this_thread.in_mpi || !attached()) return false;
     const entry_guard guard;
     if (!guard || reads_for_itself(site_.return_address)) return false;
     if (this_thread.log == nullptr && !within_window(now())) return false;

@@ -18,6 +18,7 @@ struct thread_flags {
   int cuda_depth;
   bool recording;  // inside the recorder, so a hook reached from here only passes through
   bool resolving;
+  bool in_mpi;
 };
 
 // Initial-exec, since the general model may allocate on a thread's first access.

@@ -73,6 +73,13 @@ class checker {
       stack(kind.stack);
     }
     for (const op_kind& kind : recorded_.op_kinds) string(kind.name);
+    for (const job_row& place : recorded_.job) {
+      expect(place.rank < place.ranks && place.ranks <= most_ranks, "its rank is not valid");
+      for (const string_id id : {place.host, place.job}) string(id);
+    }
+    for (const source_row& source : recorded_.sources) {
+      for (const string_id id : {source.file, source.code}) string(id);
+    }
   }
 
   void check(const process_record& process) {

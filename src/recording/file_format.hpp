@@ -8,7 +8,7 @@
 namespace kerntime::file_format {
 
 inline constexpr std::string_view magic = "KERNTIME";
-inline constexpr u32 version = 1;
+inline constexpr u32 version = 2;
 
 struct block_header {
   u32 stored_bytes;
@@ -45,6 +45,8 @@ enum class table : u8 {
   ranges,
   reads,
   elapsed,
+  job,  // from version 2
+  sources,
 };
 
 enum class coding : u8 { plain, differences };
@@ -55,6 +57,8 @@ void each_run_table(auto& run, auto visit) {
   visit(table::frames, run.frames);
   visit(table::call_kinds, run.call_kinds);
   visit(table::op_kinds, run.op_kinds);
+  visit(table::job, run.job);
+  visit(table::sources, run.sources);
 }
 
 void each_process_fact_table(auto& process, auto visit) {

@@ -18,6 +18,15 @@ using namespace file_format;
 
 constexpr std::string_view copy_again = "Copy the file again, in binary mode, or record again";
 
+// Reading takes about 13 times a real file's size in memory.
+constexpr u64 largest_file = 2'000'000'000;
+constexpr std::size_t most_threads = 1'000'000;  // and processes
+
+[[noreturn]] void too_large(const std::string& path, std::string_view how) {
+  throw error(text("'{}' is too large to read: {}", path, how),
+              "Record less, with --delay and --duration");
+}
+
 [[noreturn]] void damaged(const std::string& path, std::string_view how) {
   throw error(text("'{}' is damaged: {}", path, how), std::string(copy_again));
 }
@@ -35,6 +44,7 @@ class block_reader {
                   "Check the path; 'kerntime run -o FILE' saves a recording");
     }
     check_signature();
+    check_size(file_bytes());
   }
 
   // Zero for a pipe.
@@ -52,6 +62,7 @@ class block_reader {
         header.raw_bytes / max_expansion > header.stored_bytes) {
       damaged(path_, "a block's header is not valid");
     }
+    check_size(bytes_read_ += header.stored_bytes);  // a pipe has no size to check first
     stored_.resize(header.stored_bytes);
     if (read_fully(file_, stored_.data(), stored_.size(), path_) < stored_.size()) return {};
     raw_.resize(header.raw_bytes);
@@ -68,13 +79,18 @@ class block_reader {
   }
 
  private:
+  void check_size(u64 bytes) const {
+    if (bytes > largest_file) too_large(path_, "it is over 2 GB");
+  }
+
   void check_signature() {
     std::string head(magic.size() + sizeof version, '\0');
     head.resize(read_fully(file_, head.data(), head.size(), path_));
     const std::string remedy = "Give a file saved by 'kerntime run -o FILE'";
     if (head.empty()) throw error(text("'{}' is empty", path_), remedy);
     if (!magic.starts_with(head.substr(0, magic.size()))) {
-      throw error(text("'{}' is not a kerntime recording", path_), remedy);
+      throw error(text("'{}' is not a kerntime recording, nor a result in JSON", path_),
+                  remedy + ", or a benchmark's JSON with nothing before it");
     }
     if (head.size() < magic.size() + sizeof version) cut_too_early(path_);
     u32 found = 0;
@@ -90,6 +106,7 @@ class block_reader {
   std::string path_;
   descriptor file_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  u64 bytes_read_ = 0;
   std::string stored_;
   std::string raw_;
 };
@@ -138,7 +155,7 @@ class assembler {
     const u64 owner = in.varint();
     in.require(from_word(in.varint(), whole_until) && whole_until >= 0ns);
     const u64 count = in.varint();
-    in.require(id <= to_word(table::elapsed));
+    in.require(id <= to_word(table::sources));
     if (in.ok()) read_table(in, static_cast<table>(id), owner, count);
     return in.ok() && in.remaining() == 0;
   }
@@ -164,7 +181,7 @@ class assembler {
       read_owners(in, count, result.processes);
     } else if (which == table::threads) {
       read_owners(in, count, result.threads);
-    } else if (which < table::processes) {
+    } else if (which < table::processes || which >= table::job) {
       each_run_table(result, if_named);
     } else if (which < table::calls && owner < result.processes.size()) {
       each_process_fact_table(result.processes[owner], if_named);
@@ -218,6 +235,8 @@ recording read_recording(const std::string& path) {
     const auto block = blocks.next();
     if (!block) break;
     if (!parts.add(*block)) damaged(path, "a block does not hold what it says");
+    if (parts.result.threads.size() + parts.result.processes.size() > most_threads)
+      too_large(path, "it has over a million threads and processes");
   }
   if (parts.ended && !blocks.at_end()) damaged(path, "there are bytes after its end");
   if (!parts.ended) {

@@ -46,9 +46,19 @@ struct recording {
   std::vector<frame_row> frames{{}};
   std::vector<call_kind> call_kinds;
   std::vector<op_kind> op_kinds;
+  std::vector<job_row> job;  // one row, or none
+  std::vector<source_row> sources;
   std::vector<process_record> processes;
   std::vector<thread_record> threads;
   nanos truncated_at = never;  // set by the reader when the file was cut short
+};
+
+// A job_row, with its strings.
+struct job_place {
+  u32 rank = 0;
+  u32 ranks = 1;
+  std::string host;
+  std::string job;
 };
 
 // The index of the first row that starts at or after `moment`.

@@ -42,6 +42,27 @@ struct run_row {
   }
 };
 
+inline constexpr u32 most_ranks = 1 << 20;
+
+// The run's place in a job of mpirun, srun or torchrun.
+struct job_row {
+  u32 rank = 0;
+  u32 ranks = 1;
+  string_id host = 0;
+  string_id job = 0;  // the launcher's name for it
+
+  static auto fields(auto& r) { return std::tie(r.rank, r.ranks, r.host, r.job); }
+};
+
+// A line of source code that a timer spans.
+struct source_row {
+  string_id file = 0;
+  u32 line = 0;
+  string_id code = 0;
+
+  static auto fields(auto& r) { return std::tie(r.file, r.line, r.code); }
+};
+
 struct argument_row {
   string_id word = 0;
 
@@ -175,6 +196,10 @@ struct call_row : timed {
 };
 
 enum class op_type : u8 { kernel, copy, memset, last = memset };
+inline const char* name_of(op_type type) {
+  return type == op_type::kernel ? "kernel" : (type == op_type::copy ? "copy" : "memset");
+}
+
 enum class direction : u8 { none, to_device, to_host, on_device, on_host, peer, last = peer };
 enum class host_memory : u8 { none, pageable, pinned, managed, last = managed };
 
@@ -210,8 +235,8 @@ struct op_row : timed {
   static auto fields(auto& r) { return std::tie(r.start, r.duration, r.kind, r.call); }
 };
 
-// Where two spans overlap, the later enumerator owns the time.
-enum class span_type : u8 { startup, module_load, queue_full, recorder, last = recorder };
+// Where two spans overlap, the later enumerator owns the time, but mpi yields to all.
+enum class span_type : u8 { startup, module_load, queue_full, recorder, mpi, last = mpi };
 
 struct span_row : timed {
   span_type type = span_type::startup;

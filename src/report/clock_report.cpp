@@ -1,8 +1,7 @@
 #include "report/clock_report.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/format.hpp"
+#include "base/json_text.hpp"
 #include "base/units.hpp"
 
 namespace kerntime {
@@ -29,8 +28,6 @@ doc::section gpu_methods(const clock_survey& survey) {
           {std::move(table)}};
 }
 
-}  // namespace
-
 doc::document describe_clocks(const clock_survey& survey) {
   doc::table host{{"", "counts", "unit", "step seen", "a read costs"}, {}};
   for (const host_clock& clock : survey.host) {
@@ -48,11 +45,8 @@ doc::document describe_clocks(const clock_survey& survey) {
 }
 
 std::string clocks_json(const clock_survey& survey) {
-  using json = nlohmann::ordered_json;
   const auto counts = [](const std::vector<duration>& times) {
-    json list = json::array();
-    for (const duration time : times) list.push_back(time.count());
-    return list;
+    return json_list(times, [](duration time) { return time.count(); });
   };
   json all{{"schema", "kerntime.clocks/1"},
            {"host", json::array()},
@@ -76,7 +70,14 @@ std::string clocks_json(const clock_survey& survey) {
          {"shortest_to_1_percent_ns",
           usable ? json(method.shortest_to_1_percent.count()) : json()}});
   }
-  return all.dump(2, ' ', true, json::error_handler_t::replace) + "\n";
+  return json_text(all) + "\n";
+}
+
+}  // namespace
+
+reportable forms_of(const clock_survey& survey) {
+  return {"a survey of clocks", [&](bool /*with_pictures*/) { return describe_clocks(survey); },
+          [&](const text_sink& write) { write(clocks_json(survey)); }};
 }
 
 }  // namespace kerntime

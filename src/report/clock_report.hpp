@@ -1,11 +1,10 @@
 #pragma once
 
 #include "clocks/survey.hpp"
-#include "report/document.hpp"
+#include "render/formats.hpp"
 
 namespace kerntime {
 
-doc::document describe_clocks(const clock_survey& survey);
-std::string clocks_json(const clock_survey& survey);
+reportable forms_of(const clock_survey& survey);
 
 }  // namespace kerntime

@@ -18,8 +18,7 @@ struct point {
   factor speed;
 };
 
-break_even crossing(break_even described, std::vector<point> points) {
-  std::ranges::sort(points, {}, &point::size);
+break_even crossing(break_even described, const std::vector<point>& points) {
   const auto wins = [](const point& p) { return p.speed.measurable && p.speed.value > 1; };
   const auto first_win = std::find_if_not(points.rbegin(), points.rend(), wins).base();
   using enum break_even::outcome;
@@ -37,7 +36,7 @@ break_even crossing(break_even described, std::vector<point> points) {
 
 double positive_number(const std::string& value) {
   const double number = number_in<double>(value).value_or(0);
-  return std::isfinite(number) ? number : 0;
+  return number > 1e-30 && number < 1e30 ? number : 0;
 }
 
 }  // namespace
@@ -46,6 +45,18 @@ std::string title_of(const result& one) {
   std::string title = one.benchmark;
   for (const parameter& p : one.parameters) title += text(" {}={}", p.name, p.value);
   return title;
+}
+
+std::vector<std::string> paths_of(const std::vector<scope_summary>& scopes) {
+  constexpr int deepest = 64;
+  std::vector<std::string> paths;
+  std::vector<std::string_view> open;
+  for (const scope_summary& s : scopes) {
+    open.resize(std::min(open.size(), static_cast<std::size_t>(std::clamp(s.depth, 0, deepest))));
+    open.emplace_back(s.name);
+    paths.push_back(joined(open, "/"));
+  }
+  return paths;
 }
 
 double share_of_peak(const result_set& set, const result& one, const measurement& m) {
@@ -78,10 +89,8 @@ void add_speedups(result& compared, bool outputs_checked) {
   }
 }
 
-std::vector<break_even> find_break_evens(const result_set& set) {
-  std::map<std::tuple<std::string, int, std::string, std::string, std::string, bool>,
-           std::vector<point>>
-      curves;
+std::vector<size_sweep> find_sweeps(const result_set& set) {
+  std::map<std::tuple<std::string, int, std::string>, size_sweep> by_name;
   for (const result& one : set.results) {
     const auto size =
         std::ranges::find_if(one.parameters, [](auto& p) { return positive_number(p.value) > 0; });
@@ -89,21 +98,40 @@ std::vector<break_even> find_break_evens(const result_set& set) {
     std::string others = one.benchmark;
     for (const parameter& p : one.parameters)
       others += &p == &*size ? "" : text(" {}={}", p.name, p.value);
-    for (const speedup& s : one.speedups) {
+    by_name.try_emplace({others, one.device, size->name}, size_sweep{others, size->name, {}})
+        .first->second.points.emplace_back(positive_number(size->value), &one);
+  }
+  std::vector<size_sweep> sweeps;
+  for (auto& [key, sweep] : by_name) {
+    std::ranges::sort(sweep.points);
+    if (sweep.points.front().first < sweep.points.back().first) sweeps.push_back(std::move(sweep));
+  }
+  return sweeps;
+}
+
+std::vector<break_even> find_break_evens(const size_sweep& sweep) {
+  std::map<std::tuple<std::string, std::string, bool>, std::vector<point>> curves;
+  for (const auto& [size, one] : sweep.points) {
+    for (const speedup& s : one->speedups) {
       for (const bool transfers : {false, true}) {
         const factor& speed = transfers ? s.with_transfers : s.kernel_only;
-        if (speed.value > 0)
-          curves[{others, one.device, s.name, s.baseline, size->name, transfers}].push_back(
-              {positive_number(size->value), speed});
+        if (speed.value > 0) curves[{s.name, s.baseline, transfers}].push_back({size, speed});
       }
     }
   }
   std::vector<break_even> found;
   for (const auto& [key, points] : curves) {
-    const auto& [benchmark, device, name, baseline, axis, transfers] = key;
+    const auto& [name, baseline, transfers] = key;
     if (points.size() > 1)
-      found.push_back(crossing({benchmark, name, baseline, axis, transfers}, points));
+      found.push_back(crossing({sweep.benchmark, name, baseline, sweep.axis, transfers}, points));
   }
+  return found;
+}
+
+std::vector<break_even> find_break_evens(const result_set& set) {
+  std::vector<break_even> found;
+  for (const size_sweep& sweep : find_sweeps(set))
+    std::ranges::move(find_break_evens(sweep), std::back_inserter(found));
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <string_view>
 
@@ -44,12 +45,24 @@ struct break_even {
   double size = 0;  // interpolated; otherwise the smallest or the largest tried
 };
 
+// The results that differ only in their first numeric axis.
+struct size_sweep {
+  std::string benchmark;  // with its other parameters
+  std::string axis;
+  std::vector<std::pair<double, const result*>> points;  // at least two, by size
+};
+
 // Fills in the speed-ups over the first measurement, of those whose output was right.
 void add_speedups(result& compared, bool outputs_checked);
+std::vector<size_sweep> find_sweeps(const result_set& set);
+std::vector<break_even> find_break_evens(const size_sweep& sweep);
 std::vector<break_even> find_break_evens(const result_set& set);
 
 // "square n=1024".
 std::string title_of(const result& one);
+// "frame/simulate", for each scope.
+std::vector<std::string> paths_of(const std::vector<scope_summary>& scopes);
+inline const char* name_of(cache mode) { return mode == cache::cold ? "cold" : "warm"; }
 // Per second, for an amount that one call handles.
 inline double rate(double amount, const measurement& m) {
   return m.time.median.count() > 0 ? amount * 1e9 / m.time.median.count() : 0;
@@ -59,8 +72,7 @@ double share_of_peak(const result_set& set, const result& one, const measurement
 
 // docs/benchmarks.md lists the keys. Reading throws, naming the file, on anything else.
 std::string to_json(const result_set& set);
-result_set result_set_from_json(std::string_view json, const std::string& file);
+result_set result_set_from_json(const nlohmann::json& all, const std::string& file);
 result_set read_result_set(const std::string& file);
-bool looks_like_json(const std::string& file);
 
 }  // namespace kerntime

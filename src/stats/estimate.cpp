@@ -12,16 +12,8 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t most_batches = 8;
-// A difference is called only well outside the 95% interval, since sampling stops as soon as the
-// intervals look narrow; and only where it is not trivial.
-constexpr double verdict_margin = 1.5;
+// A difference below this is trivial, however sure.
 constexpr double smallest_difference = 0.003;
-
-double student_95(std::size_t degrees) {
-  static constexpr std::array table{12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};
-  return degrees <= table.size() ? table[std::max<std::size_t>(degrees, 1) - 1]
-                                 : 1.96 + 2.6 / static_cast<double>(degrees);
-}
 
 // A coarse clock gives many ties. Placing each distinct value at the middle of its ties, and
 // interpolating, lets a quantile move smoothly between the clock's steps.
@@ -83,6 +75,12 @@ double rank_margin(std::span<const duration> samples, duration median) {
 }
 
 }  // namespace
+
+double student_95(std::size_t degrees) {
+  static constexpr std::array table{12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};
+  return degrees <= table.size() ? table[std::max<std::size_t>(degrees, 1) - 1]
+                                 : 1.96 + 2.6 / static_cast<double>(degrees);
+}
 
 estimate estimate_median(std::vector<duration> samples) {
   estimate e;

@@ -6,6 +6,13 @@
 
 namespace kerntime {
 
+// A difference is called only this far outside its 95% interval, since sampling stops as soon as
+// the intervals look narrow, and since many are looked at.
+inline constexpr double verdict_margin = 1.5;
+
+// How many standard errors make a 95% interval.
+double student_95(std::size_t degrees);
+
 // For samples in the order in which they were taken. The interval widens where neighbours resemble
 // each other, as they do under drift or slow noise.
 estimate estimate_median(std::vector<duration> samples);

@@ -3,7 +3,8 @@
 #include <ostream>
 
 #include "base/error.hpp"
-#include "report/bench_report.hpp"
+#include "render/text_renderer.hpp"
+#include "report/results/bench_report.hpp"
 #include "timers/registry.hpp"
 #include "timers/ticks.hpp"
 
@@ -56,7 +57,7 @@ timer_summary timers::finish() { return registry_->summarise(true); }
 
 void timer_summary::save(const std::string& path) const {
   output file(path);
-  write_results(as_result_set(*this), "json", file);
+  file.write(to_json(as_result_set(*this)));
   file.write("\n");
   file.commit();
 }

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/format.hpp"
-#include "report/safe_text.hpp"
+#include "base/safe_text.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -91,7 +91,7 @@ TEST_F(Report, BadInputExits2AndSparesTheOutput) {
   EXPECT_TRUE(mentions(refused.err, "'a.kerntime' is not a kerntime recording"));
   EXPECT_EQ(read_file(*this / "kept"), "old\n");
   EXPECT_TRUE(mentions(shell("kerntime report a.kerntime -o ./a.kerntime").err,
-                       "would replace the recording"));
+                       "would replace 'a.kerntime'"));
   for (const char* usage : {"", "report", "report --format yaml a.kerntime"})
     EXPECT_EQ(shell(text("kerntime {}", usage)).status, 2);
 }

@@ -62,6 +62,7 @@ TEST_F(Suite, OtherJsonGetsAClearError) {
   for (const auto& [json, words] :
        {std::pair(R"({"schema": "kerntime.bench/9"})", "Update kerntime"),
         {R"({"benchmarks": []})", "is not a kerntime"},
+        {R"({"context": {}, "benchmarks": []})", "Only 'kerntime diff' reads"},
         {R"({"schema": "kerntime.bench/1", "results": [{"device": "x"}]})", "'results.device'"},
         {R"({"schema": )", "not valid JSON"}}) {
     write_file(*this / "given.json", json);

@@ -40,3 +40,8 @@ kerntime_program(scope_races tests/programs
 target_include_directories(scope_races PRIVATE .. ../../src ../../include)
 target_compile_options(scope_races PRIVATE -fsanitize=thread)
 target_link_options(scope_races PRIVATE -fsanitize=thread)
+
+if(MPI_FOUND)
+  kerntime_program(ranks tests/programs ranks.cpp)
+  target_link_libraries(ranks PRIVATE MPI::MPI_CXX)
+endif()

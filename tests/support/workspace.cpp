@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "recording/file.hpp"
-#include "report/run_document.hpp"
-#include "report/text_renderer.hpp"
+#include "render/text_renderer.hpp"
+#include "report/run/run_document.hpp"
 
 namespace kerntime::testing {
 

@@ -8,6 +8,13 @@
 #include "analysis/summary.hpp"
 #include "base/strings.hpp"
 
+// Skips the test without a tool that it needs, or fails it if KERNTIME_REQUIRE_TOOLS is set.
+#define KERNTIME_NEEDS_TOOL(name)                                                     \
+  if (kerntime::testing::workspace().shell("command -v " name).status != 0) {         \
+    ASSERT_EQ(std::getenv("KERNTIME_REQUIRE_TOOLS"), nullptr) << "there is no " name; \
+    GTEST_SKIP() << "there is no " name;                                              \
+  }
+
 namespace kerntime::testing {
 
 namespace fs = std::filesystem;

@@ -1,8 +1,8 @@
-#include "analysis/kernel_names.hpp"
 #include "audit/printed_numbers.hpp"
+#include "base/kernel_names.hpp"
+#include "base/safe_text.hpp"
 #include "base/units.hpp"
 #include "recording/modules.hpp"
-#include "report/safe_text.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs both fuzzers side by side, from the tests' real files: fuzz.sh BUILD_FOLDER SECONDS
+# An input that finds a fault is left in the build folder; keep it in tests/fuzz/found once mended.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+cd "$1"
+seconds=$2
+
+fuzz() { # fuzz NAME SUFFIX
+  mkdir -p "$1-corpus"
+  find "$checkout"/tests/{recordings,fuzz/found} -name "*.$2" -size -40k -exec cp {} "$1-corpus" \;
+  "tests/fuzz/$1_fuzzer" "$1-corpus" -max_total_time="$seconds" -max_len=60000 -timeout=20 \
+    -artifact_prefix="$1-" -print_final_stats=1 &>"$1.log"
+}
+
+fuzz recording kerntime &
+recordings=$!
+status=0
+fuzz results json || status=1
+wait $recordings || status=1
+tail -n 7 recording.log results.log
+exit $status

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "collect/child.hpp"
+#include "collect/launcher.hpp"
+#include "recording/recording.hpp"
+
+namespace kerntime {
+
+struct record_request {
+  std::vector<std::string> command;
+  recorder_settings recorder;
+  bool keep_source = true;  // the few lines that each timer spans
+  bool silent = false;      // the program's streams are /dev/null
+  std::optional<job_place> place;
+};
+
+// Runs the program under the recorder.
+recording record(const record_request& request, const held_signals& signals);
+
+}  // namespace kerntime

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/summary.hpp"
+#include "job/shared_timers.hpp"
+
+// One account of a job's ranks. Only lengths of time are compared, since hosts' clocks differ.
+namespace kerntime {
+
+struct rank_summary {
+  u32 rank = 0;
+  std::string host_name;
+  run_row run;
+  bool complete = true;
+  ledger host;
+  nanos gpu_busy{};
+  nanos waiting{};  // for other ranks: in MPI, or behind NCCL's kernels
+
+  nanos own_work() const { return host.recorded() - waiting; }
+};
+
+struct across_ranks {
+  nanos least{}, median{}, most{};
+  u32 most_rank = 0;
+};
+
+struct named_spread : across_ranks {
+  std::string name;
+};
+
+// Something that takes longer on the slowest rank.
+struct excess {
+  std::string name;
+  nanos there{};
+  nanos elsewhere{};  // the median of the other ranks
+};
+
+struct slowest_rank {
+  u32 rank = 0;
+  std::string host_name;
+  excess own_work;
+  bool stands_out = false;
+  std::vector<excess> ledger_lines;  // the largest difference first
+  std::vector<excess> kernels;
+};
+
+struct job_summary {
+  std::vector<std::string> command;
+  u32 size = 0;
+  std::vector<rank_summary> ranks;  // in order
+  std::vector<u32> missing;
+  std::vector<std::string> unreadable;  // a sentence for each file
+  std::vector<std::string> left_out;    // the same, for files that are not of this job
+  std::vector<std::pair<notice, std::vector<u32>>> notices;
+  across_ranks wall, gpu_busy;
+  ledger mean;
+  std::array<across_ranks, categories.size()> lines;
+  std::vector<named_spread> kernels;  // each rank's total, the largest first
+  std::optional<slowest_rank> slowest;
+  std::vector<timer> timers;
+
+  bool complete() const {
+    return missing.empty() && std::ranges::all_of(ranks, &rank_summary::complete);
+  }
+  std::size_t wrong_timers() const {
+    return static_cast<std::size_t>(std::ranges::count_if(timers, &timer::is_wrong));
+  }
+};
+
+inline bool is_rank_of_several(const summary& run) { return run.place && run.place->ranks > 1; }
+
+// Keeps little of each rank, so that recordings can be read one at a time.
+class job_builder {
+ public:
+  // The first one decides which job this is, and must be a rank of several.
+  void add(const std::string& file, const summary& run);
+  void add_unreadable(std::string why) { job_.unreadable.push_back(std::move(why)); }
+  bool empty() const { return ranks_.empty(); }
+
+  job_summary finish() &&;
+
+ private:
+  void find_slowest();
+
+  job_summary job_;
+  std::string name_;
+  std::map<u32, rank_summary> ranks_;
+  std::map<std::string, std::map<u32, nanos>> kernel_times_;  // by name and rank
+  shared_timers timers_;
+};
+
+}  // namespace kerntime

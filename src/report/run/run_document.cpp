@@ -1,0 +1,173 @@
+#include "report/run/run_document.hpp"
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "base/units.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr double least_idle_share_shown = 0.005;
+
+std::vector<category_names> largest_first(const ledger& lines) {
+  std::vector<category_names> order(categories.begin(), categories.end());
+  std::erase_if(order, [&](auto& line) {
+    return lines[line.which] == 0ns || line.which == category::not_recorded;
+  });
+  std::ranges::stable_sort(order, std::greater{}, [&](auto& line) { return lines[line.which]; });
+  return order;
+}
+
+doc::row share_row(std::string name, nanos part, nanos whole, doc::ink colour) {
+  return {{std::move(name), duration_text(part), percent_text(ratio(part, whole))},
+          "",
+          ratio(part, whole),
+          colour};
+}
+
+std::string conclusion(const summary& run) {
+  if (run.wrong_timers() > 0)
+    return "kerntime: " + wrong_timers_text(run.wrong_timers(), run.timers.size());
+  const std::string_view program = run.command.empty() ? "the program" : file_name(run.command[0]);
+  std::string sentence = text("kerntime: {} took {}", program, duration_text(run.run.wall));
+  const gpu_account& gpu = run.time.gpu;
+  if (run.used_cuda && (gpu.busy() > 0ns || gpu.unknown == 0ns)) {
+    sentence += text(", and kept the GPU busy for {}{}", gpu.unknown > 0ns ? "at least " : "",
+                     duration_text(gpu.busy()));
+  } else if (run.notices.empty()) {
+    sentence += ", and did not use CUDA";
+  }
+  return sentence;
+}
+
+std::vector<doc::block> timer_blocks(const summary& run, const report_detail& detail) {
+  return run.pictures ? describe_timers(run.timers, detail.all_rows, run.pictures->close_ups)
+                      : describe_timers(run.timers, detail.all_rows);
+}
+
+doc::section opening(const summary& run, const report_detail& detail) {
+  doc::section section{
+      conclusion(run), run.wrong_timers() > 0 ? doc::tone::alarm : doc::tone::strong, {}};
+  if (!run.complete) section.heading += " (incomplete recording)";
+  if (run.pictures)
+    section.blocks.emplace_back(
+        doc::paragraph{"$ " + joined(run.command, " "), 1, doc::tone::quiet});
+  for (const notice& lack : run.notices)
+    section.blocks.emplace_back(doc::paragraph{lack.message, 1});
+  if (run.run.exit_code != 0 && run.run.signal == 0) {
+    section.blocks.emplace_back(
+        doc::paragraph{text("The program exited with status {}.", run.run.exit_code), 1});
+  }
+  if (run.wrong_timers() > 0)
+    std::ranges::move(timer_blocks(run, detail), std::back_inserter(section.blocks));
+  return section;
+}
+
+doc::section host_side(const summary& run) {
+  const ledger& host = run.time.host;
+  const bool partial = host[category::not_recorded] > 0ns;
+  doc::section section{
+      text("Where {}{} went", partial ? "the recorded " : "", duration_text(host.recorded())),
+      doc::tone::strong,
+      {ledger_table(host)}};
+  const auto& drivers = run.time.drivers;
+  if (run.cuda_threads > 1 && run.threads.empty() && !drivers.empty()) {
+    const std::string followed = drivers.size() == 1
+                                     ? text("thread {}, the busiest", drivers[0].tid)
+                                     : text("{} in turn,", count_text(drivers.size()));
+    section.blocks.emplace_back(
+        doc::paragraph{text("This follows {} of {} threads that used CUDA; --threads shows each.",
+                            followed, count_text(run.cuda_threads)),
+                       1, doc::tone::quiet});
+  }
+  return section;
+}
+
+doc::section gpu_side(const summary& run) {
+  const gpu_account& gpu = run.time.gpu;
+  doc::section section{text("GPU busy for {}", duration_text(gpu.busy())), doc::tone::strong, {}};
+  if (run.devices.size() == 1 && !run.devices[0].name.empty())
+    section.heading += text(" ({})", run.devices[0].name);
+
+  const nanos unknown = std::max(gpu.unknown - run.time.host[category::not_recorded], 0ns);
+  const nanos whole = gpu.busy() + gpu.idle + unknown;
+  doc::table table;
+  for (const auto& [name, time, colour] : {std::tuple("computing", gpu.computing, doc::ink::kernel),
+                                           {"copying", gpu.copying, doc::ink::copy},
+                                           {"both at once", gpu.both, doc::ink::launch},
+                                           {"unknown", unknown, doc::ink::unknown},
+                                           {"idle", gpu.idle, doc::ink::host}}) {
+    if (time > 0ns) table.rows.push_back(share_row(name, time, whole, colour));
+  }
+  std::string during;
+  for (const category_names& line : largest_first(gpu.idle_during)) {
+    if (ratio(gpu.idle_during[line.which], gpu.idle) < least_idle_share_shown) break;
+    during += text("{} {} {}", during.empty() ? "while the host was in" : ",", line.words,
+                   duration_text(gpu.idle_during[line.which]));
+  }
+  if (gpu.idle > 0ns) table.rows.back().detail = during;
+  section.blocks.emplace_back(std::move(table));
+
+  for (const device_summary& device : run.devices) {
+    if (run.devices.size() == 1) break;
+    section.blocks.emplace_back(doc::paragraph{
+        text("GPU {} ({}) did {} of work.", device.device, device.name, duration_text(device.work)),
+        1});
+  }
+  return section;
+}
+
+doc::section suggestions(const summary& run) {
+  doc::section section{"Advice", doc::tone::strong, {}};
+  for (const advice& one : run.suggestions) {
+    section.blocks.emplace_back(doc::paragraph{
+        text("{}: {}", duration_text(one.at_stake), one.message), 1, doc::tone::plain, true});
+  }
+  return section;
+}
+
+}  // namespace
+
+doc::table ledger_table(const ledger& lines) {
+  doc::table table;
+  for (const category_names& line : largest_first(lines)) {
+    table.rows.push_back(share_row(std::string(line.words), lines[line.which], lines.recorded(),
+                                   static_cast<doc::ink>(line.which)));
+  }
+  return table;
+}
+
+std::string wrong_timers_text(std::size_t wrong, std::size_t all) {
+  return text("{} of {} timers {} wrong", count_text(wrong), count_text(all),
+              wrong == 1 ? "is" : "are");
+}
+
+doc::section sound_timers(const std::vector<timer>& timers, std::vector<doc::block> described) {
+  const bool all_judged = std::ranges::all_of(timers, &timer::judged);
+  const std::string verdict = all_judged ? "no fault found" : "not all could be judged";
+  const std::string heading =
+      timers.size() == 1
+          ? text("The program's timer{}", all_judged ? ": no fault found" : " could not be judged")
+          : text("The program's {}: {}", counted(timers.size(), "timer"), verdict);
+  return {heading, doc::tone::strong, std::move(described)};
+}
+
+doc::document describe_run(const summary& run, const report_detail& detail) {
+  doc::document report{opening(run, detail)};
+  if (run.time.host.recorded() > 0ns) report.push_back(host_side(run));
+  if (run.used_cuda && run.time.host.recorded() > 0ns) report.push_back(gpu_side(run));
+  if (run.pictures) report.push_back(timeline_section(*run.pictures));
+  if (!run.suggestions.empty()) report.push_back(suggestions(run));
+  if (!run.timers.empty() && run.wrong_timers() == 0)
+    report.push_back(sound_timers(run.timers, timer_blocks(run, detail)));
+  for (const thread_account& thread : run.threads) {
+    report.push_back({text("Thread {} of process {}: {}", thread.tid, thread.pid,
+                           duration_text(thread.host.recorded())),
+                      doc::tone::strong,
+                      {ledger_table(thread.host)}});
+  }
+  add_tables(report, run, detail);
+  return report;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,12 @@
+set(ways find_package tarball fetch_content)
+if(KERNTIME_HAS_CUPTI)
+  list(APPEND ways nvcc_line)
+  set(nvcc ${CMAKE_CUDA_COMPILER})
+endif()
+if(KERNTIME_SHLIBDEPS)
+  list(APPEND ways deb)
+endif()
+foreach(way ${ways})
+  add_test(NAME Install.${way}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_BINARY_DIR} ${nvcc})
+endforeach()

@@ -66,7 +66,9 @@ def load(path: Path) -> Any:
 
 def check(kerntime: Path, scratch: Path) -> None:
     itself = [sys.executable, Path(__file__).resolve(), "--work"]
-    run([*itself, "--profiled-to", scratch / "trace.json"])
+    profiled = run([*itself, "--profiled-to", scratch / "trace.json"])
+    if not (scratch / "trace.json").exists():
+        raise SystemExit(profiled.output)
     run([kerntime, "run", "-o", scratch / "run.kerntime", *itself])
     run([kerntime, "report", "--format", "json", "-o", scratch / "run.json", scratch / "run.kerntime"])
     theirs: Kernels = defaultdict(lambda: [0.0, 0.0])

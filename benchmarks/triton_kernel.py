@@ -1,7 +1,5 @@
 """A Triton kernel for torch_profiler.py. Triton needs it at the top of a module."""
 
-from typing import Any
-
 import torch
 import triton
 import triton.language as tl
@@ -9,7 +7,8 @@ import triton.language as tl
 BLOCK = 1024
 
 
-def add_blocks(first: Any, second: Any, total: Any, count: int, block: tl.constexpr) -> None:
+def add_blocks(first: tl.tensor, second: tl.tensor, total: tl.tensor, count: tl.tensor,
+               block: tl.constexpr) -> None:
     at = tl.program_id(0) * block + tl.arange(0, block)
     inside = at < count
     tl.store(total + at, tl.load(first + at, inside) + tl.load(second + at, inside), inside)

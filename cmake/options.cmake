@@ -6,7 +6,8 @@ target_compile_options(kerntime_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
   # GCC 12 sees overlapping copies inside std::string's own operators.
-  target_compile_options(kerntime_warnings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  target_compile_options(kerntime_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-stringop-overflow>")
 endif()
 if(KERNTIME_WERROR)
   target_compile_options(kerntime_warnings INTERFACE

@@ -6,6 +6,8 @@ if(KERNTIME_HAS_CUDA)
   kerntime_program(overlap examples overlap.cu)
   target_link_libraries(overlap PRIVATE kerntime::timers)
 
+  kerntime_openmp_program(heat examples heat.cu)
+
   foreach(name square convolution sort binomial pipeline)
     kerntime_openmp_program(${name} examples ${name}.cu)
     target_link_libraries(${name} PRIVATE kerntime::bench)

@@ -32,7 +32,13 @@ class adviser {
   void launch_bound() {
     const tally& kernels = summary_.all_kernels;
     const nanos idle = summary_.time.gpu.idle_during[category::launch];
-    if (kernels.count < many_launches) return;
+    // A program that mostly launches graphs has taken this advice already.
+    nanos beyond_graphs{};
+    for (const call_summary& call : summary_.calls) {
+      if (call.role == call_role::launch) beyond_graphs += call.total;
+      if (call.role == call_role::graph_launch) beyond_graphs -= call.total;
+    }
+    if (kernels.count < many_launches || beyond_graphs < 0ns) return;
     add_if_material("launch-bound", idle,
                     text("The GPU sat idle while the host launched {} averaging {}. Fuse them, "
                          "give each more work, or replay them as a CUDA graph.",

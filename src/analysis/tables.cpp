@@ -62,7 +62,10 @@ std::vector<call_summary> summarise_calls(const run_index& run) {
       const call_kind& kind = run.kind(call);
       call_summary& row = rows[kind.name];
       row.role = run.role(call);
+      const nanos shortest = row.shortest;
       row.add(call.duration, kind.repeats);
+      // A call that the program's end cut off was not as short as it looks.
+      if (kind.status == status_never_returned && shortest != never) row.shortest = shortest;
       const bool expected = kind.status == status_never_returned ||
                             (kind.status == status_not_ready && is_query(row.role));
       if (kind.status != 0 && !expected) row.failed += kind.repeats;

@@ -29,7 +29,10 @@ class process_audit {
         inspector_(run, run.processes[process], timelines, order_) {
     for (const u32 t : run.processes[process].threads) {
       all_work_ += run.recorded.threads[t].ops.size();
-      for (const op_row& op : run.recorded.threads[t].ops) all_work_time_ += op.duration;
+      for (const op_row& op : run.recorded.threads[t].ops) {
+        all_work_time_ += op.duration;
+        uses_bench_library_ |= run.string(run.kind(op).name).starts_with("kerntime_internal_");
+      }
     }
   }
 
@@ -46,6 +49,8 @@ class process_audit {
       const bool vague =
           one.found->in_doubt || (one.result->start.function.empty() && !one.found->clock.events);
       if (one.found->is_inferred() && vague && one.all.submissions == 0) continue;
+      // In a stripped program, only its kernels' names give kerntime's own library away.
+      if (uses_bench_library_ && one.result->start.function.empty() && !info_.interpreter) continue;
       if (one.result->judged) judge(run_, one);
       timers.push_back(std::move(*one.result));
     }
@@ -151,6 +156,7 @@ class process_audit {
   gpu_order order_;
   std::vector<found_timer> found_;
   lap_inspector inspector_;
+  bool uses_bench_library_ = false;
   u64 all_work_ = 0;
   nanos all_work_time_{};
 };

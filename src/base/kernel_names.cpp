@@ -3,7 +3,10 @@
 #include <cxxabi.h>
 
 #include <cstdlib>
+#include <map>
 #include <memory>
+
+#include "base/strings.hpp"
 
 #include "base/strings.hpp"
 
@@ -24,6 +27,18 @@ std::string without_nesting_below(const std::string& name, int kept_depth) {
     if (c == '<' && ++depth == kept_depth + 1) shorter += "…";
   }
   return shorter;
+}
+
+// From the word in which the two part; a scope that leads into it is passed over.
+std::string first_word_not_in(const std::string& name, const std::string& rival) {
+  const auto in_word = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
+  auto start = std::mismatch(name.begin(), name.end(), rival.begin(), rival.end()).first;
+  if (start == name.end()) return "";
+  while (start != name.begin() && in_word(start[-1])) --start;
+  start = std::find_if(start, name.end(), in_word);
+  const std::string path(
+      start, std::find_if_not(start, name.end(), [&](char c) { return in_word(c) || c == ':'; }));
+  return path.substr(path.rfind(':') + 1);  // npos + 1 is 0
 }
 
 }  // namespace
@@ -65,6 +80,24 @@ std::string abbreviated(const std::string& name, std::size_t columns) {
   std::size_t kept = columns - 1;
   while (kept > 0 && (shorter[kept] & 0xc0) == 0x80) --kept;  // not inside a UTF-8 character
   return shorter.substr(0, kept) + "…";
+}
+
+std::vector<std::string> abbreviated(const std::vector<std::string>& full_names,
+                                     std::size_t columns) {
+  std::map<std::string, std::vector<std::size_t>> alike;
+  for (std::size_t i = 0; i < full_names.size(); ++i)
+    alike[abbreviated(full_names[i], columns)].push_back(i);
+  std::vector<std::string> shortened(full_names.size());
+  for (const auto& [shared, members] : alike) {
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const std::string& name = full_names[members[m]];
+      const std::string& rival = full_names[members[m == 0 ? members.size() - 1 : m - 1]];
+      const std::string word = abbreviated(first_word_not_in(name, rival), columns / 3);
+      shortened[members[m]] =
+          word.empty() ? shared : abbreviated(name, columns - word.size() - 3) + " [" + word + "]";
+    }
+  }
+  return shortened;
 }
 
 }  // namespace kerntime

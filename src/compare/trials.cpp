@@ -69,7 +69,9 @@ class trials {
   void update_estimates() {
     for (std::size_t c = 0; c < samples_.size(); ++c) {
       command_result& one = found.commands[c];
-      one.time = estimate_median(samples_[c]);
+      // Ranks give no 95% interval for so few.
+      one.time = samples_[c].size() < least_rounds ? estimate_across(samples_[c])
+                                                   : estimate_median(samples_[c]);
       one.time.precise = found.ended == stop_reason::precision;
       if (one.time) one.cpu_time = cpu_times_[c] / static_cast<double>(samples_[c].size());
     }

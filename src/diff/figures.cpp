@@ -25,7 +25,7 @@ std::string driver_text(unsigned version) {
   return version > 0 ? text("CUDA {}.{}", version / 1000, version % 1000 / 10) : "";
 }
 
-std::string names_in(const auto& gpus) {
+std::string gpu_names(const auto& gpus) {
   std::set<std::string> names;
   for (const auto& gpu : gpus) names.insert(gpu.name);
   return joined(names, ", ");
@@ -131,7 +131,8 @@ std::string alias_part(std::string_view value) {
 }
 
 figure_set figures_of(const summary& run) {
-  figure_set set{"a recording", "kerntime", names_in(run.devices), driver_text(run.driver_version)};
+  figure_set set{"a recording", "kerntime", gpu_names(run.devices),
+                 driver_text(run.driver_version)};
   if (!run.complete) set.caveats.emplace_back("is an incomplete recording.");
   if (run.time.host[category::not_recorded] > 0ns)
     set.caveats.emplace_back("holds only part of its run.");
@@ -148,7 +149,7 @@ figure_set figures_of(const summary& run) {
 
 figure_set figures_of(const result_set& saved) {
   figure_set set{saved.scopes.empty() ? "a benchmark's result" : "a timer summary", "kerntime",
-                 names_in(saved.gpus),
+                 gpu_names(saved.gpus),
                  driver_text(saved.gpus.empty() ? 0U
                                                 : static_cast<unsigned>(
                                                       std::max(saved.gpus[0].driver_version, 0))),

@@ -8,6 +8,7 @@
 #include "render/google_benchmark.hpp"
 #include "render/scale.hpp"
 #include "report/results/bench_report.hpp"
+#include "report/run/run_document.hpp"
 #include "stats/estimate.hpp"
 
 namespace kerntime {
@@ -101,7 +102,7 @@ doc::section times_section(const comparison& compared, bool with_pictures) {
   return section;
 }
 
-doc::table ledger_table(const recorded_account& account) {
+doc::table recorded_ledger(const recorded_account& account) {
   const bool several = account.wall.samples.size() > 1;
   doc::table table;
   if (several) table.columns = {"", "median", "least", "most", "share of spread"};
@@ -125,7 +126,8 @@ std::string tracing_text(const recorded_account& account, const estimate& untrac
   const factor& f = account.tracing;
   const std::string times = text("a recorded run takes {}, against {}",
                                  time_text(account.wall.median), time_text(untraced.median));
-  const std::string range = text("{:+.0f}% to {:+.0f}%", 100 * (f.low - 1), 100 * (f.high - 1));
+  const std::string range =
+      text("{:+}% to {:+}%", std::lround(100 * (f.low - 1)), std::lround(100 * (f.high - 1)));
   if (!f.measurable || f.value < 1)
     return text("Tracing does not measurably slow it ({}): {}.", range, times);
   return text("Tracing slows it by {} ({}): {}.", percent_text(f.value - 1), range, times);
@@ -146,15 +148,15 @@ doc::section recorded_section(const command_result& one) {
   if (runs > 1 && largest != account.ledger.end())
     say(section,
         text("The largest part of their spread comes from {}.", words_for_line(largest->name)));
-  section.blocks.emplace_back(ledger_table(account));
+  section.blocks.emplace_back(recorded_ledger(account));
   if (account.tracing.value > 0) say(section, tracing_text(account, one.time));
   if (account.used_cuda && account.problem.empty())
     say(section, text("Without CUDA's start-up and exit it takes about {}. Kernels ran for {}.",
                       time_text(account.without_startup), time_text(account.kernel_time)));
   if (account.wrong_timers > 0)
     say(section,
-        text("Of its own {}, {} wrong; 'kerntime run' says why.", counted(account.timers, "timer"),
-             counted(account.wrong_timers, "is", "are")),
+        text("In its own timing, {}; 'kerntime run' says why.",
+             wrong_timers_text(account.wrong_timers, account.timers)),
         false, tone::alarm);
   return section;
 }

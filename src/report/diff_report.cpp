@@ -57,11 +57,10 @@ doc::section opening(const difference& found) {
   return section;
 }
 
-doc::row change_row(const change& c, bool all_rows) {
+doc::row change_row(const change& c, const std::string& name) {
   std::string detail = c.remark;
   if (c.fails_gate) detail += detail.empty() ? "fails the gate" : "; fails the gate";
-  doc::row row{{all_rows ? c.name : abbreviated(c.name, name_columns), time_text(c.before),
-                time_text(c.after), share_text(c.share),
+  doc::row row{{name, time_text(c.before), time_text(c.after), share_text(c.share),
                 c.high ? text("{} to {}", share_text(c.low), share_text(*c.high))
                        : (c.low > -1 ? share_text(c.low) + " or more" : "too short"),
                 name_of(c.verdict)},
@@ -81,10 +80,12 @@ void add_remainder(doc::section& section, std::size_t hidden) {
 // What has measurably changed is always shown.
 doc::section group_section(std::span<const change> changes, bool all_rows) {
   doc::table table{{"", "old", "new", "change", "95% interval", ""}, {}};
+  const auto short_names = abbreviated(names_in(changes), all_rows ? SIZE_MAX : name_columns);
   std::size_t quiet = 0;
   for (const change& c : changes) {
     if (all_rows || c.verdict == slower || c.verdict == faster || quiet++ < quiet_rows_shown)
-      table.rows.push_back(change_row(c, all_rows));
+      table.rows.push_back(
+          change_row(c, short_names[static_cast<std::size_t>(&c - changes.data())]));
   }
   doc::section section{changes[0].group, tone::strong, {std::move(table)}};
   add_remainder(section, quiet - std::min(quiet, quiet_rows_shown));

@@ -116,9 +116,9 @@ doc::section kernel_section(const job_summary& job, bool all_rows) {
   const std::size_t shown =
       all_rows ? job.kernels.size() : std::min(job.kernels.size(), rows_shown);
   doc::table table{spread_columns, {}};
-  for (const named_spread& kernel : std::span(job.kernels).first(shown))
-    table.rows.push_back(
-        spread_row(all_rows ? kernel.name : abbreviated(kernel.name, name_columns), kernel));
+  const auto short_names = abbreviated(names_in(job.kernels), all_rows ? SIZE_MAX : name_columns);
+  for (std::size_t k = 0; k < shown; ++k)
+    table.rows.push_back(spread_row(short_names[k], job.kernels[k]));
   doc::section section{"Each rank's total for each kernel", tone::strong, {std::move(table)}};
   if (shown < job.kernels.size())
     section.blocks.emplace_back(

@@ -161,9 +161,12 @@ TEST_F(GpuSuite, AStaleOutputAndAFaultAreNamed) {
 }
 
 TEST_F(GpuSuite, UnderTheRecorderResultsAreMarkedAndDrawNoFindings) {
-  const result_set set = saved("kerntime run --fail-on wrong gpu_suite --filter streams");
-  EXPECT_TRUE(set.traced);
-  EXPECT_TRUE(set.results.at(0).measurements.at(0).work.empty());
+  shell("strip -o stripped $(command -v gpu_suite)");
+  for (const char* program : {"gpu_suite", "./stripped"}) {
+    const result_set set = saved(text("kerntime run --fail-on wrong {} --filter streams", program));
+    EXPECT_TRUE(set.traced);
+    EXPECT_TRUE(set.results.at(0).measurements.at(0).work.empty());
+  }
 }
 
 TEST_F(GpuSuite, OneLineGivesAQuickAnswer) {

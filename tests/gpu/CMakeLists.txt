@@ -13,6 +13,7 @@ kerntime_program(scoped tests/programs programs/scoped.cu)
 target_link_libraries(scoped PRIVATE kerntime::timers)
 kerntime_program(old_style tests/programs programs/old_style.cu)
 target_link_libraries(old_style PRIVATE kerntime::cutil)
+target_compile_options(old_style PRIVATE -Wno-deprecated-declarations)  # as CUDA 12 calls them
 
 if(MPI_FOUND)
   kerntime_program(gpu_ranks tests/programs programs/gpu_ranks.cu)

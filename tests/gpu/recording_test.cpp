@@ -78,6 +78,9 @@ TEST_P(Recording, CopiesKeepTheirKindAndOverlapCountsOnce) {
 
 TEST_P(Recording, AdviceComesOnlyWhereItIsDue) {
   EXPECT_TRUE(has_advice(workload("tiny_launches"), "launch-bound"));
+  const summary replays = workload("tiny_graphs");
+  EXPECT_GT(replays.time.gpu.idle_during[launch], 2ms);
+  EXPECT_FALSE(has_advice(replays, "launch-bound"));
   EXPECT_TRUE(has_advice(workload("pageable_loop"), "pageable-copies"));
   EXPECT_TRUE(has_advice(workload("wait_in_loop"), "blocking-call-in-loop"));
   EXPECT_TRUE(has_advice(workload("allocation_loop"), "allocation-in-loop"));

@@ -170,5 +170,12 @@ TEST(Notices, ACapturedLaunchIsNotLost) {
   EXPECT_TRUE(app.analysed().complete);
 }
 
+TEST(Calls, OneThatNeverReturnedIsNotTheShortest) {
+  scripted_run run;
+  run.call("cudaMalloc", 9us);
+  run.call("cudaMalloc", 1ns, {0, status_never_returned});
+  EXPECT_EQ(run.analysed().calls.at(0).shortest, 9us);
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -106,5 +106,12 @@ TEST(PrintedNumbers, TakeTheirOwnWords) {
   EXPECT_TRUE(read_label("warmUpTime").setup);
 }
 
+TEST(KernelNames, AbbreviationsKeepWhatTellsThemApart) {
+  const std::string front = "library::for_each<policy<" + std::string(80, 'p') + ">, detail::";
+  EXPECT_EQ(abbreviated({front + "fill<float>>", front + "steps::tabulate<float>>", "plain"}, 40),
+            (std::vector<std::string>{"library::for_each<…> [fill]",
+                                      "library::for_each<…> [tabulate]", "plain"}));
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -40,7 +40,7 @@ class table_writer {
     report_.back().blocks.emplace_back(doc::paragraph{std::move(words), 1, doc::tone::quiet});
   }
 
-  doc::row kernel(const kernel_summary& k) const {
+  doc::row kernel(const kernel_summary& k, const std::string& short_name) const {
     const bool repeated = k.count > 1;
     std::string detail =
         text("{}{}, launch {}, queued {}", launch_shape(k.shape), k.shapes_vary ? " mostly" : "",
@@ -56,9 +56,9 @@ class table_writer {
           "{}.",
           duration_text(k.total - k.most_added_by_tracing));
     }
-    return {{all_rows_ ? k.name : abbreviated(k.name, name_columns), count_text(k.count),
-             duration_text(k.total), duration_text(k.first),
-             repeated ? duration_text(k.median) : "", k.count > 2 ? duration_text(k.spread) : ""},
+    return {{all_rows_ ? k.name : short_name, count_text(k.count), duration_text(k.total),
+             duration_text(k.first), repeated ? duration_text(k.median) : "",
+             k.count > 2 ? duration_text(k.spread) : ""},
             detail,
             {}};
   }
@@ -131,10 +131,14 @@ doc::section launch_listing(const recording& recorded) {
 
 void add_tables(doc::document& report, const summary& run, const report_detail& detail) {
   table_writer tables(report, detail.all_rows);
+  const auto short_names = abbreviated(names_in(run.kernels), name_columns);
   tables.add(text("{}: {}", counted(run.all_kernels.count, "kernel"),
                   duration_text(run.all_kernels.total)),
              {"", "calls", "total", "first", "median", "spread"}, run.kernels,
-             [&](const kernel_summary& k) { return tables.kernel(k); });
+             [&](const kernel_summary& k) {
+               return tables.kernel(k,
+                                    short_names[static_cast<std::size_t>(&k - run.kernels.data())]);
+             });
   if (run.pictures && !run.kernels.empty())
     report.back().blocks.emplace_back(distributions_of(*run.pictures));
   tables.add(text("{}: {}", counted(run.all_copies.count, "copy or memset", "copies and memsets"),

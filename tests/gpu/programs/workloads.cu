@@ -129,6 +129,13 @@ void graphs() {
   for (int i = 0; i < 4; ++i) cudaGraphLaunch(graph, stream);
 }
 
+// The GPU runs each replay sooner than the host can launch the next.
+void tiny_graphs() {
+  cudaStream_t stream = make_stream();
+  cudaGraphExec_t graph = make_graph(stream, 1, 1);
+  for (int i = 0; i < 3000; ++i) cudaGraphLaunch(graph, stream);
+}
+
 // NVTX is called before CUDA is.
 void ranges() {
   nvtxRangePushA("outer \x1b[31m\"red\"\xff");
@@ -188,7 +195,11 @@ void steady() {
 template <class Function>
 Function* driver_function(const char* name) {
   void* address = nullptr;
+#if CUDART_VERSION >= 12050
   cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
+#endif
   return reinterpret_cast<Function*>(address);
 }
 
@@ -218,6 +229,6 @@ int main(int argc, char** argv) {
       argc, argv,
       {CASE(hidden_waits), CASE(full_queue), CASE(polling), CASE(copies), CASE(pageable_loop),
        CASE(tiny_launches), CASE(busy_launches), CASE(wait_in_loop), CASE(allocation_loop),
-       CASE(large_grid), CASE(threads), CASE(graphs), CASE(ranges), CASE(managed),
-       CASE(profiler_range), CASE(steady), CASE(driver_api)});
+       CASE(large_grid), CASE(threads), CASE(graphs), CASE(tiny_graphs), CASE(ranges),
+       CASE(managed), CASE(profiler_range), CASE(steady), CASE(driver_api)});
 }

@@ -19,6 +19,32 @@ gpu_busy busy_from(interval_set kernels, interval_set copies) {
   return {std::move(kernels), std::move(copies), std::move(alone)};
 }
 
+// Under heavy faulting the driver drops most of its records of faults. So in a kernel that is known
+// to have faulted, each run of small transfers to the GPU counts too. A prefetch's are larger.
+std::vector<interval> fetches_on_demand(const std::vector<migration_row>& migrations,
+                                        const interval_set& kernels) {
+  constexpr u64 largest_fetch = 1 << 20;
+  constexpr nanos longest_pause = 1ms;
+  std::vector<interval> faulted, fetches;
+  for (const migration_row& row : migrations) {
+    if (row.type == migration_type::gpu_fault)
+      std::ranges::copy(kernels.touching(row.when()), std::back_inserter(faulted));
+  }
+  const interval_set faulting(std::move(faulted));
+  for (const migration_row& row : migrations) {
+    if (row.type != migration_type::to_device || row.amount > largest_fetch ||
+        !faulting.covers(row.when()))
+      continue;
+    if (!fetches.empty() && row.start - fetches.back().end < longest_pause &&
+        faulting.covers({fetches.back().start, row.end()})) {
+      fetches.back().end = std::max(fetches.back().end, row.end());
+    } else {
+      fetches.push_back(row.when());
+    }
+  }
+  return fetches;
+}
+
 }  // namespace
 
 run_index::run_index(const recording& source)
@@ -74,6 +100,8 @@ void run_index::index_process(std::size_t number) {
   for (const window_row& window : recorded.processes[number].windows)
     windows.push_back(window.when());
   process.busy = busy_from(interval_set(std::move(kernels)), interval_set(std::move(copies)));
+  std::ranges::copy(fetches_on_demand(recorded.processes[number].migrations, process.busy.kernels),
+                    std::back_inserter(faults));
   process.page_faults = interval_set(std::move(faults));
   process.recorded = interval_set(std::move(windows));
   process.captures = interval_set(std::move(captures));

@@ -142,11 +142,14 @@ class lap_inspector::inspection {
 
  private:
   const thread_record& thread(u32 number) const { return run_.recorded.threads[number]; }
+  u32 number_of(const thread_record& source) const {
+    return static_cast<u32>(&source - run_.recorded.threads.data());
+  }
 
   // Another thread's work is the timer's if that thread ends inside, or if the timer's own thread
   // only stands by while a pool that was quiet does it.
   bool works_for_timer(u32 number, bool own_work) const {
-    if (lap_.events != nullptr) return true;
+    if (lap_.events != nullptr || owner_.servants_.contains(number)) return true;
     const thread_record& other = thread(number);
     const std::size_t first = first_from(other.calls, lap_.when.start);
     if (lap_.when.contains(other.info.end) && (first == 0 || !own_work)) return true;
@@ -180,7 +183,7 @@ class lap_inspector::inspection {
   }
 
   void note_op(const thread_record& source, const op_row& op, bool covered) {
-    const auto number = static_cast<u32>(&source - run_.recorded.threads.data());
+    const auto number = number_of(source);
     const auto index = static_cast<u32>(&op - source.ops.data());
     std::vector<op_run>& work = found_.work;
     if (!work.empty() && std::tie(work.back().thread, work.back().end, work.back().covered) ==
@@ -214,7 +217,8 @@ class lap_inspector::inspection {
     }
     found_.missed.add(kind, op.duration);
     last_missed_end_ = std::max(last_missed_end_, op.end());
-    found_.missed_by_live_thread |= !own && !lap_.when.contains(source.info.end);
+    found_.missed_by_live_thread |= !own && !lap_.when.contains(source.info.end) &&
+                                    !owner_.servants_.contains(number_of(source));
     const u32 stream = owner_.order_.stream_of(source, op);
     missed_is_timed_elsewhere_ &=
         stop_mark_ != nullptr && stream != stop_mark_->stream &&
@@ -265,9 +269,9 @@ class lap_inspector::inspection {
     const interval behind_earlier{lap_.when.start, waited && covered_hull_.end >= earlier_end
                                                        ? std::min(earlier_end, own_work.start)
                                                        : earlier_end};
-    bool started_cuda = false;
+    ledger one_time;
     owner_.timelines_[lap_.thread].walk(lap_.when, [&](const host_timeline::piece& piece) {
-      started_cuda |= piece.what == category::cuda_startup;
+      one_time[piece.what] += piece.when.length();
       nanos rest = piece.when.length();
       const interval ours = piece.when.clipped(own_work);
       const nanos kernels = draw(rest, busy_.kernels.overlap(ours));
@@ -280,15 +284,19 @@ class lap_inspector::inspection {
       if (piece.what == category::kernel_wait && !waited)
         holds.kernels += draw(rest, busy_.kernels.overlap(piece.when));
       holding_for(holds, piece.what) += rest;
+      if (piece.what == category::mpi) holds.mpi += rest;
     });
     for (const u32 helper : helpers_) {
       const ledger theirs = owner_.timelines_[helper].add_up(lap_.when);
-      started_cuda |= theirs[category::cuda_startup] > 0ns;
+      for (const category which : {category::cuda_startup, category::module_load})
+        one_time[which] += theirs[which];
       if (holds.one_time == 0ns)
         holds.one_time =
             draw(holds.host, theirs[category::cuda_startup] + theirs[category::module_load]);
     }
-    found_.laps_with_startup = started_cuda ? 1 : 0;
+    // A new thread attaches to CUDA in a moment, which is not what makes a lap of loading long.
+    found_.laps_with_startup =
+        4 * one_time[category::cuda_startup] > one_time[category::module_load] ? 1 : 0;
   }
 
   // The events' own times are not recorded, only their difference, so that is shared out.
@@ -340,6 +348,11 @@ lap_inspector::lap_inspector(const run_index& run, const process_index& process,
     const thread_record& thread = run.recorded.threads[t];
     if (thread.calls.empty()) continue;
     cuda_threads_.push_back(t);
+    if (run.info_of(thread).interpreter && thread.info.tid != run.info_of(thread).pid &&
+        std::ranges::none_of(thread.calls, [&](auto& call) {
+          return is_wait(run.role(call)) && !is_query(run.role(call));
+        }))
+      servants_.insert(t);
     std::vector<nanos>& latest = latest_end_[t];
     for (std::size_t i = 0; i < thread.ops.size(); ++i) {
       if (i % ops_per_block == 0) latest.push_back(latest.empty() ? 0ns : latest.back());

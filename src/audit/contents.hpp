@@ -75,6 +75,8 @@ class lap_inspector {
   const std::vector<host_timeline>& timelines_;
   const gpu_order& order_;
   std::vector<u32> cuda_threads_;
+  // Under an interpreter, threads that never wait for their own work, as PyTorch's backward pass.
+  std::set<u32> servants_;
   // By thread, for each block of ops: the latest end among them and all before them.
   std::unordered_map<u32, std::vector<nanos>> latest_end_;
   std::unordered_map<u32, interval_set> timed_by_events_;  // by stream

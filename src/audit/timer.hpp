@@ -36,10 +36,11 @@ struct holdings {
   nanos allocation{};
   nanos host{};
   nanos recorder{};
+  nanos mpi{};  // a part of `host`
 
   static auto fields(auto& h) {
     return std::tie(h.kernels, h.copies, h.earlier_work, h.launch, h.one_time, h.allocation, h.host,
-                    h.recorder);
+                    h.recorder, h.mpi);
   }
 };
 

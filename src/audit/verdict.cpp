@@ -217,8 +217,8 @@ class verdict {
         may_be_about_more() || said_.migration || said_.copy || (said_.total && !said_.kernel) ||
         (inside_.submitted.kernels == 0 && !said_.host) || inside_.missed.count() > 0;
     add("page-migration", share(inside_.page_faults) >= 1.5 * misleading && !excused,
-        text("For {} of it, managed memory was being fetched on demand; the rest is {}. Call "
-             "cudaMemPrefetchAsync, and wait for it, before {}.",
+        text("For at least {} of it, managed memory was being fetched on demand; the rest is at "
+             "most {}. Call cudaMemPrefetchAsync, and wait for it, before {}.",
              say_.time(inside_.page_faults),
              say_.time(std::max(inside_.net() - inside_.page_faults, 0ns)), say_.at_start()));
   }

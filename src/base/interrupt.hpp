@@ -1,7 +1,10 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <csignal>
+
+#include "base/time.hpp"
 
 namespace kerntime {
 
@@ -11,12 +14,13 @@ class interrupt_handler {
  public:
   static constexpr int exit_status = 130;
   static inline volatile std::sig_atomic_t stop_requested = 0;
+  static inline std::atomic<pid_t> child{0};  // gets the signal too, while this is set
 
   interrupt_handler() {
     stop_requested = 0;
     struct sigaction action {};
-    action.sa_handler = [](int) { stop_requested = 1; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_handler = on_signal;
+    action.sa_flags = SA_RESTART;
     sigaction(SIGINT, &action, &before_[0]);
     sigaction(SIGTERM, &action, &before_[1]);
   }
@@ -28,6 +32,20 @@ class interrupt_handler {
   }
 
  private:
+  // `timeout` signals a process and then its group, which is one request and not two.
+  static void on_signal(int signal) {
+    static std::atomic<nanos> first{};
+    const nanos now = read_clock(CLOCK_MONOTONIC);
+    if (stop_requested == 0) {
+      first = now;
+      stop_requested = 1;
+      if (const pid_t pid = child; pid > 0) kill(pid, signal);
+    } else if (now - first.load() > 200ms) {
+      std::signal(signal, SIG_DFL);
+      std::raise(signal);
+    }
+  }
+
   std::array<struct sigaction, 2> before_{};
 };
 

@@ -53,6 +53,7 @@ int compare(const compare_options& options) {
     if (path != "-") output::check(path);
   }
 
+  const interrupt_handler on_ctrl_c;
   comparison compared;
   try {
     compared = compare_commands(options.plan, *make_executor(), show_bar);

@@ -5,6 +5,7 @@
 #include "base/safe_text.hpp"
 #include "base/strings.hpp"
 #include "cli/commands.hpp"
+#include "job/job_chooser.hpp"
 #include "recording/file.hpp"
 #include "report/compare_report.hpp"
 #include "report/job_report.hpp"
@@ -26,14 +27,19 @@ class reporter {
 
   void add(const std::string& file) {
     std::optional<recording> recorded;
+    nlohmann::json result;
     try {
-      if (!looks_like_json(file) || !job_.empty()) recorded = read_recording(file);
+      if (looks_like_json(file) && job_.empty()) {
+        result = read_json(file);
+      } else {
+        recorded = read_recording(file);
+      }
     } catch (const error& failure) {
       if (reported_ > 0) throw;
       if (!first_failure_) first_failure_ = failure;
       return job_.add_unreadable(failure.what());
     }
-    recorded ? add_recording(file, *recorded) : add_result(file);
+    recorded ? add_recording(file, *recorded) : add_result(file, result);
   }
 
   int finish() {
@@ -61,8 +67,7 @@ class reporter {
     gate_failed_ |= choices_.fails_gate(run.wrong_timers());
   }
 
-  void add_result(const std::string& file) {
-    const nlohmann::json all = read_json(file);
+  void add_result(const std::string& file, const nlohmann::json& all) {
     is_comparison(all) ? write(file, forms_of(comparison_from_json(all, file)))
                        : write(file, forms_of(result_set_from_json(all, file)));
   }
@@ -85,7 +90,7 @@ class reporter {
   const report_choices& choices_;
   bool several_;
   output destination_;
-  job_builder job_;
+  job_chooser job_;
   std::optional<error> first_failure_;
   std::size_t reported_ = 0;
   bool gate_failed_ = false;

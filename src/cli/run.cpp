@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <optional>
+#include <thread>
 
 #include "base/format.hpp"
 #include "base/safe_text.hpp"
@@ -117,6 +118,10 @@ int run(run_options options) {
   }
 
   if (not_saved) throw std::runtime_error(*not_saved);
+  // When one rank fails, Open MPI sends the rest SIGTERM, and SIGKILL as soon as any of those ends.
+  // Staying a moment lets the others save their recordings.
+  if (place.ranks > 1 && recorded.run.signal == SIGTERM && !path.empty())
+    std::this_thread::sleep_for(1s);
   if (recorded.run.signal != 0) end_by_signal(static_cast<int>(recorded.run.signal));
   if (recorded.run.exit_code == 0 && gate_failed) return status::gate_failed;
   return static_cast<int>(recorded.run.exit_code);

@@ -124,9 +124,11 @@ int run_to_end(const std::vector<std::string>& arguments, const output_reader& r
 
   const nanos began = read_clock(CLOCK_MONOTONIC);
   const int failure = posix_spawnp(&pid, pointers[0], &streams, nullptr, pointers.data(), environ);
+  interrupt_handler::child = pid;
   while (failure == 0 && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR) {
   }
   into.wall = read_clock(CLOCK_MONOTONIC) - began;
+  interrupt_handler::child = 0;
 
   posix_spawn_file_actions_destroy(&streams);
   for (const timeval part : {usage.ru_utime, usage.ru_stime})
@@ -169,9 +171,6 @@ class process_executor : public executor {
 
   duration now() override { return read_clock(CLOCK_MONOTONIC); }
   bool stop_requested() override { return interrupt_handler::stop_requested != 0; }
-
- private:
-  interrupt_handler on_ctrl_c_;
 };
 
 }  // namespace

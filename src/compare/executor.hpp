@@ -27,6 +27,7 @@ class executor {
   virtual bool stop_requested() = 0;
 };
 
+// It stops when an interrupt_handler has been asked to.
 std::unique_ptr<executor> make_executor();
 
 // A command of plain words that names a program is run directly. Any other goes to /bin/sh.

@@ -44,14 +44,23 @@ std::pair<std::size_t, double> leading_number(std::string_view line) {
 // Takes what agrees off the front of both.
 void skip_agreement(std::string_view& expected, std::string_view& actual, double tolerance) {
   while (!expected.empty() && !actual.empty()) {
+    // A number's padding changes with its digits.
+    for (std::string_view* side : {&expected, &actual}) {
+      const std::string_view padded =
+          side->substr(std::min(side->find_first_not_of(' '), side->size()));
+      if (tolerance > 0 && leading_number(padded).first > 0) *side = padded;
+    }
     const auto [expected_size, wanted] = leading_number(expected);
     const auto [actual_size, got] = leading_number(actual);
     const bool numbers = expected_size > 0 && actual_size > 0;
     const std::string_view first = expected.substr(0, numbers ? expected_size : 1);
     const std::string_view second = actual.substr(0, numbers ? actual_size : 1);
+    // Counts, and the digits of a checksum, must be equal.
+    const auto is_decimal = [](std::string_view number) {
+      return contains_any(number, {".", "e-", "e+", "E-", "E+"});
+    };
     const bool close =
-        numbers && tolerance > 0 &&
-        (contains_any(first, {".", "e", "E"}) || contains_any(second, {".", "e", "E"})) &&
+        numbers && tolerance > 0 && (is_decimal(first) || is_decimal(second)) &&
         std::abs(wanted - got) <= tolerance * std::max(std::abs(wanted), std::abs(got));
     if (first != second && !close) return;
     expected.remove_prefix(first.size());
@@ -67,6 +76,10 @@ std::string quoted(std::string_view line, std::string_view from) {
 }
 
 }  // namespace
+
+bool has_lines_to_check(std::string_view output, const output_rules& rules) {
+  return line_reader(output, rules).next().has_value();
+}
 
 std::string find_output_mismatch(std::string_view expected, std::string_view actual,
                                  const output_rules& rules) {

@@ -11,6 +11,8 @@ struct output_rules {
       ignored;  // lines that contain one of these, such as a program's own timing
 };
 
+bool has_lines_to_check(std::string_view output, const output_rules& rules);
+
 // The first difference, in words; or "".
 std::string find_output_mismatch(std::string_view expected, std::string_view actual,
                                  const output_rules& rules);

@@ -132,7 +132,7 @@ class trials {
     if (checking && c == 0) expected_ = std::move(done.output);
     if (checking && c > 0) one.mismatch = find_output_mismatch(expected_, done.output, plan_.rules);
     if (checking && c + 1 == found.commands.size())
-      found.outputs_checked = !std::exchange(expected_, {}).empty();
+      found.outputs_checked = has_lines_to_check(std::exchange(expected_, {}), plan_.rules);
     if (!timed) return;
     samples_[c].push_back(time);
     cpu_times_[c] += done.cpu_time;

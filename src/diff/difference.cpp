@@ -15,6 +15,8 @@ namespace {
 // "Same" needs a change this small, from samples that were steady enough to have shown a larger.
 constexpr double same_within = 0.02;
 constexpr double steady_within = 0.1;
+// An interval that lies wholly beyond this needs no further margin.
+constexpr double plain_change = 0.1;
 // What events add to a GPU time, where one tool takes it off and another does not.
 constexpr duration method_gap = 3us;
 
@@ -92,7 +94,8 @@ class judge {
         ""};
     if (before > part * old_error)
       found.high = (after + part * new_error + bias) / (before - part * old_error) - 1;
-    if (gap > verdict_margin * margin + bias) {
+    if (gap > verdict_margin * margin + bias || found.low > plain_change ||
+        found.high.value_or(0) < -plain_change) {
       found.verdict = after > before ? change_verdict::slower : change_verdict::faster;
     } else if (gap <= same_within * before &&
                old.own_error + now.own_error + bias <= 2 * steady_within * before) {

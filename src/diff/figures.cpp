@@ -6,6 +6,7 @@
 #include "analysis/summary.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "base/units.hpp"
 #include "compare/comparison.hpp"
 #include "recording/file.hpp"
 #include "results/json_file.hpp"
@@ -136,13 +137,21 @@ figure_set figures_of(const summary& run) {
   if (!run.complete) set.caveats.emplace_back("is an incomplete recording.");
   if (run.time.host[category::not_recorded] > 0ns)
     set.caveats.emplace_back("holds only part of its run.");
-  if (run.run.exit_code != 0) {
-    set.figures.push_back({"Ledger", "the whole run"});
-    set.figures.back().problem = text("it ended with status {}.", run.run.exit_code);
+  const auto add_failure = [&](const char* name, std::string problem) {
+    set.figures.push_back({"Ledger", name});
+    set.figures.back().problem = std::move(problem);
     set.figures.back().failed = true;
-  } else {
-    add_ledger(run, set);
-  }
+  };
+  run.run.exit_code == 0
+      ? add_ledger(run, set)
+      : add_failure("the whole run", text("it ended with status {}.", run.run.exit_code));
+  // Work that never ran would otherwise look like a gain.
+  u64 failed_launches = 0;
+  for (const call_summary& call : run.calls)
+    failed_launches += is_launch(call.role) ? call.failed : 0;
+  if (failed_launches > 0) add_failure("launches", text("{} failed.", count_text(failed_launches)));
+  if (std::ranges::count(run.notices, "device-fault", &notice::kind) > 0)
+    add_failure("kernels", "one crashed.");
   add_kernels(run, set);
   return set;
 }
@@ -175,7 +184,8 @@ figure_set figures_of(const comparison& compared) {
     added.own_error = half_width(one.time);
     added.noise.at_least = 200us;
     added.problem = one.time || !one.mismatch.empty() ? one.mismatch : "it was not timed.";
-    added.failed = !one.mismatch.empty();
+    if (one.failures > 0) added.problem = text("it failed in {}.", counted(one.failures, "run"));
+    added.failed = !one.mismatch.empty() || one.failures > 0;
   }
   return set;
 }

@@ -52,10 +52,12 @@ std::optional<double> amount_in(const json& object, const char* key) {
   return number && *number >= 0 && *number < 1e17 ? number : std::nullopt;
 }
 
+// From two or three samples Student's interval is so wide that a fivefold change would be in doubt,
+// and worse than one sample gives. So it is kept within two deviations.
 duration mean_error(duration deviation, double samples) {
-  return samples > 1
-             ? student_95(static_cast<std::size_t>(samples) - 1) * deviation / std::sqrt(samples)
-             : duration{};
+  if (samples < 2) return {};
+  return deviation *
+         std::min(student_95(static_cast<std::size_t>(samples) - 1) / std::sqrt(samples), 2.0);
 }
 
 void read_times(const json& state, figure& into) {
@@ -178,7 +180,8 @@ struct google_rows {
       into.mean = std::accumulate(repetitions.begin(), repetitions.end(), duration{}) /
                   static_cast<double>(repetitions.size());
       into.median = into.median.value_or(across.median);
-      into.own_error = half_width(across);
+      into.own_error = std::min(half_width(across),
+                                std::ranges::max(repetitions) - std::ranges::min(repetitions));
     }
     if (!into.mean && !into.median) into.problem = "it has neither a mean nor a median.";
   }

@@ -8,8 +8,9 @@ namespace kerntime {
 namespace {
 
 // A rank stands out only beyond what starting a process varies by.
-constexpr double notable_share = 0.03;
-constexpr nanos notable_time = 5ms;
+constexpr double notable_share = 0.05;
+constexpr double startup_noise = 0.25;
+constexpr nanos notable_time = 20ms;
 constexpr double least_share_of_excess = 0.1;
 constexpr std::size_t most_reasons = 3;
 
@@ -53,11 +54,7 @@ void keep_largest(std::vector<excess>& reasons, nanos whole) {
 }  // namespace
 
 void job_builder::add(const std::string& file, const summary& run) {
-  if (empty())
-    std::tie(job_.command, job_.size, name_) =
-        std::tie(run.command, run.place->ranks, run.place->job);
-  if (!run.place || run.place->ranks != job_.size || run.place->job != name_)
-    return job_.left_out.push_back(text("'{}' is not from the same job as the first file.", file));
+  if (ranks_.empty()) std::tie(job_.command, job_.size) = std::tie(run.command, run.place->ranks);
   const u32 rank = run.place->rank;
   if (ranks_.contains(rank))
     return job_.left_out.push_back(text("'{}' is a second recording of rank {}.", file, rank));
@@ -96,16 +93,28 @@ void job_builder::add(const std::string& file, const summary& run) {
 
 void job_builder::find_slowest() {
   const std::vector<rank_summary>& ranks = job_.ranks;
-  const rank_summary& rank = *std::ranges::max_element(ranks, {}, &rank_summary::own_work);
-  slowest_rank found{rank.rank,
-                     rank.host_name,
-                     excess_of("", ranks, rank, std::mem_fn(&rank_summary::own_work)),
-                     false,
-                     {},
-                     {}};
+  const auto by = [&](nanos (rank_summary::*measure)() const, nanos noise) {
+    const rank_summary& most = *std::ranges::max_element(ranks, {}, measure);
+    const excess work = excess_of("", ranks, most, std::mem_fn(measure));
+    const nanos notable = std::max({notable_time, scaled(work.elsewhere, notable_share), noise});
+    return slowest_rank{most.rank,
+                        most.host_name,
+                        work,
+                        work.there - work.elsewhere > notable,
+                        measure == &rank_summary::gpu_work,
+                        {},
+                        {}};
+  };
+  slowest_rank found =
+      by(&rank_summary::own_work,
+         scaled(job_.mean[category::cuda_startup] + job_.mean[category::exit], startup_noise));
+  // Waiting that cannot be seen evens out the ranks' times, but not their work on the GPU.
+  if (slowest_rank busiest =
+          by(&rank_summary::gpu_work, scaled(job_.wall.median, notable_share / 2));
+      !found.stands_out && busiest.stands_out)
+    found = std::move(busiest);
+  const rank_summary& rank = *std::ranges::find(ranks, found.rank, &rank_summary::rank);
   const nanos extra = found.own_work.there - found.own_work.elsewhere;
-  found.stands_out =
-      extra > std::max(notable_time, scaled(found.own_work.elsewhere, notable_share));
   if (found.stands_out) {
     for (const category_names& line : categories) {
       if (line.which >= category::mpi) continue;
@@ -140,7 +149,9 @@ job_summary job_builder::finish() && {
   for (const auto& [name, by_rank] : kernel_times_)
     job_.kernels.push_back({spread_of(ranks, time_in(by_rank)), name});
   std::ranges::stable_sort(job_.kernels, std::greater{}, &named_spread::most);
-  if (ranks.size() > 1) find_slowest();
+  // A rank that was killed may have been waiting in a call that never returned.
+  if (ranks.size() > 1 && std::ranges::none_of(ranks, [](auto& r) { return r.run.signal != 0; }))
+    find_slowest();
   job_.timers = timers_.finish();
   return std::move(job_);
 }

@@ -18,6 +18,10 @@ struct rank_summary {
   nanos waiting{};  // for other ranks: in MPI, or behind NCCL's kernels
 
   nanos own_work() const { return host.recorded() - waiting; }
+  nanos gpu_work() const {
+    return host[category::launch] + host[category::kernel_wait] + host[category::copy] +
+           host[category::mpi] - waiting;
+  }
 };
 
 struct across_ranks {
@@ -41,6 +45,7 @@ struct slowest_rank {
   std::string host_name;
   excess own_work;
   bool stands_out = false;
+  bool by_gpu_work = false;          // only its time on GPU work stands out, so `own_work` is that
   std::vector<excess> ledger_lines;  // the largest difference first
   std::vector<excess> kernels;
 };
@@ -56,8 +61,8 @@ struct job_summary {
   across_ranks wall, gpu_busy;
   ledger mean;
   std::array<across_ranks, categories.size()> lines;
-  std::vector<named_spread> kernels;  // each rank's total, the largest first
-  std::optional<slowest_rank> slowest;
+  std::vector<named_spread> kernels;    // each rank's total, the largest first
+  std::optional<slowest_rank> slowest;  // none for one rank, or if any was cut off
   std::vector<timer> timers;
 
   bool complete() const {
@@ -73,10 +78,8 @@ inline bool is_rank_of_several(const summary& run) { return run.place && run.pla
 // Keeps little of each rank, so that recordings can be read one at a time.
 class job_builder {
  public:
-  // The first one decides which job this is, and must be a rank of several.
+  // All must be ranks of one job.
   void add(const std::string& file, const summary& run);
-  void add_unreadable(std::string why) { job_.unreadable.push_back(std::move(why)); }
-  bool empty() const { return ranks_.empty(); }
 
   job_summary finish() &&;
 
@@ -84,7 +87,6 @@ class job_builder {
   void find_slowest();
 
   job_summary job_;
-  std::string name_;
   std::map<u32, rank_summary> ranks_;
   std::map<std::string, std::map<u32, nanos>> kernel_times_;  // by name and rank
   shared_timers timers_;

@@ -40,7 +40,9 @@ std::string headline(const command_result& one, const command_result& baseline) 
     return text("{} could not be compared with {}", called(one), called(baseline));
   if (std::min(one.time.samples.size(), baseline.time.samples.size()) < 3)
     return text("{} against {}: too few runs to tell", called(one), called(baseline));
-  return text("{} against {}: {}", called(one), called(baseline), factor_text(one.speedup));
+  const bool failed = one.failures + baseline.failures > 0;
+  return text("{} against {}{}: {}", called(one), called(baseline),
+              failed ? ", with runs that failed" : "", factor_text(one.speedup));
 }
 
 doc::section verdict_section(const command_result& one, const command_result& baseline) {
@@ -128,9 +130,8 @@ std::string tracing_text(const recorded_account& account, const estimate& untrac
                                  time_text(account.wall.median), time_text(untraced.median));
   const std::string range =
       text("{:+}% to {:+}%", std::lround(100 * (f.low - 1)), std::lround(100 * (f.high - 1)));
-  if (!f.measurable || f.value < 1)
-    return text("Tracing does not measurably slow it ({}): {}.", range, times);
-  return text("Tracing slows it by {} ({}): {}.", percent_text(f.value - 1), range, times);
+  if (f.low < 1.005) return text("Tracing does not measurably slow it ({}): {}.", range, times);
+  return text("Tracing slows it by about {} ({}): {}.", percent_text(f.value - 1), range, times);
 }
 
 doc::section recorded_section(const command_result& one) {
@@ -173,9 +174,10 @@ std::string method_text(const comparison& compared) {
   if (compared.ended == stop_reason::interrupted)
     words = "It was interrupted; these are the results so far.";
   if (compared.commands.size() > 1)
-    words += compared.outputs_checked
-                 ? " The outputs agree."
-                 : " No output was checked; --check-output compares what the commands print.";
+    words +=
+        compared.outputs_checked
+            ? " The outputs agree."
+            : " No output was checked. That needs --check-output, and lines that are not ignored.";
   if (!compared.cpu.empty()) words += text(" CPU: {}.", compared.cpu);
   return compared.gpu.empty() ? words : text("{} GPU: {}.", words, compared.gpu);
 }

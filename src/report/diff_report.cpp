@@ -125,7 +125,8 @@ doc::document describe(const difference& found, bool all_rows) {
     if (!figures->empty()) report.push_back(lone_section(heading, *figures, all_rows));
   }
   std::string method =
-      text("A change is called only when it is {:g} times its margin of error.", verdict_margin);
+      text("A change is called when it is {:g} times its margin of error, or surely above 10%.",
+           verdict_margin);
   if (found.options.noise) {
     method += text(" The intervals allow {:g}% for the noise between processes.",
                    100 * *found.options.noise);

@@ -36,6 +36,7 @@ json slowest_json(const slowest_rank& s) {
   return {{"rank", s.rank},
           {"host", s.host_name},
           {"stands_out", s.stands_out},
+          {"by_gpu_work", s.by_gpu_work},
           {"own_work_ns", s.own_work.there.count()},
           {"others_ns", s.own_work.elsewhere.count()},
           {"ledger", json_list(s.ledger_lines, excess_json)},

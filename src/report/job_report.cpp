@@ -63,9 +63,10 @@ doc::section slowest_section(const job_summary& job, const slowest_rank& slowest
     section.blocks.emplace_back(doc::paragraph{std::move(words), 1, voice, bullet});
   };
   const bool waits_seen = std::ranges::any_of(job.ranks, [](auto& r) { return r.waiting > 0ns; });
-  say(text("{}{} takes {}.", waits_seen ? "Apart from waiting for other ranks, " : "",
-           slowest.stands_out ? (waits_seen ? "it" : "It")
-                              : text("{}he slowest, rank {},", waits_seen ? 't' : 'T', rank),
+  const char* measure = waits_seen ? "Apart from waiting for other ranks, it takes" : "It takes";
+  if (slowest.by_gpu_work)
+    measure = "The ranks take about as long, but launching and waiting for its GPU work takes";
+  say(text("{}{} {}.", slowest.stands_out ? "" : text("The slowest is {}. ", rank), measure,
            against(slowest.own_work)));
   for (const excess& line : slowest.ledger_lines)
     say(text("{}: {}", words_for_line(line.name), against(line)), true);
@@ -142,6 +143,9 @@ doc::section rank_section(const job_summary& job) {
 doc::document describe_job(const job_summary& job, bool all_rows, bool with_pictures) {
   doc::document report{opening(job, all_rows)};
   if (job.slowest) report.push_back(slowest_section(job, *job.slowest));
+  if (!job.slowest && job.ranks.size() > 1)
+    report.push_back(
+        {"The slowest rank is not known, since a signal cut some of them short", tone::plain, {}});
   report.push_back(ledger_section(job, with_pictures));
   if (all_rows || job.ranks.size() <= rows_shown) report.push_back(rank_section(job));
   if (!job.timers.empty() && job.wrong_timers() == 0)

@@ -50,6 +50,10 @@ TEST_F(Compare, AFailingCommandStopsItWithThatRunsOutput) {
   EXPECT_FALSE(fs::exists(*this / "r.json"));
   EXPECT_TRUE(mentions(shell("kerntime compare ./absent").err, "not found"));
   EXPECT_EQ(saved("-i -r 2 false").commands.at(0).failures, 2U);
+  EXPECT_EQ(shell("kerntime compare -r 2 -n false --export-json old.json 'sleep 0.01'; kerntime "
+                  "diff --fail-above 2% old.json r.json")
+                .status,
+            1);
 }
 
 TEST_F(Compare, ChecksOutputs) {
@@ -65,8 +69,9 @@ TEST_F(Compare, CopesWithBareScriptsAndWhatTheyLeaveRunning) {
 }
 
 TEST_F(Compare, CtrlCKeepsTheRunsSoFar) {
-  const comparison found =
-      saved("-r 50 'echo >>n; [ $(wc -l <n) -lt 6 ] || kill -TERM $PPID'", 130);
+  const comparison found = saved(
+      "-r 50 'echo >>n; [ $(wc -l <n) -lt 6 ] || { kill $PPID; kill $PPID; exec sleep 200; }'",
+      130);
   EXPECT_EQ(found.commands.at(0).time.samples.size(), 4U);
 }
 

@@ -77,6 +77,28 @@ TEST_F(Diff, ABenchmarkThatNowFailsFailsTheGate) {
   diff("new.json new.json", 0);
 }
 
+TEST_F(Diff, ALaunchThatNowFailsIsNoGain) {
+  const json found =
+      diff("$S/tests/recordings/basic_timers.{right_host_timer,launch_fails}.kerntime", 1);
+  EXPECT_EQ(column(found["untimed"], "name"), "launches");
+}
+
+TEST_F(Diff, AFewScatteredRepetitionsDoNotHideALargeChange) {
+  const auto save = [&](const char* file, std::initializer_list<double> times) {
+    json rows;
+    for (const double time : times)
+      rows.push_back({{"name", "a"}, {"real_time", time}, {"time_unit", "ms"}});
+    write_file(*this / file, json{{"benchmarks", rows}}.dump());
+  };
+  save("two", {10, 11});
+  save("five_times", {50, 55});
+  save("three", {10, 10.5, 13});
+  save("twice", {20, 21, 26});
+  diff("two five_times", 1);
+  diff("three twice", 1);
+  diff("two three", 0);
+}
+
 TEST_F(Diff, ReadsNvbench) {
   edit("nvbench.json", [](json& all) {
     // As older versions save it, with no median.

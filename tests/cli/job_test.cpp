@@ -94,8 +94,10 @@ TEST_F(Job, NamesThatWouldLoseRecordingsAreRefusedBeforeRunning) {
 TEST_F(Job, MissingDamagedAndStaleRanksAreNamedAndTheRestReported) {
   run_ranks(7, "earlier");
   run_ranks(6);
-  EXPECT_TRUE(mentions(report()["left_out"].at(0), "'out/6.kerntime' is not from the same job"));
-  shell("rm out/{3,6}.kerntime; echo rubbish >out/0.kerntime; cp out/1.kerntime out/copy.kerntime");
+  EXPECT_TRUE(mentions(report()["left_out"].at(0), "'out/6.kerntime' is from an earlier job"));
+  EXPECT_EQ(report("out/6.kerntime out/[0-5].kerntime")["ranks"].size(), 6U);
+  shell(
+      "rm out/{3,6}.kerntime; echo {rubbish >out/0.kerntime; cp out/1.kerntime out/copy.kerntime");
   const json job = report("out/*", 2);
   EXPECT_EQ(job["missing_ranks"], json({0, 3}));
   EXPECT_EQ(job["ranks"].size(), 4U);
@@ -105,6 +107,24 @@ TEST_F(Job, MissingDamagedAndStaleRanksAreNamedAndTheRestReported) {
        {"4 of 6 ranks", "ranks 0, 3", "'out/0.kerntime' is not", "second recording of rank 1"})
     EXPECT_TRUE(mentions(words, part));
   EXPECT_TRUE(mentions(shell("kerntime report --format csv out/*").out, "\n3,,\"missing\","));
+}
+
+TEST_F(Job, WhenARankCrashesTheOthersAreKeptAndNoneIsCalledSlow) {
+  KERNTIME_NEEDS_TOOL("ranks");
+  EXPECT_NE(shell(mpirun + " -n 4 kerntime run -o 'out/%r.kerntime' ranks crash").status, 0);
+  const json job = report();
+  EXPECT_GE(job["ranks"].size(), 2U);
+  EXPECT_TRUE(job["slowest"].is_null());
+  EXPECT_TRUE(mentions(job["notices"].dump(),
+                       R"("message":"The program was ended by SIGKILL.","ranks":[2])"));
+}
+
+// Gloo's waits cannot be seen, so both ranks seem to work for as long.
+TEST_F(Job, UnderTorchrunTheRankWithMoreGpuWorkIsNamed) {
+  const json slowest = report("$S/tests/recordings/torchrun_gloo.*")["slowest"];
+  EXPECT_EQ(slowest["rank"], 1);
+  EXPECT_TRUE(slowest["stands_out"] && slowest["by_gpu_work"]);
+  EXPECT_TRUE(mentions(slowest["kernels"].at(0)["name"], "gemm"));
 }
 
 job_summary scripted_job(const std::function<void(scripted_run&, u32)>& script) {
@@ -133,7 +153,7 @@ TEST(ScriptedJob, TimeInNcclKernelsIsWaiting) {
   EXPECT_EQ(job.slowest->rank, 3U);
   EXPECT_EQ(job.slowest->kernels.at(0).name, "forward");
   EXPECT_EQ(job.slowest->ledger_lines.at(0).name, "kernel-wait");
-  EXPECT_FALSE(with_straggler(1ms).slowest->stands_out);
+  EXPECT_FALSE(with_straggler(4ms).slowest->stands_out);
 }
 
 TEST(ScriptedJob, ThePrintingRanksLabelSpeaksForTheSilentOnes) {

@@ -1,3 +1,5 @@
+set_source_files_properties(../support/exercise.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)  # its own checks are not worth exploring
 foreach(name recording_fuzzer results_fuzzer)
   add_executable(${name} ${name}.cpp ../support/exercise.cpp)
   target_include_directories(${name} PRIVATE ..)

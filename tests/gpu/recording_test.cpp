@@ -150,7 +150,13 @@ TEST_P(Recording, ADeathLosesLittleAndSaysSo) {
     const summary ended = fault(name);
     SCOPED_TRACE(text_report(ended));
     EXPECT_FALSE(ended.complete);
-    EXPECT_GE(kernel_named(ended, "spin").count, 8U);
+    // CUPTI 12 hands a buffer over only when it is full.
+    if (ended.cupti_version < 130000 && ended.kernels.empty()) {
+      EXPECT_TRUE(has_notice(ended, "lost-records"));
+      EXPECT_TRUE(mentions(text_report(ended), "GPU busy for an unknown time"));
+    } else {
+      EXPECT_GE(kernel_named(ended, "spin").count, 8U);
+    }
     EXPECT_GE(ended.time.host[kernel_wait], 299ms);
     EXPECT_LT(ended.time.host[host_code], 50ms);
     EXPECT_EQ(has_notice(ended, "device-fault"), name == std::string("device_fault"));
@@ -182,6 +188,24 @@ TEST_P(Recording, PyTorchIsRecordedAndItsTimersJudged) {
   ASSERT_EQ(training.timers.size(), 3U);
   EXPECT_EQ(training.wrong_timers(), 1U);
   EXPECT_EQ(timer_printing(training, "matmul").findings.at(0).kind, "unwaited-work");
+}
+
+// Its kernel fetches 268 MB on demand, and the driver kept the records of under half of that.
+TEST(KeptRecording, HeavyFaultingIsFoundDespiteDroppedRecords) {
+  const summary run = run_of(source::saved, "heavy_faulting", "");
+  EXPECT_EQ(verdict_of(run.timers.at(0)), "wrong: page-migration");
+  EXPECT_EQ(verdict_of(timer_printing(run, "prefetched")), "no fault found");
+  EXPECT_TRUE(mentions(text_report(run), "These may be too low"));
+}
+
+// PyTorch submits the backward pass from a thread of its own.
+TEST(KeptRecording, AnEpochsTimerCountsTheBackwardPass) {
+  const summary run = run_of(source::saved, "torch_epochs", "");
+  const timer& epoch = timer_printing(run, "epoch");
+  EXPECT_NEAR(ms(epoch.kernel_time), ms(epoch.holds.kernels), 0.01 * ms(epoch.kernel_time));
+  EXPECT_TRUE(mentions(epoch.findings.at(0).message, "first-launch loading"));
+  EXPECT_EQ(run.wrong_timers(), 1U);
+  EXPECT_TRUE(mentions(timer_printing(run, "triton add").findings.at(0).message, "add_blocks"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Saved, Recording, ::testing::Values(source::saved));

@@ -153,8 +153,11 @@ TEST(OutputCheck, AllowsOnlyWhatItIsToldTo) {
             "");
   EXPECT_TRUE(
       mentions(find_output_mismatch("a\n1.00001\n", "a\n1.00002\n", {}), "line 2 is \"1.00002\""));
+  EXPECT_EQ(find_output_mismatch("x: 10.0000", "x:  9.9999", lenient), "");
+  EXPECT_FALSE(has_lines_to_check("time 1, result 3\n", lenient));
   for (const auto& [expected, actual] : {std::pair("count 1000001", "count 1000002"),
                                          {"1.0", "1.001"},
+                                         {"123456e7ab", "123457e7ab"},
                                          {"1.0", "nan"},
                                          {"1.0", "-1.0"},
                                          {"1.0 a", "1.0"},

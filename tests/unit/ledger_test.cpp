@@ -1,5 +1,6 @@
 #include <random>
 
+#include "base/format.hpp"
 #include "support/scripted_run.hpp"
 
 namespace kerntime::testing {
@@ -168,6 +169,17 @@ TEST(Notices, ACapturedLaunchIsNotLost) {
   for (const char* name : {"cudaStreamBeginCapture", "cudaLaunchKernel", "cudaStreamEndCapture"})
     app.call(name, 3us);
   EXPECT_TRUE(app.analysed().complete);
+}
+
+TEST(Calls, MpiInsideATimerIsNotCalledHostWork) {
+  scripted_run run;
+  const double began = run.read_clock(10);
+  run.recorded.threads[0].spans.push_back({{3ms, 40ms}, span_type::mpi});
+  run.host_work(60ms);
+  run.print(text("total: {:.6f} ms", run.read_clock(12) - began));
+  const summary found = run.analysed();
+  EXPECT_EQ(found.time.host[category::mpi], 40ms);
+  EXPECT_TRUE(mentions(text_report(found), "It holds MPI calls 40.0 ms, host work 20.0 ms"));
 }
 
 TEST(Calls, OneThatNeverReturnedIsNotTheShortest) {

@@ -114,6 +114,7 @@ std::string margin_text(const estimate& e) {
 }
 
 std::string factor_text(const factor& f) {
+  if (!f.measurable && f.high > 2 * f.low) return "too noisy to tell";
   if (!f.measurable)
     return text("no measurable difference ({} to {} times as fast)", three_digits(f.low),
                 three_digits(f.high));

@@ -85,11 +85,15 @@ doc::section host_side(const summary& run) {
 
 doc::section gpu_side(const summary& run) {
   const gpu_account& gpu = run.time.gpu;
-  doc::section section{text("GPU busy for {}", duration_text(gpu.busy())), doc::tone::strong, {}};
+  const nanos unknown = std::max(gpu.unknown - run.time.host[category::not_recorded], 0ns);
+  doc::section section{
+      text("GPU busy for {}{}", unknown > 0ns ? "at least " : "", duration_text(gpu.busy())),
+      doc::tone::strong,
+      {}};
+  if (unknown > 0ns && gpu.busy() == 0ns) section.heading = "GPU busy for an unknown time";
   if (run.devices.size() == 1 && !run.devices[0].name.empty())
     section.heading += text(" ({})", run.devices[0].name);
 
-  const nanos unknown = std::max(gpu.unknown - run.time.host[category::not_recorded], 0ns);
   const nanos whole = gpu.busy() + gpu.idle + unknown;
   doc::table table;
   for (const auto& [name, time, colour] : {std::tuple("computing", gpu.computing, doc::ink::kernel),

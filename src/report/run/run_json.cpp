@@ -190,7 +190,8 @@ json timer_json(const timer& t) {
         {"launch_ns", if_judged(holds.launch)},
         {"one_time_ns", if_judged(holds.one_time)},
         {"allocation_ns", if_judged(holds.allocation)},
-        {"host_ns", if_judged(holds.host)},
+        {"host_ns", if_judged(holds.host - holds.mpi)},
+        {"mpi_ns", if_judged(holds.mpi)},
         {"recorder_ns", if_judged(holds.recorder)}}},
       {"findings", json_list(t.findings, finding_json)}};
 }

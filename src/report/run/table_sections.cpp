@@ -8,6 +8,7 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t rows_shown = 8;
+constexpr u64 many_migrations = 1000;
 constexpr std::size_t name_columns = 74;
 
 std::string extent(u32 x, u32 y, u32 z) {
@@ -145,6 +146,9 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
                   duration_text(run.all_copies.total)),
              {"", "calls", "total", "mean", "size", "speed"}, run.copies, copy_row);
   tables.add("Managed memory", {}, run.migrations, migration_line);
+  if (std::ranges::any_of(run.migrations, [](auto& m) { return m.count > many_migrations; }))
+    tables.remark(
+        "These may be too low: the driver drops such records silently when they come fast.");
   tables.add("NVTX ranges, with the GPU work that their own thread submitted",
              {"", "count", "total", "mean", "min", "max", "GPU work"}, run.ranges, range_line);
   tables.add("CUDA calls, with any start-up or waiting inside them",

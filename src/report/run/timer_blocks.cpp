@@ -24,7 +24,8 @@ std::string what_it_holds(const timer& t) {
                                                    {"launch and wait", holds.launch},
                                                    {"one-time cost", holds.one_time},
                                                    {"allocation", holds.allocation},
-                                                   {"host work", holds.host}};
+                                                   {"host work", holds.host - holds.mpi},
+                                                   {"MPI calls", holds.mpi}};
   std::ranges::stable_sort(parts, std::greater{}, [](auto& part) { return part.second; });
   std::string sentence;
   for (const auto& [name, time] : parts) {
@@ -45,9 +46,9 @@ std::string caveats(const timer& t) {
     words += text(" It ran {} times{}.", count_text(t.count),
                   t.partial ? " while it was being recorded" : "");
   if (t.count == 1 && t.partial) words += " It also ran while it was not being recorded.";
-  if (t.ranks.size() == 1) words += text(" It is on rank {} only.", t.ranks[0]);
+  if (t.ranks.size() == 1) words += text(" It was found on rank {}.", t.ranks[0]);
   if (t.ranks.size() > 1)
-    words += text(" That is rank {}; the timer is on {}.", t.ranks[0], ranks_text(t.ranks));
+    words += text(" That is rank {}; it was found on {}.", t.ranks[0], ranks_text(t.ranks));
   if (t.in_doubt) words += " It is not certain that these two reads belong together.";
   return words;
 }

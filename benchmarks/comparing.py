@@ -35,17 +35,17 @@ class Benchmark:
         ours: list[float] = []
         theirs: list[float] = []
         saved = self.scratch / "hyperfine.json"
-        for _ in range(10):
-            ours += self.compare("--runs", 20, command)["commands"][0]["time"]["samples_ns"]
-            run(["hyperfine", "--warmup", 1, "--runs", 20, "--export-json", saved, command])
+        for _ in range(50):  # in short turns, so that both meet the same noise
+            ours += self.compare("--runs", 4, command)["commands"][0]["time"]["samples_ns"]
+            run(["hyperfine", "--warmup", 1, "--runs", 4, "--export-json", saved, command])
             theirs += [1e9 * time for time in json.loads(saved.read_text())["results"][0]["times"]]
         mine, peer = statistics.median(ours), statistics.median(theirs)
         show("compare's median, and hyperfine's", f"{mine / 1e6:.2f} ms, {peer / 1e6:.2f} ms",
              f"{mine / peer - 1:+.2%}, within 2%", abs(mine / peer - 1) <= 0.02)
 
     def identical_commands(self, command: str, trials: int) -> None:
-        called = sum(self.compare(command, command)["commands"][1]["speedup"]["measurable"]
-                     for _ in range(trials))
+        results = (self.compare("--time-limit", "1s", command, command) for _ in range(trials))
+        called = sum(result["commands"][1]["speedup"]["measurable"] for result in results)
         show("identical commands called different", f"{called} of {trials}", "at most 5%",
              called <= 0.05 * trials)
 

@@ -5,9 +5,9 @@ target_compile_options(kerntime_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
-  # GCC 12 sees overlapping copies inside std::string's own operators.
+  # GCC 12 sees overlaps and overflows inside std::string's own code, the more so when precompiled.
   target_compile_options(kerntime_warnings INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-stringop-overflow>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-stringop-overflow;-Wno-array-bounds>")
 endif()
 if(KERNTIME_WERROR)
   target_compile_options(kerntime_warnings INTERFACE

@@ -127,11 +127,25 @@ class view_builder {
     const process_row& process = run_.info_of(threads_[t]);
     const bool is_main = threads_[t].info.tid == process.pid;
     lane_builder lane(window, most);
-    timelines_[t].walk(window.clipped(life_of(run_, threads_[t])),
-                       [&](const host_timeline::piece& piece) {
-                         lane.add(piece.when, static_cast<activity>(piece.what),
-                                  piece.call != nullptr ? run_.kind(*piece.call).name : 0);
-                       });
+    // Neighbouring pieces of one category are drawn as one, named by the longest's call.
+    host_timeline::piece joined{{}, category::host_code, nullptr};
+    nanos longest{};
+    const auto add_joined = [&] {
+      if (!joined.when.empty())
+        lane.add(joined.when, static_cast<activity>(joined.what),
+                 joined.call != nullptr ? run_.kind(*joined.call).name : 0);
+    };
+    timelines_[t].walk(
+        window.clipped(life_of(run_, threads_[t])), [&](const host_timeline::piece& piece) {
+          if (joined.when.empty() || piece.what != joined.what) {
+            add_joined();
+            std::tie(joined, longest) = std::pair(piece, 0ns);
+          }
+          joined.when.end = piece.when.end;
+          if (piece.when.length() > longest)
+            std::tie(joined.call, longest) = std::pair(piece.call, piece.when.length());
+        });
+    add_joined();
     return lane.finish(is_main ? "main thread" + of_process(threads_[t].info.process)
                                : text("thread {}", threads_[t].info.tid),
                        true, [&](string_id name) { return run_.string(name); });

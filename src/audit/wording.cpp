@@ -86,10 +86,11 @@ std::string timer_wording::reading_beside(nanos truth) const {
   const bool slowed =
       ratio(inside.holds.recorder, inside.elapsed) >= 0.2 && inside.reading > inside.holds.recorder;
   const nanos untraced = inside.reading - inside.holds.recorder;
-  const std::string comparison = compared(slowed ? untraced : inside.reading, truth);
-  return text("The timer read {}{}{}{}.", time(inside.reading),
-              slowed ? "; untraced it would read about " + time(untraced) : "",
-              comparison.empty() ? "" : ", ", comparison);
+  std::string comparison = compared(slowed ? untraced : inside.reading, truth);
+  if (!comparison.empty()) comparison.insert(0, ", ");
+  if (!slowed) return text("The timer read {}{}.", time(inside.reading), comparison);
+  return text("Untraced, the timer would read about {}{}; here it read {}.", time(untraced),
+              comparison, time(inside.reading));
 }
 
 std::string timer_wording::headline() const {

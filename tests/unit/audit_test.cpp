@@ -121,7 +121,7 @@ TEST(Verdicts, NoneRestsOnTheRecordersOwnTime) {
     a.call("cudaSetDevice", 510us), a.launch(100us), a.wait_for_device();
   });
   EXPECT_EQ(findings(run), "");
-  EXPECT_TRUE(mentions(run.timers.at(0).headline, "untraced it would read about 11"));
+  EXPECT_TRUE(mentions(run.timers.at(0).headline, "Untraced, the timer would read about 11"));
 }
 
 TEST(Verdicts, AnIncompleteStretchIsNotJudged) {

@@ -20,7 +20,7 @@ doc::ink ink_of(activity what) {
 
 std::string words_for(activity what) {
   static constexpr std::array later{
-      "kernels",         "covered by the timer", "missed by the timer",
+      "kernels",         "covered by the timer", "missed: not waited for",
       "not the timer's", "a timer running",      "copies and memsets"};
   const auto index = static_cast<std::size_t>(what);
   return std::string(index < categories.size() ? categories[index].words

@@ -8,7 +8,7 @@ export PATH := $(PATH):$(CURDIR)/.deps/bin:$(CURDIR)/.deps/usr/bin
 MAKEFLAGS += --no-print-directory
 
 build = cmake --build $(BUILD) --parallel $(JOBS)
-ctest = cd $(BUILD) && ctest --output-on-failure --no-tests=error
+ctest = cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
 .PHONY: all configure install package demo test test-tools test-gpu test-sanitized lint fuzz bench clean
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Callable
+from typing import Callable
 
 from measuring import run, show
 
@@ -60,24 +60,20 @@ def work(profiled_to: Path | None) -> None:
             steps(STEPS)
 
 
-def load(path: Path) -> Any:
-    return json.loads(path.read_text())
-
-
 def check(kerntime: Path, scratch: Path) -> None:
     itself = [sys.executable, Path(__file__).resolve(), "--work"]
     profiled = run([*itself, "--profiled-to", scratch / "trace.json"])
     if not (scratch / "trace.json").exists():
         raise SystemExit(profiled.output)
     run([kerntime, "run", "-o", scratch / "run.kerntime", *itself])
-    run([kerntime, "report", "--format", "json", "-o", scratch / "run.json", scratch / "run.kerntime"])
+    reported = run([kerntime, "report", "--format", "json", scratch / "run.kerntime"])
     theirs: Kernels = defaultdict(lambda: [0.0, 0.0])
     ours: Kernels = defaultdict(lambda: [0.0, 0.0])
-    for event in load(scratch / "trace.json")["traceEvents"]:
+    for event in json.loads((scratch / "trace.json").read_text())["traceEvents"]:
         if event.get("cat") == "kernel":
             theirs[event["name"]][0] += 1
             theirs[event["name"]][1] += 1000 * event["dur"]
-    report = load(scratch / "run.json")
+    report = json.loads(reported.output)
     for kernel in report["kernels"]:
         ours[kernel["signature"]][0] += kernel["calls"]
         ours[kernel["signature"]][1] += kernel["total_ns"]
@@ -87,11 +83,15 @@ def check(kerntime: Path, scratch: Path) -> None:
     differing = [name for name in names if ours[name][0] != theirs[name][0]]
     calls, totals = ([sum(row[column] for row in side.values()) for side in (ours, theirs)]
                      for column in (0, 1))
-    show("launches: kerntime, torch.profiler", f"{calls[0]:.0f}, {calls[1]:.0f}, of {len(names)} kernels",
+    show("launches: kerntime, torch.profiler",
+         f"{calls[0]:.0f}, {calls[1]:.0f}, of {len(names)} kernels",
          "equal for every kernel", not differing)
-    show("kernel time: kerntime, torch.profiler", f"{totals[0] / 1e6:.2f} ms, {totals[1] / 1e6:.2f} ms")
-    worst = max((ours[name][1] / theirs[name][1] - 1 for name in names if theirs[name][1]), key=abs)
-    show("the largest difference for one kernel", f"{worst:+.1%}")
+    show("kernel time: kerntime, torch.profiler",
+         f"{totals[0] / 1e6:.2f} ms, {totals[1] / 1e6:.2f} ms")
+    shared = [name for name in names if theirs[name][1] and ours[name][1]]
+    worst = max(shared, key=lambda name: abs(ours[name][1] / theirs[name][1] - 1))
+    means = [side[worst][1] / side[worst][0] for side in (ours, theirs)]
+    show("the kernel that differs most, for each call", f"{means[0]:.0f} ns, {means[1]:.0f} ns")
     for name in differing:
         show("  counts differ", f"{ours[name][0]:.0f}, {theirs[name][0]:.0f}: {name}")
 

@@ -8,7 +8,7 @@ seconds=$2
 
 fuzz() { # fuzz NAME SUFFIX LARGEST_SEED
   mkdir -p "$1-corpus"
-  find "$checkout"/tests/{recordings,fuzz/found} -name "*.$2" -size "-$3" -exec cp {} "$1-corpus" \;
+  find "$checkout"/tests/{recordings,fuzz} -name "*.$2" -size "-$3" -exec cp {} "$1-corpus" \;
   "tests/fuzz/$1_fuzzer" "$1-corpus" -max_total_time="$seconds" -max_len=60000 -timeout=20 \
     -artifact_prefix="$1-" -print_final_stats=1 &>"$1.log"
 }

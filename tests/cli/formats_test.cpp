@@ -70,7 +70,9 @@ class Formats : public ::testing::Test, protected workspace {
 TEST_F(Formats, EveryKeptFileGivesEveryReport) {
   int files = 0;
   for (const char* folder : {"tests/recordings", "tests/fuzz/found"}) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(source_folder() / folder)) {
+    std::error_code none_yet;
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(source_folder() / folder, none_yet)) {
       const fs::path& file = entry.path();
       const std::string bytes = read_file(file);
       const bool accepted =

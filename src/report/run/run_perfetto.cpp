@@ -37,10 +37,12 @@ class trace_writer {
                literal(name)));
   }
 
-  // Gives the fields that put an event on the new track.
+  // Gives the fields that put an event on the new track. Perfetto shows its number after its name,
+  // so the name is bracketed.
   std::string add_track(const std::string& name) {
     std::string place = text(R"("pid":{},"tid":{})", pid_, ++last_id_);
-    event(text(R"("ph":"M","name":"thread_name",{},"args":{{"name":{}}})", place, literal(name)));
+    event(text(R"("ph":"M","name":"thread_name",{},"args":{{"name":{}}})", place,
+               literal("[" + name + "]")));
     return place;
   }
 

@@ -144,8 +144,10 @@ doc::document describe_job(const job_summary& job, bool all_rows, bool with_pict
   doc::document report{opening(job, all_rows)};
   if (job.slowest) report.push_back(slowest_section(job, *job.slowest));
   if (!job.slowest && job.ranks.size() > 1)
-    report.push_back(
-        {"The slowest rank is not known, since a signal cut some of them short", tone::plain, {}});
+    report.push_back({text("The slowest rank is not known, since a signal cut some of the {} short",
+                           count_text(job.size)),
+                      tone::plain,
+                      {}});
   report.push_back(ledger_section(job, with_pictures));
   if (all_rows || job.ranks.size() <= rows_shown) report.push_back(rank_section(job));
   if (!job.timers.empty() && job.wrong_timers() == 0)

@@ -148,7 +148,9 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
   tables.add("Managed memory", {}, run.migrations, migration_line);
   if (std::ranges::any_of(run.migrations, [](auto& m) { return m.count > many_migrations; }))
     tables.remark(
-        "These may be too low: the driver drops such records silently when they come fast.");
+        text("These may be too low: the driver silently drops such records when they come fast, as "
+             "over {} did.",
+             count_text(many_migrations)));
   tables.add("NVTX ranges, with the GPU work that their own thread submitted",
              {"", "count", "total", "mean", "min", "max", "GPU work"}, run.ranges, range_line);
   tables.add("CUDA calls, with any start-up or waiting inside them",

@@ -55,6 +55,6 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   file.replace(at, sizeof old + old.stored_bytes,
                std::string(reinterpret_cast<const char*>(&header), sizeof header) + stored);
   if (file.size() > most) return size;
-  std::memcpy(data, file.data(), file.size());
+  std::copy(file.begin(), file.end(), data);
   return file.size();
 }

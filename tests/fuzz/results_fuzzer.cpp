@@ -1,5 +1,4 @@
 #include <cstdint>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -28,6 +27,6 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   *at = odd[random() % odd.size()];
   const std::string changed = all.dump();
   if (changed.size() > most) return size;
-  std::memcpy(data, changed.data(), changed.size());
+  std::copy(changed.begin(), changed.end(), data);
   return changed.size();
 }

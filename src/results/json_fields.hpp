@@ -73,9 +73,7 @@ void read_fields(const nlohmann::json& in, T& value, const std::string& path) {
     require(is<T, bool> ? in.is_boolean() : in.is_string());
     in.get_to(value);
   } else if constexpr (std::is_arithmetic_v<T>) {
-    require(in.is_number() &&
-            in.get<double>() >=
-                (std::is_floating_point_v<T> ? -1e30 : (std::is_signed_v<T> ? -1 : 0)) &&
+    require(in.is_number() && in.get<double>() >= (std::is_signed_v<T> ? -1 : 0) &&
             in.get<double>() < static_cast<double>(std::numeric_limits<T>::max()));
     in.get_to(value);
   } else {

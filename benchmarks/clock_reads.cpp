@@ -1,5 +1,6 @@
 // `clock_reads CLOCK N` prints the nanoseconds per read over a hot loop of N reads.
-// `clock_reads output N` prints N bytes of numbers instead. Each then prints its peak memory.
+// `clock_reads output N` prints N bytes of numbers instead, and `clock_reads timers N` prints N
+// timers, each under a name of its own. Each then prints its peak memory.
 #include <sys/resource.h>
 #include <sys/time.h>
 
@@ -7,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <string_view>
+#include <string>
 
 namespace {
 
@@ -15,6 +16,15 @@ namespace {
   timeval now{};
   gettimeofday(&now, nullptr);
   return now.tv_usec;
+}
+
+int print_timer(long number) {
+  const auto start = std::chrono::steady_clock::now();
+  for (volatile long work = 0; work < 500 + number % 97 * 9;) work = work + 1;
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+  std::string name = std::to_string(number);
+  for (char& digit : name) digit = static_cast<char>(digit - '0' + 'a');
+  return std::printf("test_%s took %.4f ms\n", name.c_str(), took.count());
 }
 
 template <class Step>
@@ -42,6 +52,8 @@ int main(int argc, char** argv) {
     measure(count, [](long) { return wrapped_read(); });
   } else if (what == "clock") {
     measure(count, [](long) { return std::clock() & 1; });
+  } else if (what == "timers") {
+    measure(count, print_timer);
   } else if (what == "output") {
     constexpr long line_bytes = 50;
     measure(count / line_bytes,

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shutil
 import statistics
 import sys
@@ -54,6 +55,14 @@ def convolution(build: Path) -> None:
     show("GPU", saved["gpus"][0]["name"])
 
 
+def launches_afterwards(build: Path) -> None:
+    program = [build / "tests/programs/libraries", "launch_cost", "measure", "launch_cost"]
+    runs = [re.findall(r"launch_us (\S+)", run(program).output) for _ in range(3)]
+    before, after = (statistics.median(float(one[side]) for one in runs) for side in (0, 1))
+    show("a launch before a measurement; after it", f"{before:.2f} µs; {after:.2f} µs",
+         "within 5%", after <= 1.05 * before)
+
+
 def do_bench() -> None:
     peer = run([sys.executable, HERE / "do_bench.py"])
     if "six_seconds" not in peer.output:
@@ -93,6 +102,7 @@ def main() -> None:
         return
     accuracy(options.build, options.trials)
     convolution(options.build)
+    launches_afterwards(options.build)
     do_bench()
     if options.nvbench:
         nvbench(options.nvbench)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -89,6 +90,20 @@ class Benchmark:
             show(what, f"file {self.file.stat().st_size / 1000:.0f} kB, program "
                        f"{heavy.figure('peak_kb') / 1000:.0f} MB, kerntime {heavy.peak_mb:.0f} MB")
 
+    def printed_timers(self) -> None:
+        script = Path(__file__).parent.parent / "tests/programs/printing.py"
+        programs: dict[str, list[object]] = {
+            "C++": [self.build / "benchmarks/clock_reads", "timers"],
+            "Python": [sys.executable, script, "timers"]}
+        for language, program in programs.items():
+            for lines in (10**5, 10**6):
+                added = statistics.median(
+                    run([*self.record, *program, lines], keep_stdout=False).seconds
+                    - run([*program, lines], keep_stdout=False).seconds
+                    for _ in range(5 if lines == 10**5 else 1))
+                show(f"added to {lines:,} timer lines of {language}", f"{added:.2f} s",
+                     f"at most {lines / 50_000:.0f} s", added <= lines / 50_000)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -101,6 +116,7 @@ def main() -> None:
         benchmark = Benchmark(options.build.resolve(), Path(scratch), options.nsys)
         if options.only != "gpu":
             benchmark.clock_reads()
+            benchmark.printed_timers()
         if options.only != "host" and has_gpu(options.build):
             benchmark.ledger()
             benchmark.short_program()

@@ -9,7 +9,7 @@ if(KERNTIME_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
   if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    # Machine code for Ampere, Ada and Hopper; the driver compiles the PTX for any other card.
+    # For the examples and tests: machine code for Ampere, Ada and Hopper, and PTX for other cards.
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
   endif()
   set(CMAKE_CUDA_STANDARD 17)

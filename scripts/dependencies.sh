@@ -8,6 +8,8 @@ cd "$(dirname "$0")/.."
 local_prefix=$PWD/.deps
 export PATH=$PATH:$local_prefix/bin:$local_prefix/usr/bin
 
+conda_client=$(command -v micromamba mamba conda | head -n 1 || true)
+
 have() { command -v "$1" >/dev/null; }
 
 have_header() {
@@ -38,6 +40,12 @@ elif [ "${1:-}" = fuzz ]; then
   need have_fuzzer_runtime '' libclang-rt-dev compiler-rt compiler-rt
 elif [ "${1:-}" = test ]; then
   need have git git git git
+  # mpi4py on each MPI. The two cannot share a prefix. Without a conda client, their tests skip.
+  for mpi in openmpi mpich; do
+    [ -z "$conda_client" ] || [ -x "$local_prefix/$mpi/bin/mpirun" ] ||
+      "$conda_client" create -y -q -p "$local_prefix/$mpi" --override-channels -c conda-forge \
+        "$mpi" mpi4py python >/dev/null
+  done
   # These are too large to unpack for one user. Without them, the tests that use them skip.
   if [ "$(id -u)" = 0 ] && have apt-get; then
     need have mpicxx 'openmpi-bin libopenmpi-dev' - -
@@ -71,7 +79,6 @@ unpack_debian_packages() {
   done
 }
 
-conda_client=$(command -v micromamba mamba conda | head -n 1 || true)
 echo "Installing what is missing: ${debian[*]}"
 if [ "$(id -u)" = 0 ] && have apt-get; then
   apt-get update -qq

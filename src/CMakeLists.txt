@@ -15,7 +15,9 @@ if(KERNTIME_HAS_CUPTI)
   # These are objects, not the library's own sources, so that a project with no CUDA language of
   # its own can link it.
   add_library(kerntime_kernels OBJECT device/kernels.cu)
-  set_target_properties(kerntime_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Machine code for every card that the toolkit knows: a driver refuses PTX that is newer than itself.
+  set_target_properties(kerntime_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_ARCHITECTURES OFF)
+  target_compile_options(kerntime_kernels PRIVATE -arch=all-major -Wno-deprecated-gpu-targets)
   target_include_directories(kerntime_kernels PRIVATE . ../include)
   target_link_libraries(kerntime_kernels PRIVATE kerntime_warnings)
   target_sources(kerntime_library PRIVATE

@@ -16,12 +16,15 @@ file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp cli/*.cpp gpu/
 add_executable(kerntime_tests ${test_sources})
 target_include_directories(kerntime_tests PRIVATE .)
 target_compile_definitions(kerntime_tests PRIVATE KERNTIME_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(KERNTIME_HAS_CUPTI)
+  target_compile_definitions(kerntime_tests PRIVATE KERNTIME_HAS_CUDA)
+endif()
 target_compile_options(kerntime_tests PRIVATE -O0)  # much quicker to build
 target_link_libraries(kerntime_tests PRIVATE kerntime_core kerntime_cutil GTest::gtest_main)
 kerntime_precompile(kerntime_tests gtest/gtest.h nlohmann/json.hpp)
 
 # Suites that time real programs need the machine to themselves.
-set(timed Run.*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)
+set(timed Run.*:Harm.*:Gate.*:Differential*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)
 set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 240)
 gtest_discover_tests(kerntime_tests TEST_FILTER ${timed} ${discovery} RUN_SERIAL ON)
 gtest_discover_tests(kerntime_tests TEST_FILTER -${timed} ${discovery})

@@ -14,6 +14,7 @@ std::string cuda_error_text(u32 status) {
       {98, "invalid kernel"},
       {209, "no code for this GPU"},
       {222, "PTX too new for this driver"},
+      {226, "invalid access to a peer's memory, or a hardware error"},
       {400, "invalid handle"},
       {600, "not ready"},
       {700, "illegal address"},
@@ -23,8 +24,13 @@ std::string cuda_error_text(u32 status) {
       {714, "stack error"},
       {715, "illegal instruction"},
       {716, "misaligned address"},
+      {717, "invalid address space"},
+      {718, "invalid program counter"},
       {719, "launch failure"},
       {720, "cooperative launch too large"},
+      {721, "tensor memory was not freed"},
+      {810, "ended by the MPS server"},
+      {911, "error in an external device"},
   };
   const auto known = meanings.find(status);
   return known == meanings.end() ? text("error {}", status)

@@ -2,9 +2,11 @@
 
 #include <csignal>
 #include <map>
+#include <set>
 
 #include "analysis/cuda_errors.hpp"
 #include "base/format.hpp"
+#include "base/kernel_names.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 
@@ -89,10 +91,26 @@ class notice_list {
                               duration_text(info.cut_at),
                               bytes_text(static_cast<double>(recorded_.run.spool_limit))));
     } else if (info.cut == cut_reason::disk_full) {
-      add("disk-full", text("Recording stopped after {}, because the temporary folder was full or "
-                            "the program had used up its file descriptors: set TMPDIR to a disk "
-                            "with room, or raise ulimit -n.",
-                            duration_text(info.cut_at)));
+      add("disk-full",
+          text("Recording stopped after {}, to leave the program room on the temporary "
+               "folder's disk, or at a limit of ulimit's: set TMPDIR to a disk with "
+               "more room.",
+               duration_text(info.cut_at)));
+    } else if (info.cut == cut_reason::own_profiler) {
+      add("other-profiler",
+          text(
+              "After {} the program started a profiler of its own, such as torch.profiler, and "
+              "kerntime gave way to it. Later CUDA calls and GPU work were not recorded, and later "
+              "timers are not judged: turn that profiler off to see them.",
+              duration_text(info.cut_at)));
+    } else if (info.cut == cut_reason::lost_thread) {
+      add("lost-thread", text("Recording stopped after {}, when a signal handler left a clock read "
+                              "or a print without returning or calling siglongjmp.",
+                              duration_text(info.cut_at)));
+    } else if (info.cut == cut_reason::unsearched) {
+      add("unsearched-output",
+          "The search of the program's output stopped early, at Ctrl-C or because "
+          "there was too much, so timers may be missing.");
     }
     if (info.cuda != cuda_state::traced) return;
     if (info.clock_steps > 0)
@@ -115,7 +133,7 @@ class notice_list {
 
   void about_losses() {
     u64 missing = 0, unfinished = 0, dropped = 0, reads = 0, lines = 0;
-    bool unflushed = false;
+    bool unflushed = false, script_unwatched = false;
     for (std::size_t p = 0; p < run_.processes.size(); ++p) {
       const process_row& info = recorded_.processes[p].info;
       missing += run_.processes[p].missing_ops;
@@ -124,10 +142,12 @@ class notice_list {
           run_.processes[p].missing_ops > 0 && (!info.gpu_flushed || info.cut != cut_reason::none);
       dropped += info.gpu_records_dropped;
       reads += info.reads_left_out;
+      script_unwatched |= info.interpreter && info.reads_left_out > 0;
       lines += info.lines_left_out;
     }
     if (missing > 0) {
-      std::string cause = "another user of CUPTI, such as torch.profiler, may have taken them";
+      std::string cause =
+          "another user of CUPTI may have taken them, or a graph held no kernel or copy";
       if (dropped > 0) cause = "CUPTI dropped them";
       if (unflushed) cause = "recording ended before CUPTI handed them over";
       if (recorded_.truncated_at != never) cause = "the file ends before them";
@@ -135,22 +155,54 @@ class notice_list {
                                counted(missing, "launch or copy", "launches and copies"), cause));
     }
     if (dropped > 0) add("lost-records", text("CUPTI dropped {}.", counted(dropped, "record")));
-    if (unfinished > 0)
+    if (unfinished > 0) {
       add("unfinished-work",
-          text("The GPU had not finished {} when recording ended, so the time is not counted.",
-               counted(unfinished, "kernel or copy", "kernels and copies")));
-    if (reads > 0)
-      add("reads-left-out",
-          text("To keep the recording small, {} in hot loops went unrecorded; timers there cover "
-               "their first intervals only.",
-               counted(reads, "clock read")),
-          false);
+          text(
+              "The GPU had not finished {}{} when recording ended, so that time is not counted. If "
+              "the program hung, look there.",
+              first_unfinished(),
+              unfinished > 1 ? text(" or {} more,", count_text(unfinished - 1)) : ""));
+    }
+    if (reads > 0) {
+      // A script's timers all share one place, so a hot loop uses up the others' share too.
+      notices.push_back({"reads-left-out",
+                         text("To keep the recording small, {} in hot loops went unrecorded; {}.",
+                              counted(reads, "clock read"),
+                              script_unwatched ? "in a script, any timer after that is not seen"
+                                               : "timers there cover their first intervals only"),
+                         false, script_unwatched});
+    }
     if (lines > 0)
       add("lines-left-out",
           text("Of the program's output, {} went unsearched for timers: only so many of one shape "
                "are.",
                counted(lines, "line")),
           false);
+  }
+
+  void about_parent_kernels() {
+    std::set<std::string> parents;
+    for (const op_kind& kind : recorded_.op_kinds) {
+      if (kind.is_parent_kernel()) parents.insert(op_name(kind));
+    }
+    if (parents.empty()) return;
+    add("device-launches",
+        text(
+            "{}{} can launch more work from the GPU itself, which CUPTI does not see. That work is "
+            "in no figure here, and timers around it are not judged.",
+            *parents.begin(),
+            parents.size() > 1 ? " and " + counted(parents.size() - 1, "other kernel") : ""));
+  }
+
+  void about_old_cupti(const process_row& info) {
+    constexpr u32 first_with_full_queues = 22;  // CUDA 12.4
+    if (info.cuda != cuda_state::traced || info.cupti_version == 0 ||
+        info.cupti_version >= first_with_full_queues)
+      return;
+    add("old-cupti",
+        "This CUPTI is older than 12.4, and does not say when a launch waits for room in the queue "
+        "or loads its kernel. Such time may show as launching.",
+        false);
   }
 
   void about_calls() {
@@ -194,6 +246,21 @@ class notice_list {
   std::vector<notice> notices;
 
  private:
+  std::string op_name(const op_kind& kind) const {
+    return kind.type == op_type::kernel ? abbreviated(readable_name(run_.string(kind.name)), 60)
+                                        : text("a {}", name_of(kind.type));
+  }
+
+  std::string first_unfinished() const {
+    const op_row* first = nullptr;
+    for (const thread_record& thread : recorded_.threads) {
+      for (const op_row& op : thread.ops) {
+        if (!run_.kind(op).finished && (first == nullptr || op.start < first->start)) first = &op;
+      }
+    }
+    return text("{}, launched after {},", op_name(run_.kind(*first)), duration_text(first->start));
+  }
+
   bool any_traced() const {
     return std::ranges::any_of(recorded_.processes,
                                [](auto& p) { return p.info.cuda == cuda_state::traced; });
@@ -216,7 +283,9 @@ std::vector<notice> find_notices(const run_index& run) {
   for (const process_record& process : run.recorded.processes) {
     list.about_tracing(process.info);
     list.about_ending(process.info);
+    list.about_old_cupti(process.info);
   }
+  list.about_parent_kernels();
   list.about_calls();
   list.about_losses();
   list.about_narrowing();

@@ -9,6 +9,7 @@ struct notice {
   std::string kind;
   std::string message;
   bool makes_incomplete = true;
+  bool hides_timers = false;  // though the rest is complete
 
   bool operator==(const notice&) const = default;
 };

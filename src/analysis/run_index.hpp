@@ -63,6 +63,7 @@ class run_index {
  private:
   void index_process(std::size_t number);
   void find_gaps(std::size_t number);
+  void find_unseen_children(const thread_record& thread, std::vector<interval>& unknown) const;
   void estimate_tracing_cost(process_index& process) const;
   void combine_busy_times();
 

@@ -170,7 +170,7 @@ bool could_have_timers(const run_index& run, const process_index& process) {
   });
 }
 
-void drop_unused_strings(recording& recorded, const std::set<string_id>& dropped) {
+void drop_unused_strings(recording& recorded, const std::vector<string_id>& dropped) {
   std::vector<bool> used(recorded.strings.size());
   const auto use = [&](auto... ids) { ((used[ids] = true), ...); };
   use(recorded.run.written_by);
@@ -192,7 +192,8 @@ void drop_unused_strings(recording& recorded, const std::set<string_id>& dropped
 }
 
 std::vector<line_row> lines_to_keep(const run_index& run, std::size_t process,
-                                    const std::set<std::size_t>& matched) {
+                                    const std::map<std::size_t, std::string>& matched,
+                                    std::vector<std::string>& strings) {
   const std::vector<line_row>& lines = run.recorded.processes[process].lines;
   std::vector<bool> follows_read(lines.size() + 1);
   for (const u32 t : run.processes[process].threads) {
@@ -201,8 +202,15 @@ std::vector<line_row> lines_to_keep(const run_index& run, std::size_t process,
   }
   std::vector<line_row> kept;
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (matched.contains(i) || follows_read[i])
-      kept.push_back({lines[i].start, matched.contains(i) ? lines[i].printed : 0});
+    const auto found = matched.find(i);
+    if (found == matched.end()) {
+      if (follows_read[i]) kept.push_back({lines[i].start, 0});
+    } else if (found->second.empty()) {
+      kept.push_back(lines[i]);
+    } else {
+      kept.push_back({lines[i].start, static_cast<string_id>(strings.size())});
+      strings.push_back(found->second);
+    }
   }
   return kept;
 }
@@ -235,7 +243,8 @@ std::vector<timer> audit_timers(const run_index& run, const std::vector<host_tim
   return timers;
 }
 
-std::vector<timer_ends> keep_only_timer_lines(recording& recorded) {
+std::vector<timer_ends> keep_only_timer_lines(recording& recorded,
+                                              const std::function<bool()>& should_stop) {
   std::vector<timer_ends> timers;
   const auto has_no_clock = [](auto& thread) { return thread.reads.empty(); };
   if (std::ranges::all_of(recorded.processes,
@@ -245,21 +254,23 @@ std::vector<timer_ends> keep_only_timer_lines(recording& recorded) {
     return timers;
   const run_index run(recorded);
   const site_tree sites(recorded);
-  std::set<string_id> printed;
+  std::vector<string_id> printed;
   for (std::size_t p = 0; p < run.processes.size(); ++p) {
     std::vector<line_row>& lines = recorded.processes[p].lines;
-    for (const line_row& line : lines) printed.insert(line.printed);
+    for (const line_row& line : lines) printed.push_back(line.printed);
     discovery found;
     if (could_have_timers(run, run.processes[p])) {
       const gpu_order order(run, run.processes[p]);
-      found = discover_timers(run, p, sites, order);
+      found = discover_timers(run, p, sites, order, should_stop);
     }
     for (const found_timer& one : found.timers) {
       const auto [start, stop] = sites.timer_frames(one.start, one.stop);
       timers.emplace_back(sites.location(start), sites.location(stop));
     }
-    recorded.processes[p].info.lines_left_out += found.lines_skipped;
-    lines = lines_to_keep(run, p, found.matched_lines);
+    process_row& info = recorded.processes[p].info;
+    info.lines_left_out += found.lines_skipped;
+    if (found.search_unfinished && info.cut == cut_reason::none) info.cut = cut_reason::unsearched;
+    lines = lines_to_keep(run, p, found.matched_lines, recorded.strings);
     for (const u32 t : run.processes[p].threads) {
       std::erase_if(recorded.threads[t].reads, [&](const read_row& read) {
         return found.timestamp_sites.contains(sites.site_of(read.stack));

@@ -13,7 +13,9 @@ using timer_ends = std::pair<source_location, source_location>;
 
 // Drops the program's output, except for the lines that hold a timer's reading. Of the first other
 // line after each clock read only the time stays, which helps to pair reads. Reads that were only
-// timestamps go too, since the lines that showed this do. Gives the timers that it found.
-std::vector<timer_ends> keep_only_timer_lines(recording& recorded);
+// timestamps go too, since the lines that showed this do. Gives the timers that it found. Once
+// `should_stop` says so, the rest of the output is dropped unsearched, and the recording says that.
+std::vector<timer_ends> keep_only_timer_lines(recording& recorded,
+                                              const std::function<bool()>& should_stop = {});
 
 }  // namespace kerntime

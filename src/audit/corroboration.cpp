@@ -33,9 +33,10 @@ std::vector<double> figures_from(const run_index& run, const lap& last,
 
 }  // namespace
 
-std::optional<std::size_t> corroborating_line(const run_index& run,
-                                              const std::vector<line_row>& lines, const lap& last,
-                                              const std::vector<nanos>& other_readings) {
+std::optional<printed_figure> corroborating_figure(const run_index& run,
+                                                   const std::vector<line_row>& lines,
+                                                   const lap& last,
+                                                   const std::vector<nanos>& other_readings) {
   if (last.reading <= 0ns) return {};
   const std::vector<double> figures = figures_from(run, last, other_readings);
   const std::size_t first = first_from(lines, last.when.end);
@@ -48,7 +49,7 @@ std::optional<std::size_t> corroborating_line(const run_index& run,
       const double slack = number.step / 2 + number.value * (1e-6 + 300 / as_double(last.reading));
       if (std::ranges::any_of(
               figures, [&](double figure) { return std::abs(figure - number.value) <= slack; }))
-        return i;
+        return printed_figure{i, number.digits};
     }
   }
   return {};

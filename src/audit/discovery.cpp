@@ -7,6 +7,11 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t most_candidates = 3000;
+constexpr std::size_t most_timers_told_apart_by_words = 1000;
+
+u64 hash_of_bytes(const auto& value) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&value), sizeof value});
+}
 
 class timer_finder {
  public:
@@ -19,9 +24,12 @@ class timer_finder {
         sequences_(read_sequences(run, run.processes[process], sites)),
         candidates_(event_series(run, run.processes[process], order, sites)) {}
 
-  discovery find() {
+  discovery find(const std::function<bool()>& should_stop) {
     add_host_candidates();
-    const matched_output output = match_output(run_, sites_, lines_, candidates_, sequences_);
+    const matched_output output =
+        match_output(run_, sites_, lines_, candidates_, sequences_, should_stop);
+    // Outside a script, the stacks still show the timers.
+    result_.search_unfinished = output.interrupted || (script_ && output.skipped_new_shape);
     result_.timestamp_sites = output.timestamp_sites;
     result_.lines_skipped = output.lines_skipped;
     add_printed(output.matches);
@@ -61,31 +69,45 @@ class timer_finder {
     return timer;
   }
 
+  // A test runner prints every lap under another name. Past a point, the names no longer make
+  // separate timers, though whatever a verdict depends on still does.
+  u64 key_for(const match& m) const {
+    const series& source = candidates_[m.candidate];
+    if (result_.timers.size() < most_timers_told_apart_by_words ||
+        by_place_.contains({source.clock, source.start, source.stop, m.shape}))
+      return m.shape;
+    const std::array<double, 4> figure{static_cast<double>(m.candidate), m.number.unit_ns,
+                                       m.how.unit_ns, static_cast<double>(m.how.of)};
+    return ~(hash_of_bytes(figure) ^ hash_of_bytes(m.number.said));
+  }
+
   void add_printed(const std::vector<match>& matches) {
     // By candidate and lap: the timer that has it, and its index there.
-    std::map<std::pair<std::size_t, std::size_t>, std::pair<std::size_t, std::size_t>> owners;
+    using owner_of_lap = std::optional<std::pair<std::size_t, std::size_t>>;
+    std::vector<std::vector<owner_of_lap>> owners(candidates_.size());
     for (const match& m : matches) {
       const series& source = candidates_[m.candidate];
-      result_.matched_lines.insert(m.line);
+      result_.matched_lines.try_emplace(result_.matched_lines.end(), m.line);
       printed_.insert(m.candidate);
       if (!source.clock.events) taken_.insert({source.start, source.stop});
       // A loop's mean belongs to the timer whose laps have already been printed.
-      const auto owner = owners.find({m.candidate, m.how.end - 1});
-      found_timer& timer =
-          owner != owners.end() ? result_.timers[owner->second.first] : timer_for(source, m.shape);
+      owners[m.candidate].resize(source.laps.size());
+      const owner_of_lap owner = owners[m.candidate][m.how.end - 1];
+      found_timer& timer = owner ? result_.timers[owner->first] : timer_for(source, key_for(m));
       const auto number = static_cast<std::size_t>(&timer - result_.timers.data());
       const bool whole = m.how.of == statistic::sum || m.how.of == statistic::mean;
       for (std::size_t i = m.how.begin; i < m.how.end; ++i) {
-        const auto [entry, added] = owners.try_emplace({m.candidate, i}, number, timer.laps.size());
-        if (added) {
+        owner_of_lap& entry = owners[m.candidate][i];
+        if (!entry) {
+          entry.emplace(number, timer.laps.size());
           timer.laps.push_back(source.laps[i]);
           timer.shown.push_back(false);
           timer.lines.push_back(lines_[m.line].printed);
         }
-        if (entry->second.first == number && (whole || i == m.how.shown))
-          timer.shown[entry->second.second] = true;
+        if (entry->first == number && (whole || i == m.how.shown))
+          timer.shown[entry->second] = true;
       }
-      quote_if_better(timer, m, owner != owners.end());
+      quote_if_better(timer, m, owner.has_value());
     }
   }
 
@@ -154,9 +176,12 @@ class timer_finder {
       for (const found_timer& other : result_.timers) {
         if (&other != &timer && others.size() < 8) others.push_back(other.laps.back().reading);
       }
-      const auto line = corroborating_line(run_, lines_, timer.laps.back(), others);
-      timer.in_doubt = !line;
-      if (line) result_.matched_lines.insert(*line);
+      const auto figure = corroborating_figure(run_, lines_, timer.laps.back(), others);
+      timer.in_doubt = !figure;
+      if (!figure) continue;
+      // Such a line may well be data, so only the figure is kept, marked as no time.
+      const auto [kept, is_new] = result_.matched_lines.try_emplace(figure->line);
+      if (is_new || !kept->second.empty()) kept->second += figure->digits + " x ";
     }
   }
 
@@ -176,8 +201,8 @@ class timer_finder {
 }  // namespace
 
 discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
-                          const gpu_order& order) {
-  return timer_finder(run, process, sites, order).find();
+                          const gpu_order& order, const std::function<bool()>& should_stop) {
+  return timer_finder(run, process, sites, order).find(should_stop);
 }
 
 }  // namespace kerntime

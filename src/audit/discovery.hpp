@@ -26,13 +26,15 @@ struct found_timer {
 
 struct discovery {
   std::vector<found_timer> timers;
-  std::set<std::size_t> matched_lines;
+  // By line: what of it must be kept to find the same timers again. Empty for all of it.
+  std::map<std::size_t, std::string> matched_lines;
   std::set<site_id> timestamp_sites;
   u64 lines_skipped = 0;
+  bool search_unfinished = false;  // so that timers may be missing
 };
 
 // Works out which of a process's clock reads and events form timers.
 discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
-                          const gpu_order& order);
+                          const gpu_order& order, const std::function<bool()>& should_stop = {});
 
 }  // namespace kerntime

@@ -65,8 +65,7 @@ class explainer::search {
     }
   }
 
-  void latest_lap(double unit_ns) {
-    const std::size_t i = known_ - 1;
+  void one_lap(std::size_t i, double unit_ns) {
     offer({i, i + 1, i, statistic::single, 1, false, unit_ns, 1}, as_double(laps_[i].reading), 1);
   }
 
@@ -219,10 +218,10 @@ explanation explainer::explain(const printed_number& number, std::size_t known, 
   return attempt.best;
 }
 
-explanation explainer::explain_latest(const printed_number& number, std::size_t known,
-                                      double unit_ns) {
+explanation explainer::explain_as(const printed_number& number, std::size_t known, std::size_t lap,
+                                  double unit_ns) {
   search attempt(*this, number, known);
-  if (known > 0 && !claimed_[known - 1]) attempt.latest_lap(unit_ns);
+  if (lap < known && !claimed_[lap]) attempt.one_lap(lap, unit_ns);
   return attempt.best;
 }
 

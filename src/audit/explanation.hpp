@@ -35,8 +35,9 @@ class explainer {
   // `thorough` also tries loops' statistics and repeat counts.
   explanation explain(const printed_number& number, std::size_t known, bool thorough);
 
-  // Only whether it is the last of those laps, in this unit.
-  explanation explain_latest(const printed_number& number, std::size_t known, double unit_ns);
+  // Only whether it is this one of those laps, unclaimed and in this unit.
+  explanation explain_as(const printed_number& number, std::size_t known, std::size_t lap,
+                         double unit_ns);
 
   void claim(const explanation& accepted);
   bool is_claimed(std::size_t lap) const { return claimed_[lap]; }

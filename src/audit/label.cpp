@@ -1,5 +1,7 @@
 #include "audit/label.hpp"
 
+#include <bitset>
+
 #include "base/strings.hpp"
 
 namespace kerntime {
@@ -31,7 +33,16 @@ void erase_all(std::string& words, names phrases) {
 
 label read_label(std::string_view original) {
   std::string words = spaced_words(original);
-  const auto has = [&](names starts) { return contains_any(words, starts); };
+  // Every phrase starts with a space and a letter, and most can be ruled out by that letter.
+  std::bitset<256> initials;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == ' ') initials.set(static_cast<unsigned char>(words[i]));
+  }
+  const auto has = [&](names starts) {
+    return std::ranges::any_of(starts, [&](std::string_view start) {
+      return initials[static_cast<unsigned char>(start[1])] && contains(words, start);
+    });
+  };
   label said;
   said.averaged = has({" mean ", " avg", " averag", " per ", " each ", " amorti"});
   said.copy = has({" copy", " copie", " memcpy", " transfer", " upload", " download", " readback",

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "audit/line_families.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -12,19 +14,35 @@ constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
 constexpr std::size_t firm_habit = 6;
 constexpr u64 most_steps_for_a_group = 5'000'000;
-constexpr u64 most_steps = 150'000'000;
+constexpr u64 most_steps = 60'000'000;
+// Among many numbers that are no timers, some agree with a lap by chance. So after this many
+// misses, a match must be strong enough to be unlikely among them all.
+constexpr std::size_t misses_in_a_family = 8;
+constexpr std::size_t misses_among_loners = 32;
+constexpr double odds_for_each_miss = 100;
+constexpr std::size_t lines_between_checks = 256;
 
-// Numbers at the same position in lines of the same shape: all are times, or none is.
-struct number_group {
+struct score {
   std::size_t tried = 0;
   std::size_t matched = 0;
+
+  std::size_t missed() const { return tried - matched; }
+  bool is_hopeless() const { return tried >= tries_before_giving_up && matched * 8 < tried; }
+};
+
+// Numbers at the same position in lines of the same shape: all are times, or none is.
+struct number_group : score {
   u64 steps = 0;
-  // How many numbers in a row were the lap that one series had just ended, and the last of them.
+};
+
+// The same, across the shapes that one print statement seems to have made.
+struct number_family : score {
+  u64 steps = 0;
+  // How many numbers in a row were one series' laps in turn, and the last of them.
   std::size_t habit = 0;
   std::size_t habit_candidate = 0;
   double habit_unit_ns = 0;
-
-  bool is_hopeless() const { return tried >= tries_before_giving_up && matched * 8 < tried; }
+  std::size_t next_lap = 0;
 };
 
 class matcher {
@@ -33,36 +51,40 @@ class matcher {
           const std::vector<series>& candidates)
       : run_(run), lines_(lines), candidates_(candidates) {
     for (const series& candidate : candidates) explainers_.emplace_back(run, candidate);
-    std::set<u64> shapes;
-    for (const line_row& line : lines) shapes.insert(line_shape(run.string(line.printed)));
-    unlabelled_prior_ = std::min(0.05, 0.5 / static_cast<double>(shapes.size() + 1));
+    std::vector<std::string_view> examples;
+    std::unordered_map<u64, std::size_t> numbered(lines.size());
+    for (const line_row& line : lines) {
+      const std::string& printed = run.string(line.printed);
+      const auto [shape, is_new] = numbered.try_emplace(line_shape(printed), examples.size());
+      if (is_new) examples.emplace_back(printed);
+      shape_of_line_.push_back(shape->second);
+    }
+    family_of_shape_ = line_families(examples);
+    groups_.reserve(examples.size());
+    unlabelled_prior_ = std::min(0.05, 0.5 / static_cast<double>(examples.size() + 1));
   }
 
   // Sure matches go first, so that a rounded number is explained by a lap that they left.
-  std::vector<match> run() {
+  std::vector<match> run(const std::function<bool()>& should_stop) {
     std::vector<match> unsure;
-    std::map<u64, std::size_t> hopeless_lines;
+    std::vector<std::size_t> hopeless_lines(family_of_shape_.size());
     for (std::size_t i = 0; i < lines_.size(); ++i) {
-      const std::string& line = run_.string(lines_[i].printed);
-      const u64 shape = line_shape(line);
+      if (i % lines_between_checks == 0 && should_stop && should_stop()) {
+        interrupted = true;
+        return {};
+      }
+      const std::size_t shape = shape_of_line_[i];
       if (hopeless_lines[shape] > tries_before_giving_up) continue;
       bool hopeful = false;
-      for (printed_number& number : find_numbers(line)) {
-        match attempt{i, shape * 64 + number.position, std::move(number), 0, {}, 0, false, false};
-        number_group& group = groups_[attempt.shape];
-        if (group.is_hopeless()) continue;
+      for (printed_number& number : find_numbers(run_.string(lines_[i].printed))) {
+        match attempt{i, shape * 1024 + number.position, std::move(number), 0, {}, 0, false, false};
+        if (groups_[attempt.shape].is_hopeless()) continue;
         hopeful = true;
-        const bool habitual = follows_habit(group, attempt);
-        if (!habitual && (group.steps > most_steps_for_a_group || steps_ > most_steps)) {
-          skipped_lines.insert(i);
-          continue;
-        }
-        ++group.tried;
-        if (!habitual) explain_in(group, attempt);
+        if (!search(attempt)) continue;
         if (attempt.odds >= strong_odds) {
           accept(attempt);
-        } else if (attempt.odds >= enough_odds || is_natural(attempt)) {
-          ++group.matched;
+        } else if (is_plausible(attempt)) {
+          count_match(attempt, 1);
           unsure.push_back(std::move(attempt));
         }
       }
@@ -71,22 +93,24 @@ class matcher {
     std::stable_partition(unsure.begin(), unsure.end(),
                           [](const match& m) { return !m.has_wrong_unit(); });
     for (match& attempt : unsure) {
-      --groups_[attempt.shape].matched;
+      count_match(attempt, -1);
       if (steps_ < 2 * most_steps) explain(attempt);
       // A timer that is printed in the right unit is hardly printed in a wrong one too.
       if (attempt.has_wrong_unit() && attempt.how.weight > 0 &&
           explainers_[attempt.candidate].is_claimed(attempt.how.end - 1))
         continue;
-      if (attempt.odds >= enough_odds || is_natural(attempt)) accept(attempt);
+      if (is_plausible(attempt)) accept(attempt);
     }
-    std::erase_if(accepted_, [&](const match& m) {
-      return 2 * groups_[m.shape].matched < groups_[m.shape].tried && m.odds < overwhelming_odds;
-    });
-    std::ranges::stable_sort(accepted_, {}, &match::line);
+    drop_coincidences();
+    const auto late = std::ranges::is_sorted_until(accepted_, {}, &match::line);
+    std::ranges::stable_sort(late, accepted_.end(), {}, &match::line);
+    std::ranges::inplace_merge(accepted_, late, {}, &match::line);
     return std::move(accepted_);
   }
 
   std::set<std::size_t> skipped_lines;  // for lack of time
+  bool skipped_new_shape = false;
+  bool interrupted = false;
 
  private:
   struct contender {
@@ -99,30 +123,92 @@ class matcher {
     double strength() const { return weight * how.strength(); }
   };
 
-  // A loop that has printed its latest lap several times running needs no further search.
-  bool follows_habit(const number_group& group, match& attempt) {
-    if (group.habit < firm_habit) return false;
-    explainer& source = explainers_[group.habit_candidate];
-    const std::size_t known = source.laps_known(lines_[attempt.line].start);
-    attempt.how = source.explain_latest(attempt.number, known, group.habit_unit_ns);
-    attempt.candidate = group.habit_candidate;
-    attempt.odds = attempt.how.weight > 0 ? strong_odds : 0;
-    return attempt.how.weight > 0;
+  number_family& family_of(const match& attempt) {
+    const printed_number& number = attempt.number;
+    return families_[{family_of_shape_[shape_of_line_[attempt.line]], number.position,
+                      number.is_labelled() ? number.unit_ns : -1}];
   }
 
-  void explain_in(number_group& group, match& attempt) {
-    const u64 before = steps_;
-    explain(attempt);
-    group.steps += steps_ - before;
+  // False if there was no time for it.
+  bool search(match& attempt) {
+    number_group& group = groups_[attempt.shape];
+    number_family& family = family_of(attempt);
+    const std::size_t habit_before = family.habit;
+    const bool habitual = follows_habit(family, attempt);
+    if (!habitual && (group.steps > most_steps_for_a_group || steps_ > most_steps)) {
+      skipped_lines.insert(attempt.line);
+      skipped_new_shape |= group.tried == 0 && family.matched == 0 && !family.is_hopeless();
+      return false;
+    }
+    if (!habitual) {
+      const u64 before = steps_;
+      explain(attempt);
+      group.steps += steps_ - before;
+      family.steps += steps_ - before;
+      if (family.habit == habit_before || attempt.candidate != family.habit_candidate)
+        start_habit(family, attempt);
+    }
+    ++group.tried;
+    ++family.tried;
+    return true;
+  }
+
+  // The lap that has just ended or, where output is buffered or saved up, the one after the last.
+  explanation by_habit(const number_family& family, const match& attempt) {
+    if (family.habit == 0 || family.is_hopeless()) return {};
+    explainer& source = explainers_[family.habit_candidate];
+    const std::size_t known = source.laps_known(lines_[attempt.line].start);
+    const auto as_lap = [&](std::size_t lap) {
+      return source.explain_as(attempt.number, known, lap, family.habit_unit_ns);
+    };
+    const explanation next = as_lap(family.next_lap);
+    return next.weight > 0 ? next : as_lap(known - 1);
+  }
+
+  // A loop that has printed its laps in turn several times running needs no further search.
+  bool follows_habit(number_family& family, match& attempt) {
+    const explanation how = by_habit(family, attempt);
+    if (how.weight == 0) return false;
+    family.next_lap = how.end;
+    if (++family.habit <= firm_habit) return false;
+    std::tie(attempt.how, attempt.candidate, attempt.odds) =
+        std::tie(how, family.habit_candidate, strong_odds);
+    return true;
+  }
+
+  void start_habit(number_family& family, const match& attempt) {
     const explanation& how = attempt.how;
-    const bool latest =
-        attempt.odds >= enough_odds && how.of == statistic::single && how.repeats == 1 &&
-        how.end == explainers_[attempt.candidate].laps_known(lines_[attempt.line].start);
-    if (!latest) return;
-    const bool same =
-        attempt.candidate == group.habit_candidate && how.unit_ns == group.habit_unit_ns;
-    std::tie(group.habit, group.habit_candidate, group.habit_unit_ns) =
-        std::tuple(same ? group.habit + 1 : 1, attempt.candidate, how.unit_ns);
+    if (!is_plausible(attempt) || how.of != statistic::single || how.repeats != 1) return;
+    const bool is_firm = family.habit >= firm_habit &&
+                         attempt.candidate == family.habit_candidate &&
+                         how.unit_ns == family.habit_unit_ns;
+    std::tie(family.habit, family.habit_candidate, family.habit_unit_ns, family.next_lap) =
+        std::tuple(is_firm ? family.habit : 1, attempt.candidate, how.unit_ns, how.end);
+  }
+
+  void drop_coincidences() {
+    score loners;  // families too small to speak for themselves
+    std::size_t all_misses = 0;
+    for (const auto& [key, family] : families_) {
+      if (std::get<2>(key) < 0) continue;  // unlabelled numbers are doubted from the start
+      all_misses += family.missed();
+      if (family.tried >= misses_in_a_family) continue;
+      loners.tried += family.tried;
+      loners.matched += family.matched;
+    }
+    const double among_all =
+        std::max(overwhelming_odds, odds_for_each_miss * static_cast<double>(all_misses));
+    std::erase_if(accepted_, [&](const match& m) {
+      const score& group = groups_[m.shape];
+      const score& family = family_of(m);
+      const bool among_data =
+          family.tried < misses_in_a_family
+              ? loners.missed() >= std::max(misses_among_loners, 4 * loners.matched)
+              : family.missed() >= std::max(misses_in_a_family, family.matched + 1);
+      const bool repeats_itself = group.matched >= 3 && group.matched >= group.missed();
+      if (among_data && !repeats_itself) return m.odds < among_all;
+      return group.matched < group.missed() && m.odds < overwhelming_odds;
+    });
   }
 
   // A program mostly prints what it has just measured.
@@ -155,7 +241,10 @@ class matcher {
     attempt.how = {};
     if (contenders.empty()) return;
 
+    const number_family& family = family_of(attempt);
+    const bool worth_it = !family.is_hopeless() && family.steps <= most_steps_for_a_group;
     for (const bool thorough : {false, true}) {
+      if (thorough && !worth_it && groups_[attempt.shape].matched == 0) return;
       for (contender& one : contenders) {
         explainer& source = explainers_[one.candidate];
         one.how = source.explain(number, one.known,
@@ -212,9 +301,18 @@ class matcher {
            how.weight >= (number.unit_ns > 0 ? 0.005 : 0.04);
   }
 
+  bool is_plausible(const match& attempt) const {
+    return attempt.odds >= enough_odds || is_natural(attempt);
+  }
+
+  void count_match(const match& found, int change) {
+    for (score* counts : std::initializer_list<score*>{&groups_[found.shape], &family_of(found)})
+      counts->matched += static_cast<std::size_t>(change);
+  }
+
   void accept(const match& found) {
     explainers_[found.candidate].claim(found.how);
-    ++groups_[found.shape].matched;
+    count_match(found, 1);
     accepted_.push_back(found);
   }
 
@@ -223,6 +321,9 @@ class matcher {
   const std::vector<series>& candidates_;
   std::vector<explainer> explainers_;
   std::unordered_map<u64, number_group> groups_;
+  std::vector<std::size_t> shape_of_line_;
+  std::vector<u64> family_of_shape_;
+  std::map<std::tuple<u64, u32, double>, number_family> families_;  // with position and unit
   std::vector<match> accepted_;
   double unlabelled_prior_;
   u64 steps_ = 0;
@@ -283,9 +384,11 @@ void find_absolute_timestamps(matched_output& found, const run_index& run, const
 matched_output match_output(const run_index& run, const site_tree& sites,
                             const std::vector<line_row>& lines,
                             const std::vector<series>& candidates,
-                            const std::vector<read_sequence>& sequences) {
+                            const std::vector<read_sequence>& sequences,
+                            const std::function<bool()>& should_stop) {
   matcher search(run, lines, candidates);
-  matched_output found{search.run(), {}, 0};
+  matched_output found{
+      search.run(should_stop), {}, 0, search.skipped_new_shape, search.interrupted};
   found.lines_skipped = search.skipped_lines.size();
   set_aside_relative_timestamps(found, candidates);
   for (const read_sequence& sequence : sequences) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "audit/explanation.hpp"
 
 namespace kerntime {
@@ -22,12 +24,15 @@ struct matched_output {
   std::vector<match> matches;  // in order of their lines
   std::set<site_id> timestamp_sites;
   u64 lines_skipped = 0;
+  bool skipped_new_shape = false;  // so not only further lines of kinds that were searched
+  bool interrupted = false;
 };
 
 // Finds the numbers in a process's output that come from its clock reads and event pairs.
 matched_output match_output(const run_index& run, const site_tree& sites,
                             const std::vector<line_row>& lines,
                             const std::vector<series>& candidates,
-                            const std::vector<read_sequence>& sequences);
+                            const std::vector<read_sequence>& sequences,
+                            const std::function<bool()>& should_stop);
 
 }  // namespace kerntime

@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longest_line = 1000;
 
-bool is_word_byte(char c) { return is_letter(c) || static_cast<u8>(c) >= 0x80; }
 char at(std::string_view line, std::size_t i) { return i < line.size() ? line[i] : '\0'; }
 
 std::size_t skip(std::string_view line, std::size_t from, auto wanted) {
@@ -21,6 +20,7 @@ std::size_t skip(std::string_view line, std::size_t from, auto wanted) {
 }
 
 double nanoseconds_in(std::string_view unit) {
+  if (unit.empty()) return 0;
   std::string word = lower_case(unit);
   std::erase_if(word, [](char c) { return c == ' ' || c == '-'; });
   if (word.size() > 3 && word.ends_with('s') && !is_one_of(word, {"millis", "micros", "nanos"}))

@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "audit/label.hpp"
+#include "base/strings.hpp"
 #include "recording/records.hpp"
 
 namespace kerntime {
+
+inline bool is_word_byte(char c) { return is_letter(c) || static_cast<u8>(c) >= 0x80; }
 
 // A number in the program's output that could be a time.
 struct printed_number {

@@ -7,20 +7,30 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <optional>
+#include <random>
 #include <system_error>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/strings.hpp"
 
 namespace kerntime {
 namespace {
 
 constexpr std::size_t buffered_bytes = 1 << 16;
 
-mode_t default_mode() {
-  const mode_t mask = umask(0);
-  umask(mask);
-  return 0666 & ~mask;
+// Names such as /dev/stdout lead, by links, to an entry of /proc/PID/fd.
+std::optional<std::filesystem::path> descriptor_entry(std::filesystem::path path) {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  for (int links = 0; links < 40 && fs::is_symlink(path, failure); ++links) {
+    const fs::path folder = fs::canonical(fs::absolute(path, failure).parent_path(), failure);
+    if (folder.string().starts_with("/proc/") && folder.filename() == "fd")
+      return folder / path.filename();
+    path = folder / fs::read_symlink(path, failure);
+  }
+  return {};
 }
 
 }  // namespace
@@ -31,27 +41,63 @@ descriptor::~descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-std::size_t read_fully(const descriptor& file, void* into, std::size_t size,
-                       const std::string& name) {
+input::input(std::string path)
+    : name_(std::move(path)), file_(open(name_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (!file_) throw error(text("cannot open '{}': {}", name_, system_reason()), "Check the path");
+}
+
+std::uint64_t input::size() const {
+  struct stat status {};
+  return fstat(file_.number(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
+}
+
+std::string_view input::peek(std::size_t bytes) {
+  if (const std::size_t had = ahead_.size(); had < bytes) {
+    ahead_.resize(bytes);
+    ahead_.resize(had + read_onwards(&ahead_[had], bytes - had));
+  }
+  return std::string_view(ahead_).substr(0, bytes);
+}
+
+std::size_t input::read(void* into, std::size_t bytes) {
+  const std::size_t had = ahead_.copy(static_cast<char*>(into), bytes);
+  ahead_.erase(0, had);
+  return had + read_onwards(static_cast<char*>(into) + had, bytes - had);
+}
+
+std::size_t input::read_onwards(char* into, std::size_t bytes) {
   std::size_t done = 0;
-  while (done < size) {
-    const ssize_t got = read(file.number(), static_cast<char*>(into) + done, size - done);
+  while (done < bytes) {
+    const ssize_t got = ::read(file_.number(), into + done, bytes - done);
     if (got == 0) break;
     if (got > 0) {
       done += static_cast<std::size_t>(got);
     } else if (errno != EINTR) {
-      throw error(text("cannot read '{}': {}", name, system_reason()),
+      throw error(text("cannot read '{}': {}", name_, system_reason()),
                   "Check that it is a file and that you may read it");
     }
   }
   return done;
 }
 
+bool output::can_replace(const std::string& path) {
+  std::error_code no_such_file;
+  return !std::filesystem::is_other(path, no_such_file) && !descriptor_entry(path);
+}
+
 output::output(const std::string& path) : name_(text("'{}'", path)) {
   struct stat existing {};
   const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {  // a pipe or device cannot be replaced
-    file_ = descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  const auto entry = descriptor_entry(path);
+  if (entry && entry->string().starts_with(text("/proc/{}/", getpid()))) {
+    // Opening it again would start at the file's front.
+    const int number = number_in<int>(entry->filename().string()).value_or(-1);
+    file_ = descriptor(fcntl(number, F_DUPFD_CLOEXEC, 3));
+    if (!file_) fail();
+    return;
+  }
+  if (entry || (exists && !S_ISREG(existing.st_mode))) {
+    file_ = descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!file_) fail();
     return;
   }
@@ -59,12 +105,16 @@ output::output(const std::string& path) : name_(text("'{}'", path)) {
   std::error_code unresolved;
   const auto followed = std::filesystem::weakly_canonical(path, unresolved);
   const std::filesystem::path target = unresolved ? std::filesystem::path(path) : followed;
-  std::string temporary = target.parent_path() / ".kerntime-XXXXXX";
-  file_ = descriptor(mkostemp(temporary.data(), O_CLOEXEC));
+  // Not mkstemp, whose mode would need the umask, which can be read only by changing it.
+  std::random_device random;
+  const std::string temporary =
+      target.parent_path() / text(".kerntime-{:x}{:x}", random(), random());
+  const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+  file_ = descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!file_) fail();
   target_ = target;
   temporary_ = temporary;
-  fchmod(file_.number(), exists ? existing.st_mode & 0777 : default_mode());
+  if (exists) fchmod(file_.number(), mode);
 }
 
 output::output(int open_descriptor, std::string name)
@@ -75,8 +125,8 @@ output output::file_or_standard(const std::string& path) {
 }
 
 void output::check(const std::string& path) {
-  std::error_code no_such_file;  // opening a pipe twice would end it for its reader
-  if (!std::filesystem::is_other(path, no_such_file)) const output trial(path);
+  if (can_replace(path))
+    const output trial(path);  // opening a pipe twice would end it for its reader
 }
 
 output::~output() {

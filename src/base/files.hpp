@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -29,9 +30,26 @@ class descriptor {
   int number_ = -1;
 };
 
-// Reads until `size` bytes or the end, and returns how many came. Throws if reading fails.
-std::size_t read_fully(const descriptor& file, void* into, std::size_t size,
-                       const std::string& name);
+// A file or a pipe that is read once, though its front may be looked at first.
+class input {
+ public:
+  explicit input(std::string path);
+
+  const std::string& name() const { return name_; }
+  std::uint64_t size() const;  // zero for a pipe
+
+  // Up to so many of the next bytes, which are still there to be read.
+  std::string_view peek(std::size_t bytes);
+  // Reads until `bytes` or the end, and returns how many came. Throws if reading fails.
+  std::size_t read(void* into, std::size_t bytes);
+
+ private:
+  std::size_t read_onwards(char* into, std::size_t bytes);
+
+  std::string name_;
+  descriptor file_;
+  std::string ahead_;
+};
 
 // Where a report or recording goes. A regular file takes the place of an existing one only in
 // commit(), so the path never holds half a result.
@@ -48,6 +66,9 @@ class output {
 
   // Throws now what writing there would throw later, so that a long run is not lost to a typo.
   static void check(const std::string& path);
+
+  // False for a pipe, a device or an open descriptor's name: what is written there stays.
+  static bool can_replace(const std::string& path);
 
   void write(std::string_view bytes);
   void commit();

@@ -1,10 +1,18 @@
 #pragma once
 
+#include <sys/utsname.h>
+
 #include <fstream>
 
 #include "base/strings.hpp"
 
 namespace kerntime {
+
+inline std::string host_name() {
+  utsname machine{};
+  uname(&machine);
+  return machine.nodename;
+}
 
 inline std::string cpu_name() {
   std::ifstream info("/proc/cpuinfo");

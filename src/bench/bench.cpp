@@ -54,6 +54,7 @@ void bench::skip(detail::words reason) {
 
 const result& bench::compare_all(const std::vector<variant>& variants) {
   result& found = state_.returned.emplace_back(state_.described);
+  const auto turn = take_gpu_turn(has_gpu());
   compare_variants(state_.context, variants, found);
   state_.add(found);
   return found;
@@ -62,6 +63,7 @@ const result& bench::compare_all(const std::vector<variant>& variants) {
 const result& bench::parts_of(const std::vector<variant>& stages) {
   result& found = state_.returned.emplace_back(state_.described);
   found.bytes = found.items = found.flops = 0;  // they are the whole's, not any stage's
+  const auto turn = take_gpu_turn(has_gpu());
   time_parts(state_.context, stages, found);
   state_.add(found);
   return found;
@@ -84,6 +86,7 @@ quick_answer measure(const variant& what) {
   if (on_gpu && gpu_count() == 0)
     throw error(text("there is no usable GPU: {}", why_no_gpu()),
                 "Use kerntime::cpu to measure host code");
+  const auto turn = take_gpu_turn(on_gpu);
   const std::unique_ptr<device> gpu = on_gpu ? open_gpu(current_gpu()) : nullptr;
   result found;
   compare_variants(make_context({}, gpu.get()), {what}, found);

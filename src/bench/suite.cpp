@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <filesystem>
 #include <thread>
 
 #include "base/format.hpp"
@@ -53,8 +52,7 @@ class suite_run {
 
   void save(bool last) {
     for (const auto& [format, path] : options_.files) {
-      std::error_code absent;
-      if (!last && (path == "-" || std::filesystem::is_other(path, absent))) continue;
+      if (!last && (path == "-" || !output::can_replace(path))) continue;
       save_report(forms_of(set), format, path);
     }
     next_save_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);

@@ -222,6 +222,10 @@ void variant_runner::add_gpu_notes() {
     notes.push_back(text(
         "There is no list of its kernels, and short work on other streams would go unnoticed: {}.",
         context_.gpu->why_untraceable()));
+  if (trace_ && trace_->left_launches_dearer)
+    notes.emplace_back(
+        "This CUPTI is older than 12.6, and stays attached, which adds about a fifth to the launch "
+        "cost. Its kernel time is not affected.");
   if (trace_ && trace_->work.empty())
     notes.emplace_back("It submitted no GPU work. Use kerntime::cpu for host code.");
   if (discarded_ * 10 > time_.found.samples.size())

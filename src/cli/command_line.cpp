@@ -32,11 +32,16 @@ void add_output(CLI::App& command, std::string& path) {
   command.add_option("-o,--output", path, "Write the report to this file")->type_name("FILE");
 }
 
+void add_allow_incomplete(CLI::App& command, bool& allow) {
+  command.add_flag("--allow-incomplete", allow, "Let the gate pass though evidence is missing");
+}
+
 void add_report_choices(CLI::App& command, report_choices& choices,
                         const std::vector<std::string>& formats) {
   add_format(command, choices.format, formats);
-  command.add_option("--fail-on", choices.fail_on, "Exit 1 if a timer is wrong")
+  command.add_option("--fail-on", choices.fail_on, "Exit 1 if a timer is wrong, or may be unseen")
       ->check(CLI::IsMember({"wrong"}));
+  add_allow_incomplete(command, choices.allow_incomplete);
   command.add_flag("--threads", choices.threads, "Add a ledger for each thread");
   command.add_flag("--launches", choices.launches, "List every kernel, copy and memset");
   command.add_flag("--all", choices.all, "Show every row and column of each table");
@@ -91,7 +96,7 @@ recorder_settings settings_from(const typed_limits& limits) {
     throw error("--duration is zero, so nothing would be recorded", "Give a time such as 5s");
   if (!limits.spool_limit.empty())
     settings.spool_limit = parse_bytes("--spool-limit", limits.spool_limit);
-  if (settings.spool_limit < 200'000)
+  if (settings.spool_limit && *settings.spool_limit < 200'000)
     throw error("--spool-limit is too small to record anything", "Give at least 200kB");
   if (limits.range == "wait") settings.range = spool::profiler_range::wait;
   if (limits.range == "ignore") settings.range = spool::profiler_range::ignore;
@@ -168,11 +173,13 @@ void add_diff(CLI::App& app, diff_request& request) {
   CLI::App& command = *app.add_subcommand("diff", "Say what changed between two saved results");
   command
       .add_option("old", request.old_file,
-                  "A recording, or JSON from kerntime, nvbench\nor Google Benchmark")
+                  "A recording, or JSON from kerntime, nvbench,\nGoogle Benchmark, hyperfine or "
+                  "pytest-benchmark")
       ->required();
   command.add_option("new", request.new_file, "Another of the same kind")->required();
   add_quantity(command, "--fail-above", request.how.fail_above, parse_percent, "PERCENT",
                "Exit 1 if something is slower by more than this");
+  add_allow_incomplete(command, request.how.allow_incomplete);
   add_quantity(command, "--noise", request.how.noise, parse_percent, "PERCENT",
                "The noise between processes on your machine");
   add_format(command, request.format, {"text", "json", "markdown", "csv", "html"});

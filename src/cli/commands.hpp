@@ -25,8 +25,25 @@ struct report_choices {
   bool threads = false;
   bool launches = false;
   bool all = false;
+  bool allow_incomplete = false;
+};
 
-  bool fails_gate(std::size_t wrong_timers) const { return fail_on == "wrong" && wrong_timers > 0; }
+// The verdict of --fail-on, which passes only on timers that were all seen and judged.
+class timer_gate {
+ public:
+  explicit timer_gate(const report_choices& choices) : choices_(choices) {}
+
+  // `where` names the file or rank, if there are several.
+  void add(std::size_t wrong_timers, const std::vector<std::string>& gaps,
+           const std::string& where);
+  bool failed() const { return any_wrong_ || !gaps_.empty(); }
+  // For standard error. Empty unless it failed only for what was not seen.
+  std::string explanation() const;
+
+ private:
+  const report_choices& choices_;
+  bool any_wrong_ = false;
+  std::vector<std::string> gaps_;
 };
 
 struct run_options {

@@ -10,7 +10,7 @@ int diff(const diff_request& request) {
   const difference found =
       find_difference(request.old_file, before, request.new_file, after, request.how);
   save_report(forms_of(found, request.all), request.format, request.output);
-  return found.gate_failures() > 0 ? status::gate_failed : status::fine;
+  return found.fails_gate() ? status::gate_failed : status::fine;
 }
 
 }  // namespace kerntime::cli

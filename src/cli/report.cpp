@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "analysis/evidence.hpp"
 #include "base/format.hpp"
 #include "base/safe_text.hpp"
 #include "base/strings.hpp"
@@ -29,10 +30,11 @@ class reporter {
     std::optional<recording> recorded;
     nlohmann::json result;
     try {
-      if (looks_like_json(file) && job_.empty()) {
-        result = read_json(file);
+      input opened(file);
+      if (looks_like_json(opened) && job_.empty()) {
+        result = read_json(opened);
       } else {
-        recorded = read_recording(file);
+        recorded = read_recording(opened);
       }
     } catch (const error& failure) {
       if (reported_ > 0) throw;
@@ -44,9 +46,10 @@ class reporter {
 
   int finish() {
     if (!job_.empty()) {
-      const job_summary job = std::move(job_).finish();
+      const job_summary job = std::move(job_).finish(
+          [](const std::string& file) { return summarise(read_recording(file)); });
       write_report(forms_of(job, choices_.all), choices_.format, destination_);
-      gate_failed_ = choices_.fails_gate(job.wrong_timers());
+      gate_.add(job.wrong_timers(), job.gaps_in_audit, "");
     } else if (first_failure_) {
       throw error(*first_failure_);
     } else if (several_ && choices_.format == "json") {
@@ -54,7 +57,8 @@ class reporter {
     }
     destination_.commit();
     if (first_failure_) return status::bad_input;
-    return gate_failed_ ? status::gate_failed : status::fine;
+    std::fputs(gate_.explanation().c_str(), stderr);
+    return gate_.failed() ? status::gate_failed : status::fine;
   }
 
  private:
@@ -64,7 +68,7 @@ class reporter {
     if (!job_.empty() || (several_ && reported_ == 0 && is_rank_of_several(run)))
       return job_.add(file, run);
     write(file, forms_of(recorded, run, {choices_.all, choices_.launches ? &recorded : nullptr}));
-    gate_failed_ |= choices_.fails_gate(run.wrong_timers());
+    gate_.add(run.wrong_timers(), gaps_in_audit(run), several_ ? file : "");
   }
 
   void add_result(const std::string& file, const nlohmann::json& all) {
@@ -93,7 +97,7 @@ class reporter {
   job_chooser job_;
   std::optional<error> first_failure_;
   std::size_t reported_ = 0;
-  bool gate_failed_ = false;
+  timer_gate gate_{choices_};
 };
 
 }  // namespace

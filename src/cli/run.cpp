@@ -4,6 +4,7 @@
 #include <optional>
 #include <thread>
 
+#include "analysis/evidence.hpp"
 #include "base/format.hpp"
 #include "base/safe_text.hpp"
 #include "cli/commands.hpp"
@@ -87,32 +88,45 @@ void end_by_signal(int signal) {
 int run(run_options options) {
   output errors(STDERR_FILENO, "standard error");
   std::optional<held_signals> signals(std::in_place);
-  const job_place place = (options.request.place = find_job_place()).value_or(job_place{});
+  const job_place place =
+      (options.request.place = find_job_place(options.output)).value_or(job_place{});
   const std::string path =
       options.output.empty() ? "" : prepare_output(options.output, options.request);
+  options.request.will_be_kept = !path.empty();
   const recording recorded = record(options.request, *signals);
   const auto not_saved = path.empty() ? std::nullopt : save_somewhere(recorded, path);
+  const bool interrupted = signals->is_interrupted();
   signals.reset();
+  if (interrupted && !not_saved) {
+    errors.write(
+        text("\nkerntime: interrupted. {}\n", terminal_text(footer_for(options.output, path, 1))));
+    errors.commit();
+    end_by_signal(SIGINT);
+  }
 
   // Ranks share a terminal, so only the first speaks.
   const bool reports = place.ranks == 1 || (place.rank == 0 && path.empty());
   const summary result = reports || !options.report.fail_on.empty()
                              ? summarise(recorded, options.report.threads)
                              : summary{};
-  const bool gate_failed = options.report.fails_gate(result.wrong_timers());
+  timer_gate gate(options.report);
+  gate.add(result.wrong_timers(), gaps_in_audit(result),
+           place.ranks > 1 ? text("Rank {}", place.rank) : "");
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     if (reports) {
       print_report(recorded, result, options.report,
                    footer_for(options.output, not_saved ? "" : path, place.ranks), errors);
-    } else if (gate_failed) {
+    } else if (result.wrong_timers() > 0) {
       errors.write(text("kerntime: on rank {}, {}\n", place.rank,
                         wrong_timers_text(result.wrong_timers(), result.timers.size())));
     } else if (place.rank == 0) {
       errors.write(text("kerntime: for a report on all {} ranks: kerntime report {}\n", place.ranks,
                         terminal_text(every_recording(options.output))));
     }
+    // JSON gives the causes itself, and must stay one value.
+    if (!reports || options.report.format != "json") errors.write(gate.explanation());
     errors.commit();
   } catch (const error&) {  // NOLINT(bugprone-empty-catch): nobody is reading
   }
@@ -123,7 +137,7 @@ int run(run_options options) {
   if (place.ranks > 1 && recorded.run.signal == SIGTERM && !path.empty())
     std::this_thread::sleep_for(1s);
   if (recorded.run.signal != 0) end_by_signal(static_cast<int>(recorded.run.signal));
-  if (recorded.run.exit_code == 0 && gate_failed) return status::gate_failed;
+  if (recorded.run.exit_code == 0 && gate.failed()) return status::gate_failed;
   return static_cast<int>(recorded.run.exit_code);
 }
 

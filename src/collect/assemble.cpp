@@ -193,12 +193,7 @@ recording assemble_recording(const spool_folder& spool, const finished_run& run,
                   control.recorder_loaded};
   for (const std::string& word : command) recorded.arguments.push_back({tables.string(word)});
 
-  std::vector<spooled_process> processes;
-  for (const auto& file : std::filesystem::directory_iterator(spool.path())) {
-    if (file.path().extension() != ".live") continue;
-    if (auto spooled = read_spool(file.path(), control, tables))
-      processes.push_back(std::move(*spooled));
-  }
+  std::vector<spooled_process> processes = read_spool(spool.records(), control, tables);
   std::ranges::sort(processes, {}, [](auto& spooled) { return spooled.process.info.start; });
 
   std::map<u32, spooled_process*> earliest_image;

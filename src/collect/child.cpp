@@ -131,7 +131,7 @@ class end_watch {
     std::vector<pollfd> waits{{other.number(), POLLIN, 0},
                               {spool_.started_pids().number(), POLLIN, 0}};
     for (const auto& [pid, handle] : running_) waits.push_back({handle.number(), POLLIN, 0});
-    poll(waits.data(), waits.size(), 1000);
+    poll(waits.data(), waits.size(), 100);
     std::size_t at = 2;
     std::erase_if(running_, [&](const auto& process) {
       const bool ended = waits[at++].revents != 0;
@@ -163,10 +163,28 @@ held_signals::held_signals() {
 }
 
 held_signals::~held_signals() {
+  forget_pending();
+  restore();
+}
+
+void held_signals::forget_pending() const {
   const timespec at_once{};
   while (sigtimedwait(&held_, nullptr, &at_once) > 0) {
   }
-  restore();
+}
+
+bool held_signals::is_interrupted() const {
+  sigset_t pending;
+  struct sigaction action {};
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGINT) == 1 &&
+         sigaction(SIGINT, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+void held_signals::release_interrupt() const {
+  sigset_t interrupt;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  sigprocmask(SIG_UNBLOCK, &interrupt, nullptr);
 }
 
 void held_signals::restore() const {
@@ -184,6 +202,7 @@ finished_run run_child(const std::vector<std::string>& command,
   int status = 0;
   while (waitpid(pid, &status, WNOHANG) == 0) {
     watch.wait_beside(arrivals);
+    spool.update_room();
     for (signalfd_siginfo arrival{}; read(arrivals.number(), &arrival, sizeof arrival) > 0;) {
       const auto signal = static_cast<int>(arrival.ssi_signo);
       if (signal == SIGCHLD) continue;

@@ -35,6 +35,11 @@ class held_signals {
   ~held_signals();
 
   void restore() const;
+  // Call this when the program has ended. What came for it so far is forgotten.
+  void forget_pending() const;
+  // Whether Ctrl-C has come since, and would end kerntime if it were not held.
+  bool is_interrupted() const;
+  void release_interrupt() const;
   const sigset_t& set() const { return held_; }
 
  private:

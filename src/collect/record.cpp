@@ -64,6 +64,9 @@ recording record(const record_request& request, const held_signals& signals) {
   spool_folder spool(request.recorder);
   const finished_run run = run_child(request.command, spool.environment(find_recorder()),
                                      request.silent, spool, signals);
+  spool.remove_folder();
+  signals.forget_pending();
+  if (!request.will_be_kept) signals.release_interrupt();
   recording recorded = assemble_recording(spool, run, request.command);
   if (const std::string flaw = find_inconsistency(recorded); !flaw.empty()) {
     throw error(text("the program ended with status {}, but its records are damaged: {}",
@@ -71,7 +74,8 @@ recording record(const record_request& request, const held_signals& signals) {
                 "Check it for stray writes to memory, which can reach the recorder's");
   }
   resolve_frames(recorded);
-  const std::vector<timer_ends> timers = keep_only_timer_lines(recorded);
+  const std::vector<timer_ends> timers =
+      keep_only_timer_lines(recorded, [&] { return signals.is_interrupted(); });
   if (request.keep_source) keep_source_lines(recorded, timers);
   if (const auto& place = request.place) {
     string_interner string(recorded.strings);

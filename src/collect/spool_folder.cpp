@@ -3,13 +3,16 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <map>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/machine.hpp"
 #include "base/strings.hpp"
 
 namespace kerntime {
@@ -17,31 +20,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view folder_prefix = "kerntime-spool-";
 constexpr const char* loader_separators = " :";  // LD_PRELOAD has no way to escape these
-constexpr std::uintmax_t least_free_bytes = 1'000'000;
+constexpr std::uintmax_t least_free_bytes = 4'000'000;
+constexpr u64 default_limit = 2'000'000'000;
+// Of the space that would be free without the spool. Nothing says how much the program will need.
+constexpr double default_share = 0.1, share_when_asked = 0.5;
 
-// A launcher holds a lock on its control file, so an unlocked one was left by a launcher that was
+// On a shared file system, another machine's lock may not be seen, so its folders are left alone.
+std::string folder_prefix() {
+  return text("kerntime-spool-{:x}-", std::hash<std::string>{}(host_name()));
+}
+
+// A launcher holds a lock on its records, so an unlocked one was left by a launcher that was
 // killed. The age test spares a folder that is being set up.
 void remove_abandoned(const fs::path& parent) {
+  const std::string prefix = folder_prefix();
   std::error_code ignored;
   for (fs::directory_iterator at(parent, ignored), end; at != end; at.increment(ignored)) {
-    if (!at->path().filename().string().starts_with(folder_prefix)) continue;
+    if (!at->path().filename().string().starts_with(prefix)) continue;
     struct stat folder {};
     if (lstat(at->path().c_str(), &folder) != 0 || !S_ISDIR(folder.st_mode) ||
         folder.st_uid != geteuid() ||
         read_clock(CLOCK_REALTIME) - as_nanos(folder.st_mtim) < 10min) {
       continue;
     }
-    const descriptor control(open((at->path() / "control").c_str(), O_RDWR | O_CLOEXEC));
-    if (control && flock(control.number(), LOCK_EX | LOCK_NB) == 0)
+    const descriptor records(
+        open((at->path().string() + spool::records_file).c_str(), O_RDWR | O_CLOEXEC));
+    if (records && flock(records.number(), LOCK_EX | LOCK_NB) == 0)
       fs::remove_all(at->path(), ignored);
   }
 }
 
 }  // namespace
 
-spool_folder::spool_folder(const recorder_settings& settings) {
+spool_folder::spool_folder(const recorder_settings& settings)
+    : share_of_disk_(settings.spool_limit ? share_when_asked : default_share) {
   const char* chosen = std::getenv("TMPDIR");
   const char* preferred = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   if (!create_in(preferred) && !create_in("/tmp") && !create_in("/dev/shm")) {
@@ -49,45 +62,68 @@ spool_folder::spool_folder(const recorder_settings& settings) {
                 "Set TMPDIR to a writable folder with free space");
   }
   control_->window = settings.window;
-  control_->byte_limit = settings.spool_limit;
+  control_->bytes_used = control_->page_bytes = static_cast<u64>(getpagesize());
+  control_->byte_limit = settings.spool_limit.value_or(default_limit);
+  host_name().copy(control_->host.data(), control_->host.size() - 1);
   control_->range = settings.range;
   control_->watch_output = settings.watch_output;
+
+  // The file takes no space until it is written to. Growing it past this limit would raise SIGXFSZ.
+  rlimit largest_file{};
+  getrlimit(RLIMIT_FSIZE, &largest_file);
+  file_bytes_ = std::min<u64>(control_->byte_limit, largest_file.rlim_cur);
+  update_room();
+  file_bytes_ = std::max(control_->room.load(), control_->page_bytes);
+  if (ftruncate(records_.number(), static_cast<off_t>(file_bytes_)) != 0) file_bytes_ = 0;
+  update_room();
 }
 
 bool spool_folder::create_in(const fs::path& parent) {
   remove_abandoned(parent);
   std::error_code failure;
   if (fs::space(parent, failure).available < least_free_bytes || failure) return false;
-  std::string name = fs::absolute(parent / text("{}XXXXXX", folder_prefix), failure);
+  std::string name = fs::absolute(parent / (folder_prefix() + "XXXXXX"), failure);
   if (failure || name.find_first_of(loader_separators) != std::string::npos ||
       mkdtemp(name.data()) == nullptr) {
     return false;
   }
   path_ = name;
-  control_file_ = descriptor(open((path_ / "control").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (control_file_ && posix_fallocate(control_file_.number(), 0, sizeof(spool::control)) == 0) {
+  records_ =
+      descriptor(open((name + spool::records_file).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (records_ && posix_fallocate(records_.number(), 0, sizeof(spool::control)) == 0) {
     void* pages = mmap(nullptr, sizeof(spool::control), PROT_READ | PROT_WRITE, MAP_SHARED,
-                       control_file_.number(), 0);
+                       records_.number(), 0);
     if (pages != MAP_FAILED) control_ = static_cast<spool::control*>(pages);
   }
   if (control_ == nullptr) {
-    remove();
+    discard();
     return false;
   }
-  flock(control_file_.number(), LOCK_EX);
-  if (mkfifo((path_ / "started").c_str(), 0600) == 0) {
-    started_ = descriptor(open((path_ / "started").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  flock(records_.number(), LOCK_EX);
+  if (mkfifo((name + spool::started_file).c_str(), 0600) == 0) {
+    started_ =
+        descriptor(open((name + spool::started_file).c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   }
   return true;
 }
 
-void spool_folder::remove() {
-  if (control_ != nullptr) {
-    control_->byte_limit = 0;  // a process that outlives the run stops recording
-    munmap(std::exchange(control_, nullptr), sizeof(spool::control));
-  }
+void spool_folder::update_room() {
+  struct statvfs disk {};
+  if (fstatvfs(records_.number(), &disk) != 0) return;
+  const auto spare = static_cast<double>(disk.f_bavail * disk.f_frsize + control_->bytes_used);
+  control_->room = std::min(static_cast<u64>(share_of_disk_ * spare), file_bytes_);
+}
+
+void spool_folder::remove_folder() {
   std::error_code ignored;
   if (!path_.empty()) fs::remove_all(std::exchange(path_, {}), ignored);
+}
+
+void spool_folder::discard() {
+  remove_folder();
+  if (control_ == nullptr) return;
+  control_->room = 0;  // a process that outlives the run stops recording
+  munmap(std::exchange(control_, nullptr), sizeof(spool::control));
 }
 
 std::vector<std::string> spool_folder::environment(const fs::path& recorder) const {

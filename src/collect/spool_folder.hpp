@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace kerntime {
 
 struct recorder_settings {
   interval window{0ns, never};
-  u64 spool_limit = 2'000'000'000;
+  std::optional<u64> spool_limit;  // if the user gave one
   spool::profiler_range range = spool::profiler_range::follow;
   bool watch_output = true;
 };
@@ -22,7 +23,7 @@ class spool_folder {
   explicit spool_folder(const recorder_settings& settings);
   spool_folder(const spool_folder&) = delete;
   spool_folder& operator=(const spool_folder&) = delete;
-  ~spool_folder() { remove(); }
+  ~spool_folder() { discard(); }
 
   // This process's environment, plus what loads the recorder into a program and its children.
   std::vector<std::string> environment(const std::filesystem::path& recorder) const;
@@ -31,16 +32,24 @@ class spool_folder {
   void start_clock();
   nanos now() const;
 
-  const std::filesystem::path& path() const { return path_; }
+  // Lets the spool grow only as far as leaves most of its disk to the program.
+  void update_room();
+
+  // The records can still be read afterwards.
+  void remove_folder();
+
+  const descriptor& records() const { return records_; }
   spool::control& control() const { return *control_; }
   const descriptor& started_pids() const { return started_; }
 
  private:
   bool create_in(const std::filesystem::path& parent);
-  void remove();
+  void discard();
 
   std::filesystem::path path_;
-  descriptor control_file_;
+  double share_of_disk_;
+  u64 file_bytes_ = 0;
+  descriptor records_;
   descriptor started_;
   spool::control* control_ = nullptr;
 };

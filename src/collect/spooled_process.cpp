@@ -1,9 +1,10 @@
 #include "collect/spooled_process.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "base/files.hpp"
+#include <set>
+
+#include "collect/device_numbers.hpp"
 #include "recording/call_roles.hpp"
 
 namespace kerntime {
@@ -15,42 +16,80 @@ std::string text_of(const auto& characters) {
 
 class entry_sink {
  public:
-  entry_sink(spooled_process& into, const spool::control& control, shared_tables& tables)
-      : into_(into), control_(control), tables_(tables) {}
+  entry_sink(const spool::process_header& header, const spool::control& control,
+             shared_tables& tables)
+      : control_(control), tables_(tables), stalled_(header.stalled) {
+    into_.process.info = header.info;
+    into_.process.info.program = tables.string(text_of(header.program));
+    into_.process.info.cuda_detail = tables.string(text_of(header.cuda_detail));
+    into_.driver_requested = header.driver_requested;
+    into_.blind_from = header.blind_from;
+  }
 
-  void read_block(const spool::slot& slot) {
-    tid_ = slot.block.tid;
-    thread_ = &into_.threads[tid_];
-    byte_reader in({slot.data.data(), std::min<std::size_t>(slot.block.size, slot.data.size())});
+  void read(const spool::block& block) {
+    add(spool::owner{0});
+    byte_reader in({block.data.data(), std::min<std::size_t>(block.size, block.data.size())});
     const auto visit = [&]<class Entry>(const Entry& entry) { add(entry); };
     while (in.ok() && in.remaining() > 0) spool::decode(in.varint(), in, visit);
   }
 
-  void read_leftovers(const spool::slot& slot) {
-    tid_ = slot.block.tid;
-    thread_ = &into_.threads[tid_];
-    into_.process.info.reads_left_out += slot.reads_left_out;
-    into_.process.info.lines_left_out += slot.lines_left_out;
-    for (const spool::unfinished_line& line : slot.lines) {
+  void read(const spool::thread_status& status) { statuses_.push_back(status); }
+
+  spooled_process finish(device_numbers& numbers) && {
+    for (const spool::thread_status& status : statuses_) read_leftovers(status);
+    for (const auto& [buffer, ops] : early_ops_) {
+      if (returned_buffers_.contains(buffer)) continue;
+      for (const spool::op& op : ops) add(op);
+    }
+    if (stalled_.correlation != 0 && !into_.process.info.gpu_flushed)
+      add(spool::op{{}, stalled_.correlation, stalled_.kind});
+    settle_op_kinds(numbers);
+    return std::move(into_);
+  }
+
+ private:
+  // What is known of a kind of op may be spooled after the op, by another thread.
+  void settle_op_kinds(device_numbers& numbers) {
+    const std::map<u32, u32> renumbered = numbers.assign(devices_);
+    const auto number_of = [&](u32 own) {
+      return renumbered.contains(own) ? renumbered.at(own) : own;
+    };
+    for (const spool::gpu& device : devices_)
+      into_.process.devices.push_back(
+          {number_of(device.device), device.name, device.multiprocessors});
+    std::vector<u32> shared_kinds;
+    for (op_kind kind : op_kinds_) {
+      kind.device = number_of(kind.device);
+      if (kind.type == op_type::kernel && parent_kernels_.contains(kind.name))
+        kind.way = direction::on_device;
+      shared_kinds.push_back(tables_.op(kind));
+    }
+    for (op_row& op : into_.ops) op.kind = shared_kinds[op.kind];
+  }
+
+  void read_leftovers(const spool::thread_status& status) {
+    add(spool::owner{status.tid});
+    into_.process.info.reads_left_out += status.reads_left_out;
+    into_.process.info.lines_left_out += status.lines_left_out;
+    for (const spool::unfinished_line& line : status.lines) {
       const std::size_t size = std::min<std::size_t>(line.size, line.characters.size());
       if (line.last_digit_at > 0ns)
         add(spool::line{line.last_digit_at, {line.characters.data(), size}});
     }
     // If the process went on to exit, the driver's start failed at some unknown time.
-    if (slot.open_startup > 0ns && into_.process.info.ended != ending::exited) {
-      thread_->spans.push_back({{slot.open_startup, never}, span_type::startup});
+    if (status.open_startup > 0ns && into_.process.info.ended != ending::exited) {
+      thread_->spans.push_back({{status.open_startup, never}, span_type::startup});
       into_.process.info.cuda = cuda_state::traced;
     }
-    if (slot.open_call > 0ns) {
+    if (status.open_call > 0ns) {
       call_kind kind;
-      kind.name = call_name(slot.open_call_name);
+      kind.name = call_name(status.open_call_name);
       kind.status = status_never_returned;
-      thread_->calls.push_back({{slot.open_call, never}, tables_.call(kind), 0});
-      seen(slot.open_call);
+      thread_->calls.push_back({{status.open_call, never}, tables_.call(kind), 0});
+      seen(status.open_call);
     }
   }
 
- private:
   void seen(nanos moment) { into_.last_record = std::max(into_.last_record, moment); }
 
   string_id call_name(u32 id) {
@@ -90,7 +129,7 @@ class entry_sink {
 
   void add(spool::op op) {
     op.kind.name = names_[op.kind.name];
-    into_.ops.push_back({{op.start, op.duration}, tables_.op(op.kind), op.correlation});
+    into_.ops.push_back({{op.start, op.duration}, op_kind_(op.kind), op.correlation});
   }
 
   void add(spool::mark mark) {
@@ -111,11 +150,23 @@ class entry_sink {
     seen(line.start);
   }
 
-  void add(device_row device) {
+  void add(spool::gpu device) {
     device.name = names_[device.name];
-    into_.process.devices.push_back(device);
+    devices_.push_back(device);
   }
 
+  void add(const spool::owner& owner) {
+    tid_ = owner.tid;
+    thread_ = &into_.threads[tid_];
+  }
+
+  void add(const spool::buffer_returned& returned) {
+    returned_buffers_.insert(returned.buffer);
+    early_ops_.erase(returned.buffer);
+  }
+
+  void add(const spool::early_op& early) { early_ops_[early.buffer].push_back(early.work); }
+  void add(const spool::parent_kernel& kernel) { parent_kernels_.insert(names_[kernel.name]); }
   void add(const spool::overhead& overhead) { into_.overheads.push_back(overhead); }
   void add(const spool::clock_pair& pair) { into_.clocks.push_back(pair); }
   void add(const span_row& span) { thread_->spans.push_back(span); }
@@ -123,7 +174,7 @@ class entry_sink {
   void add(const migration_row& migration) { into_.process.migrations.push_back(migration); }
   void add(const stream_row& stream) { into_.process.streams.push_back(stream); }
 
-  spooled_process& into_;
+  spooled_process into_;
   const spool::control& control_;
   shared_tables& tables_;
   u32 tid_ = 0;
@@ -132,53 +183,50 @@ class entry_sink {
   std::unordered_map<u32, string_id> call_names_;
   std::unordered_map<u32, stack_id> stacks_;
   std::unordered_map<u64, u32> events_;
+  std::vector<op_kind> op_kinds_;
+  interner<op_kind> op_kind_{op_kinds_};
+  std::vector<spool::gpu> devices_;
+  std::vector<spool::thread_status> statuses_;
+  std::set<string_id> parent_kernels_;
+  std::map<u32, std::vector<spool::op>> early_ops_;  // by buffer
+  std::set<u32> returned_buffers_;
+  spool::stalled_kernel stalled_;
 };
 
+// Zeros where the file has none.
 template <class Part>
-bool read_part(const descriptor& live, std::size_t index, Part& part) {
-  const auto offset = static_cast<off_t>(index * spool::part_bytes);
-  return pread(live.number(), static_cast<void*>(&part), sizeof part, offset) == sizeof part;
-}
-
-// Returns, by slot, the sequence number that its next block would have.
-std::map<u32, u32> read_data_file(const std::filesystem::path& path, spool::slot& scratch,
-                                  entry_sink& sink) {
-  std::map<u32, u32> next_sequence;
-  const descriptor data(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  spool::block_header& block = scratch.block;
-  while (data && read_fully(data, &block, sizeof block, path) == sizeof block &&
-         block.size <= scratch.data.size() &&
-         read_fully(data, scratch.data.data(), block.size, path) == block.size) {
-    next_sequence[block.slot] = block.sequence + 1;
-    sink.read_block(scratch);
-  }
-  return next_sequence;
+Part part_at(const descriptor& records, u64 offset) {
+  Part part{};
+  if (pread(records.number(), static_cast<void*>(&part), sizeof part, static_cast<off_t>(offset)) !=
+      sizeof part)
+    part = {};
+  return part;
 }
 
 }  // namespace
 
-std::optional<spooled_process> read_spool(const std::filesystem::path& live_file,
-                                          const spool::control& control, shared_tables& tables) {
-  const descriptor live(open(live_file.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto header = std::make_unique<spool::process_header>();
-  if (!live || !read_part(live, 0, *header) || !header->ready) return {};
-
-  spooled_process spooled;
-  spooled.process.info = header->info;
-  spooled.process.info.program = tables.string(text_of(header->program));
-  spooled.process.info.cuda_detail = tables.string(text_of(header->cuda_detail));
-  spooled.driver_requested = header->driver_requested;
-  spooled.blind_from = header->blind_from;
-
-  entry_sink sink(spooled, control, tables);
-  const auto slot = std::make_unique<spool::slot>();
-  auto next_sequence =
-      read_data_file(std::filesystem::path(live_file).replace_extension(".data"), *slot, sink);
-  for (u32 index = 0; read_part(live, index + 1, *slot); ++index) {
-    if (slot->block.sequence >= next_sequence[index]) sink.read_block(*slot);
-    sink.read_leftovers(*slot);
+std::vector<spooled_process> read_spool(const descriptor& records, const spool::control& control,
+                                        shared_tables& tables) {
+  std::map<u32, entry_sink> sinks;
+  const u64 page = control.page_bytes;
+  for (u64 offset = page, end = control.bytes_used; offset < end;) {
+    const spool::part_header part = part_at<spool::part_header>(records, offset);
+    const auto sink = sinks.find(part.process);
+    if (part.type == spool::part_type::process) {
+      const auto header = part_at<spool::process_header>(records, offset);
+      if (header.info.pid != 0) sinks.try_emplace(part.process, header, control, tables);
+    } else if (part.type == spool::part_type::thread && sink != sinks.end()) {
+      sink->second.read(part_at<spool::thread_status>(records, offset));
+    } else if (part.type == spool::part_type::block && sink != sinks.end()) {
+      sink->second.read(part_at<spool::block>(records, offset));
+    }
+    offset += std::max<u64>(part.bytes, page);
   }
-  return spooled;
+  device_numbers numbers;
+  std::vector<spooled_process> processes;
+  while (!sinks.empty())
+    processes.push_back(std::move(sinks.extract(sinks.begin()).mapped()).finish(numbers));
+  return processes;
 }
 
 }  // namespace kerntime

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
-#include <optional>
 
+#include "base/files.hpp"
 #include "recording/interner.hpp"
 #include "recording/recording.hpp"
 #include "spool/entries.hpp"
@@ -43,9 +42,8 @@ struct spooled_process {
   std::vector<std::pair<u32, spool::mark>> marks;  // with their tid
 };
 
-// Nothing if the process died before its header was whole. What a thread was in the middle of gets
-// the duration `never`.
-std::optional<spooled_process> read_spool(const std::filesystem::path& live_file,
-                                          const spool::control& control, shared_tables& tables);
+// In order of their first records. What a thread was in the middle of gets the duration `never`.
+std::vector<spooled_process> read_spool(const descriptor& records, const spool::control& control,
+                                        shared_tables& tables);
 
 }  // namespace kerntime

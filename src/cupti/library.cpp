@@ -5,8 +5,10 @@
 #include <link.h>
 
 #include <cstdlib>
+#include <optional>
 #include <vector>
 
+#include "base/elf_image.hpp"
 #include "base/strings.hpp"
 
 namespace kerntime {
@@ -17,15 +19,47 @@ constexpr int oldest_major = 12;
 constexpr int newest_major = 13;
 constexpr std::uint32_t first_unknown_version = 140000;
 
-std::string loaded_library(std::string_view prefix) {
-  std::pair<std::string_view, std::string> search{prefix, ""};
+// The first module for which wanted(module) holds.
+std::optional<dl_phdr_info> find_module(auto wanted) {
+  std::pair<decltype(wanted)&, std::optional<dl_phdr_info>> search{wanted, {}};
   const auto visit = [](dl_phdr_info* module, std::size_t, void* data) {
-    auto& [wanted, found] = *static_cast<decltype(search)*>(data);
-    if (file_name(module->dlpi_name).starts_with(wanted)) found = module->dlpi_name;
-    return found.empty() ? 0 : 1;
+    auto& [holds, found] = *static_cast<decltype(search)*>(data);
+    if (holds(*module)) found = *module;
+    return found ? 1 : 0;
   };
   dl_iterate_phdr(visit, &search);
   return search.second;
+}
+
+std::string loaded_library(std::string_view prefix) {
+  const auto found = find_module(
+      [&](dl_phdr_info& module) { return file_name(module.dlpi_name).starts_with(prefix); });
+  return found ? found->dlpi_name : "";
+}
+
+const link_map& map_of(void* handle) {
+  link_map* map = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, &map);
+  return *map;
+}
+
+// The loader would give this copy to any later module that asks for its name, though that module
+// brought a newer one and needs its functions. So it is left known by its path alone.
+void* open_unlisted(const std::string& name) {
+  void* handle = dlopen(name.c_str(), RTLD_LAZY);
+  if (handle != nullptr && !contains(name, "/")) {  // the loader remembers what it was asked for
+    const std::string path = map_of(handle).l_name;
+    dlclose(handle);
+    handle = dlopen(path.c_str(), RTLD_LAZY);
+  }
+  if (handle == nullptr) return nullptr;
+  const ElfW(Addr) base = map_of(handle).l_addr;
+  if (const auto module = find_module([&](dl_phdr_info& m) { return m.dlpi_addr == base; })) {
+    const elf_image image(*module);
+    if (const auto* soname = image.entry(DT_SONAME))
+      image.overwrite(soname->d_un.d_val, soname->d_un.d_val + 1);  // "ibcupti.so.13"
+  }
+  return handle;
 }
 
 int find_driver_version() {
@@ -68,7 +102,7 @@ void* open_suitable(int driver_version) {
   for (int major = newest; major >= oldest_major; --major) {
     for (const std::string& folder : folders) {
       const std::string path = folder + "libcupti.so." + std::to_string(major);
-      if (void* handle = dlopen(path.c_str(), RTLD_LAZY)) return handle;
+      if (void* handle = open_unlisted(path)) return handle;
     }
   }
   return nullptr;
@@ -76,15 +110,27 @@ void* open_suitable(int driver_version) {
 
 }  // namespace
 
+bool is_cupti_loaded() {
+  return find_module([](dl_phdr_info& module) {
+           return elf_image(module).exports("cuptiActivityRegisterCallbacks");
+         })
+      .has_value();
+}
+
 std::string cupti_library::load() {
   driver_version = find_driver_version();
-  std::string path = loaded_library("libcupti.so");
   const char* chosen = std::getenv("KERNTIME_CUPTI");
-  if (path.empty() && chosen != nullptr) path = chosen;
-  void* handle = path.empty() ? open_suitable(driver_version) : dlopen(path.c_str(), RTLD_LAZY);
-  if (handle == nullptr) {
-    return path.empty() ? "no libcupti.so.12 or .13 that suits the driver was found" : dlerror();
+  void* handle = nullptr;
+  if (const std::string loaded = loaded_library("libcupti.so"); !loaded.empty()) {
+    handle = dlopen(loaded.c_str(), RTLD_LAZY);
+  } else if (chosen != nullptr && *chosen != '\0') {
+    handle = open_unlisted(chosen);
+  } else if (handle = open_suitable(driver_version); handle == nullptr) {
+    return "no libcupti.so.12 or .13 that suits the driver was found";
   }
+  if (handle == nullptr) return dlerror();
+  base = map_of(handle).l_addr;
+  cuptiFinalize = reinterpret_cast<decltype(cuptiFinalize)>(dlsym(handle, "cuptiFinalize"));
 #define KERNTIME_RESOLVE(function)                                           \
   function = reinterpret_cast<decltype(function)>(dlsym(handle, #function)); \
   if ((function) == nullptr) return "the library lacks " #function;

@@ -7,23 +7,30 @@
 // CUPTI is found at run time and never linked: a linked copy can clash with PyTorch's own.
 namespace kerntime {
 
-#define KERNTIME_CUPTI_FUNCTIONS(each)                                                        \
-  each(cuptiActivityConfigureUnifiedMemoryCounter) each(cuptiActivityDisable)                 \
-      each(cuptiActivityEnable) each(cuptiActivityFlushAll) each(cuptiActivityGetNextRecord)  \
-          each(cuptiActivityGetNumDroppedRecords) each(cuptiActivityRegisterCallbacks)        \
-              each(cuptiEnableCallback) each(cuptiGetCallbackName) each(cuptiGetResultString) \
-                  each(cuptiGetStreamIdEx) each(cuptiGetTimestamp) each(cuptiGetVersion)      \
-                      each(cuptiSetThreadIdType) each(cuptiSubscribe) each(cuptiUnsubscribe)
+// clang-format off
+#define KERNTIME_CUPTI_FUNCTIONS(each)                                                          \
+  each(cuptiActivityConfigureUnifiedMemoryCounter) each(cuptiActivityDisable)                   \
+  each(cuptiActivityEnable) each(cuptiActivityFlushAll) each(cuptiActivityGetNextRecord)        \
+  each(cuptiActivityGetNumDroppedRecords) each(cuptiActivityRegisterCallbacks)                  \
+  each(cuptiEnableCallback) each(cuptiGetCallbackName) each(cuptiGetResultString)               \
+  each(cuptiGetStreamIdEx) each(cuptiGetTimestamp) each(cuptiGetVersion)                        \
+  each(cuptiSetThreadIdType) each(cuptiSubscribe) each(cuptiUnsubscribe)
+// clang-format on
+
+// Whether some module of this process is CUPTI, or has it linked in and exports it.
+bool is_cupti_loaded();
 
 struct cupti_library {
 #define KERNTIME_DECLARE(function) decltype(&::function) function = nullptr;  // NOLINT
   KERNTIME_CUPTI_FUNCTIONS(KERNTIME_DECLARE)
 #undef KERNTIME_DECLARE
+  decltype(&::cuptiFinalize) cuptiFinalize = nullptr;  // may stay null
 
   // Takes a copy that is already loaded, or else one that suits the driver. Returns why not, or "".
   std::string load();
   const char* describe(CUptiResult result) const;
 
+  std::uintptr_t base = 0;  // where this copy is loaded
   std::uint32_t version = 0;
   int driver_version = 0;  // 13000 for CUDA 13.0; 0 if unknown
 };

@@ -17,9 +17,13 @@ constexpr duration traced_gate_hold = 30us;
 
 void check(cudaError_t status) {
   if (status == cudaSuccess) return;
+  const bool lacks_code =
+      status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion;
   throw cuda_error(text("CUDA error {} ({})", cudaGetErrorName(status), cudaGetErrorString(status)),
-                   "Check the launches and calls in and before the benchmark; compute-sanitizer "
-                   "can find a kernel's fault");
+                   lacks_code ? "Build with a CUDA toolkit that supports this GPU, and name its "
+                                "architecture with -arch"
+                              : "Check the launches and calls in and before the benchmark; "
+                                "compute-sanitizer can find a kernel's fault");
 }
 
 // The user's error is only peeked at, so it is still there for them to read.
@@ -44,8 +48,24 @@ int attribute(cudaDeviceAttr which, int index) {
   return value;
 }
 
-cudaDeviceProp select(int index) {
-  check(cudaSetDevice(index));
+// Choosing the device that is current already would replace a context of the program's own.
+class chosen_device {
+ public:
+  explicit chosen_device(int index) : index_(index) {
+    if (index_ != before_) check(cudaSetDevice(index_));
+  }
+  chosen_device(const chosen_device&) = delete;
+  chosen_device& operator=(const chosen_device&) = delete;
+  ~chosen_device() {
+    if (index_ != before_) cudaSetDevice(before_);
+  }
+
+ private:
+  int index_;
+  int before_ = current_gpu();
+};
+
+cudaDeviceProp properties_of(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index));
   return properties;
@@ -53,7 +73,7 @@ cudaDeviceProp select(int index) {
 
 class cuda_device final : public device {
  public:
-  explicit cuda_device(int index) : index_(index), properties_(select(index)) {
+  explicit cuda_device(int index) : index_(index), properties_(properties_of(index)) {
     // A kernel that loaded lazily behind a closed gate would wait for that gate.
     flags()->open = 1;
     launch_gate(stream_.get(), flags(), 0);
@@ -218,6 +238,7 @@ class cuda_device final : public device {
   }
 
   int index_;
+  chosen_device chosen_{index_};
   cudaDeviceProp properties_;
   gpu_monitor monitor_{properties_.uuid.bytes};
   // A blocking stream, so that work on the default stream is ordered with it.
@@ -252,7 +273,10 @@ int current_gpu() {
   return index;
 }
 
-std::unique_ptr<device> open_gpu(int index) { return std::make_unique<cuda_device>(index); }
+std::unique_ptr<device> open_gpu(int index) {
+  const auto turn = take_gpu_turn();
+  return std::make_unique<cuda_device>(index);
+}
 
 bool is_profiled() {
   return std::ranges::any_of(

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "base/error.hpp"
@@ -35,6 +36,7 @@ struct trace {
   duration summed{};
   duration busy{};       // overlap counted once
   bool escaped = false;  // some of it was not ordered between the timing events
+  bool left_launches_dearer = false;
 };
 
 // Zeros where unknown.
@@ -81,11 +83,17 @@ class device {
   virtual void read(void* into, const void* memory, std::size_t bytes) = 0;
 };
 
+// Threads take turns to measure, since each waits for the whole device and CUPTI serves only one.
+inline std::unique_lock<std::recursive_mutex> take_gpu_turn(bool uses_gpu = true) {
+  static std::recursive_mutex turn;
+  return uses_gpu ? std::unique_lock(turn) : std::unique_lock<std::recursive_mutex>();
+}
+
 // Defined by cuda_device.cpp, or by no_device.cpp in a build without CUDA.
 int gpu_count();
 std::string why_no_gpu();
 int current_gpu();
-// Makes it the calling thread's current device.
+// While it lives, it is the calling thread's current device.
 std::unique_ptr<device> open_gpu(int index);
 bool is_profiled();
 

@@ -29,30 +29,33 @@ std::string throttle_cause(unsigned long long reasons) {
 }  // namespace
 
 gpu_monitor::gpu_monitor(const char* uuid) {
-  std::string name = "GPU";
+  // On this thread, and once. Beside a thread that starts CUPTI, it makes every later cuInit hang.
+  static const bool started = nvml("nvmlInit_v2") == success;
+  if (!started) return;
+  std::string digits;
   for (int i = 0; i < 16; ++i) {
-    name += text("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
-                 static_cast<unsigned char>(uuid[i]));
+    digits += text("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
+                   static_cast<unsigned char>(uuid[i]));
   }
-  handle_ = std::async(std::launch::async, [name] {
-    void* handle = nullptr;
-    return nvml("nvmlInit_v2") == success &&
-                   nvml("nvmlDeviceGetHandleByUUID", name.c_str(), &handle) == success
-               ? handle
-               : nullptr;
-  });
+  const auto find = [&](const std::string& name) {
+    return nvml("nvmlDeviceGetHandleByUUID", name.c_str(), &instance_) == success;
+  };
+  if (find("GPU" + digits)) {
+    card_ = instance_;
+  } else if (find("MIG" + digits)) {  // clocks are the whole card's
+    nvml("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", instance_, &card_);
+  }
 }
 
 gpu_condition gpu_monitor::read() {
   gpu_condition now;
-  void* card = handle_.get();
-  if (card == nullptr) return now;
-  nvml("nvmlDeviceGetClockInfo", card, multiprocessor_clock, &now.clock_mhz);
+  if (card_ == nullptr) return now;
+  nvml("nvmlDeviceGetClockInfo", card_, multiprocessor_clock, &now.clock_mhz);
   unsigned long long reasons = 0;
-  nvml("nvmlDeviceGetCurrentClocksThrottleReasons", card, &reasons);
+  nvml("nvmlDeviceGetCurrentClocksThrottleReasons", card_, &reasons);
   now.throttled_by = throttle_cause(reasons);
   unsigned processes = 0;  // with no room for their details, only their number comes back
-  if (nvml("nvmlDeviceGetComputeRunningProcesses_v3", card, &processes,
+  if (nvml("nvmlDeviceGetComputeRunningProcesses_v3", instance_, &processes,
            static_cast<void*>(nullptr)) == insufficient_size) {
     now.other_processes = processes - 1;
   }

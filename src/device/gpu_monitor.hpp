@@ -1,7 +1,5 @@
 #pragma once
 
-#include <future>
-
 #include "device/device.hpp"
 
 namespace kerntime {
@@ -14,7 +12,8 @@ class gpu_monitor {
   gpu_condition read();
 
  private:
-  std::shared_future<void*> handle_;  // NVML is slow to start, so it does that on the side
+  void* card_ = nullptr;
+  void* instance_ = nullptr;  // the card itself, unless MIG has divided it
 };
 
 }  // namespace kerntime

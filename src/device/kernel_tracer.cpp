@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t buffer_bytes = 1 << 16;
 constexpr nanos clock_slack = 2us;
 constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                           CUPTI_ACTIVITY_KIND_MEMSET};
+                           CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY2};
+// Before CUDA 12.6, starting CUPTI again after cuptiFinalize can crash a program that has graphs.
+constexpr std::uint32_t first_to_detach_safely = 24;
 
 // CUPTI's callbacks take no context of their own.
 cupti_library cupti;
@@ -49,6 +51,8 @@ void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::s
       collect<CUpti_ActivityMemcpy5>(record, [](auto&) { return "(copy)"; });
     if (record->kind == kinds[2])
       collect<CUpti_ActivityMemset4>(record, [](auto&) { return "(memset)"; });
+    if (record->kind == kinds[3])
+      collect<CUpti_ActivityMemcpyPtoP4>(record, [](auto&) { return "(copy)"; });
   }
   std::free(buffer);
 }
@@ -73,6 +77,7 @@ class tracing {
     for (const auto kind : kinds) cupti.cuptiActivityDisable(kind);
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     cupti.cuptiUnsubscribe(subscriber_);
+    if (tracing_leaves_no_cost()) cupti.cuptiFinalize();
   }
 
   CUptiResult status;
@@ -85,8 +90,18 @@ duration median_of(std::vector<nanos> times) { return quantile(times, 0.5); }
 
 }  // namespace
 
+bool tracing_leaves_no_cost() {
+  return cupti.cuptiFinalize != nullptr && cupti.version >= first_to_detach_safely;
+}
+
 std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& work,
                                                 std::string& why_not) {
+  // CUPTI has no way to ask whether a client without a subscription is collecting records.
+  static const bool is_the_programs = is_cupti_loaded();
+  if (is_the_programs) {
+    why_not = "the program has loaded CUPTI for its own use";
+    return {};
+  }
   static const std::string load_failure = cupti.load();
   if (!load_failure.empty()) {
     why_not = "CUPTI could not be loaded: " + load_failure;
@@ -113,6 +128,7 @@ trace summarise_runs(const std::vector<traced_op>& ops, bool gated) {
     std::vector<nanos> by_run;
   };
   trace found;
+  found.left_launches_dearer = !tracing_leaves_no_cost();
   std::map<std::string, totals> by_name;
   std::vector<nanos> summed, busy;
   auto gate = ops.end();

@@ -16,6 +16,9 @@ struct traced_op {
 std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& work,
                                                 std::string& why_not);
 
+// Until it is detached altogether, CUPTI makes every launch about a fifth dearer.
+bool tracing_leaves_no_cost();
+
 // For runs that each consist of a gate kernel, the user's work and an empty kernel.
 trace summarise_runs(const std::vector<traced_op>& ops, bool gated);
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -62,6 +63,26 @@ std::optional<duration> time_of(const figure& one) {
   return one.problem.empty() && time > duration{} ? time : std::nullopt;
 }
 
+bool cache_modes_differ(const figure& old, const figure& now) {
+  return old.cache != now.cache && !old.cache.empty() && !now.cache.empty();
+}
+
+bool uses_several_gpus(const figure_set& set) {
+  std::set<std::string> numbers;
+  for (const figure& one : set.figures) {
+    if (!one.device.number.empty()) numbers.insert(one.device.number);
+  }
+  return numbers.size() > 1;
+}
+
+void name_gpus(figure_set& set) {
+  for (figure& one : set.figures) {
+    if (one.device.number.empty()) continue;
+    one.name.insert(one.device.position, " on GPU " + one.device.number);
+    for (std::string& alias : one.aliases) alias += alias_part(one.device.number);
+  }
+}
+
 class judge {
  public:
   judge(const diff_options& options, bool tools_differ)
@@ -91,7 +112,7 @@ class judge {
         change_verdict::unclear,
         false,
         false,
-        ""};
+        now.remark.empty() ? old.remark : now.remark};
     if (before > part * old_error)
       found.high = (after + part * new_error + bias) / (before - part * old_error) - 1;
     if (gap > verdict_margin * margin + bias || found.low > plain_change ||
@@ -106,7 +127,7 @@ class judge {
     found.may_pass_gate_by_noise = above && found.verdict == change_verdict::unclear;
     if (old.calls != now.calls)
       found.remark = text("{}, and {} before", counted(now.calls, "call"), count_text(old.calls));
-    if (old.cache != now.cache && !old.cache.empty() && !now.cache.empty())
+    if (cache_modes_differ(old, now))
       found.remark = text("{} cache, and {} before", now.cache, old.cache);
     return found;
   }
@@ -153,6 +174,56 @@ std::string problem_of(const figure& one) {
   return one.problem.empty() ? "its time is zero." : one.problem;
 }
 
+// A failure or a skip is an answer. So is a time of zero.
+bool is_unexplained(const figure& one) {
+  return !one.problem.empty() && !one.failed && !one.skipped;
+}
+
+void find_gaps(const figure_set& before, const figure_set& after, const pairing& pairs,
+               difference& found) {
+  for (const std::string& gap : before.gaps)
+    found.gaps.push_back(text("'{}' {}", found.old_file, gap));
+  for (const std::string& gap : after.gaps)
+    found.gaps.push_back(text("'{}' {}", found.new_file, gap));
+  if (after.lacked_a_gpu && !before.gpu.empty())
+    found.gaps.push_back(
+        text("'{}' was made without a GPU, and '{}' with one.", found.new_file, found.old_file));
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const figure& now = after.figures[i];
+    const figure* old = pairs[i];
+    if (is_unexplained(now) || (now.skipped && old != nullptr && time_of(*old))) {
+      found.gaps.push_back(
+          text("'{}' has no time in '{}': {}", now.name, found.new_file, now.problem));
+    } else if (old != nullptr && is_unexplained(*old)) {
+      found.gaps.push_back(
+          text("'{}' has no time in '{}': {}", old->name, found.old_file, old->problem));
+    }
+  }
+}
+
+[[noreturn]] void refuse_unrelated(const figure_set& before, const figure_set& after,
+                                   const difference& found) {
+  const auto without_stop = [](const std::string& words) {
+    return words.substr(0, words.find_last_not_of('.') + 1);
+  };
+  const auto has_time = [](const figure& one) { return time_of(one).has_value(); };
+  for (const auto& [file, set] : {std::pair(found.new_file, &after), {found.old_file, &before}}) {
+    if (set->figures.empty() || std::ranges::any_of(set->figures, has_time)) continue;
+    throw error(text("nothing is timed in '{}'. Its first row is '{}': {}", file,
+                     set->figures[0].name, without_stop(problem_of(set->figures[0]))),
+                "Run it again where its benchmarks can be timed");
+  }
+  if (!found.gaps.empty())
+    throw error("nothing is timed in both files: " + without_stop(found.gaps[0]),
+                "Run it again, and give the file as the tool saved it");
+  const auto example = [](const figure_set& set) {
+    return set.figures.empty() ? "nothing" : text("'{}'", set.figures[0].name);
+  };
+  throw error(text("nothing is timed in both files: '{}' starts with {}, and '{}' with {}",
+                   found.old_file, example(before), found.new_file, example(after)),
+              "Give results of the same benchmarks, under the same names");
+}
+
 }  // namespace
 
 const char* name_of(change_verdict verdict) {
@@ -169,8 +240,8 @@ std::size_t difference::gate_failures() const {
                                   std::ranges::count_if(untimed, &lone_figure::fails_gate));
 }
 
-difference find_difference(const std::string& old_file, const figure_set& before,
-                           const std::string& new_file, const figure_set& after,
+difference find_difference(const std::string& old_file, figure_set before,
+                           const std::string& new_file, figure_set after,
                            const diff_options& options) {
   if (before.kind != after.kind) {
     throw error(text("'{}' is {}, but '{}' is {}", old_file, before.kind, new_file, after.kind),
@@ -178,7 +249,11 @@ difference find_difference(const std::string& old_file, const figure_set& before
   }
   difference found{old_file, new_file, options, warnings_for(old_file, before, new_file, after),
                    {},       {},       {},      {},
-                   false};
+                   false,    {}};
+  if (uses_several_gpus(before) || uses_several_gpus(after)) {
+    name_gpus(before);
+    name_gpus(after);
+  }
   const judge verdicts(options, before.tool != after.tool);
   const pairing pairs = pair_figures(before.figures, after.figures);
   std::vector<bool> kept(before.figures.size());
@@ -198,7 +273,7 @@ difference find_difference(const std::string& old_file, const figure_set& before
     } else {
       found.changes.push_back(verdicts.between(*old, now, *was, *is));
       found.noise_is_assumed |= std::min(old->processes, now.processes) < 3;
-      caches_differ |= old->cache != now.cache && !old->cache.empty() && !now.cache.empty();
+      caches_differ |= cache_modes_differ(*old, now);
     }
   }
   for (std::size_t i = 0; i < kept.size(); ++i) {
@@ -206,14 +281,9 @@ difference find_difference(const std::string& old_file, const figure_set& before
   }
   if (caches_differ)
     found.warnings.emplace_back("The cache mode differs, for the rows that say so.");
-  if (found.changes.empty() && found.gate_failures() == 0) {
-    const auto example = [](const figure_set& set) {
-      return set.figures.empty() ? "nothing" : text("'{}'", set.figures[0].name);
-    };
-    throw error(text("nothing is timed in both files: '{}' starts with {}, and '{}' with {}",
-                     old_file, example(before), new_file, example(after)),
-                "Give results of the same benchmarks, under the same names");
-  }
+  find_gaps(before, after, pairs, found);
+  if (found.changes.empty() && found.gate_failures() == 0) refuse_unrelated(before, after, found);
+  found.warnings.insert(found.warnings.end(), found.gaps.begin(), found.gaps.end());
   return found;
 }
 

@@ -29,6 +29,7 @@ struct lone_figure {
 struct diff_options {
   std::optional<double> fail_above;
   std::optional<double> noise;  // replaces each figure's share of noise between processes
+  bool allow_incomplete = false;
 };
 
 struct difference {
@@ -39,16 +40,21 @@ struct difference {
   std::vector<lone_figure> added, removed;
   std::vector<lone_figure> untimed;  // failed or skipped, on either side
   bool noise_is_assumed = false;
+  std::vector<std::string> gaps;  // why not everything could be compared
 
   std::size_t count(change_verdict verdict) const;
   std::size_t gate_failures() const;
+  bool lacks_evidence() const {
+    return options.fail_above && !options.allow_incomplete && !gaps.empty();
+  }
+  bool fails_gate() const { return gate_failures() > 0 || lacks_evidence(); }
 };
 
 const char* name_of(change_verdict verdict);
 
 // Throws if the two are of different kinds, or have nothing in common.
-difference find_difference(const std::string& old_file, const figure_set& before,
-                           const std::string& new_file, const figure_set& after,
+difference find_difference(const std::string& old_file, figure_set before,
+                           const std::string& new_file, figure_set after,
                            const diff_options& options);
 
 }  // namespace kerntime

@@ -70,15 +70,13 @@ void add_measurement(const result_set& saved, const result& one, const measureme
   figure made{"Benchmarks", title_of(one)};
   std::string alias = one.benchmark;
   for (const parameter& p : one.parameters) alias += alias_part(p.value);
-  if (saved.gpus.size() > 1 && one.device >= 0) {
-    made.name += text(" on GPU {}", one.device);
-    alias += alias_part(std::to_string(one.device));
-  }
+  if (one.device >= 0) made.device = {std::to_string(one.device), made.name.size()};
   made.aliases = {alias};
   made.processes = saved.processes;
   if (m == nullptr) {
     made.problem = one.error + one.skipped;
     made.failed = !one.error.empty();
+    made.skipped = !made.failed;
     return set.figures.push_back(made);
   }
   made.name += ": " + m->name;
@@ -134,7 +132,10 @@ std::string alias_part(std::string_view value) {
 figure_set figures_of(const summary& run) {
   figure_set set{"a recording", "kerntime", gpu_names(run.devices),
                  driver_text(run.driver_version)};
-  if (!run.complete) set.caveats.emplace_back("is an incomplete recording.");
+  for (const notice& lack : run.notices) {
+    if (lack.makes_incomplete) set.gaps.push_back("is an incomplete recording. " + lack.message);
+    set.lacked_a_gpu |= lack.kind == "no-gpu";
+  }
   if (run.time.host[category::not_recorded] > 0ns)
     set.caveats.emplace_back("holds only part of its run.");
   const auto add_failure = [&](const char* name, std::string problem) {
@@ -157,13 +158,14 @@ figure_set figures_of(const summary& run) {
 }
 
 figure_set figures_of(const result_set& saved) {
-  figure_set set{saved.scopes.empty() ? "a benchmark's result" : "a timer summary", "kerntime",
+  figure_set set{saved.scopes.empty() ? file_kinds::benchmarks : "a timer summary", "kerntime",
                  gpu_names(saved.gpus),
                  driver_text(saved.gpus.empty() ? 0U
                                                 : static_cast<unsigned>(
                                                       std::max(saved.gpus[0].driver_version, 0))),
                  saved.cpu};
-  if (!saved.complete) set.caveats.emplace_back("is from a run that was cut short.");
+  if (!saved.complete) set.gaps.emplace_back("is from a run that was cut short.");
+  set.lacked_a_gpu = saved.gpus.empty() && saved.scopes.empty();
   if (saved.traced)
     set.caveats.emplace_back("was measured under a profiler, which lengthens times.");
   for (const result& one : saved.results) {
@@ -175,14 +177,14 @@ figure_set figures_of(const result_set& saved) {
 }
 
 figure_set figures_of(const comparison& compared) {
-  figure_set set{"a comparison of commands", "kerntime", compared.gpu, "", compared.cpu};
+  figure_set set{file_kinds::commands, "kerntime", compared.gpu, "", compared.cpu};
   if (compared.ended == stop_reason::interrupted)
-    set.caveats.emplace_back("is from a run that was cut short.");
+    set.gaps.emplace_back("is from a run that was cut short.");
   for (const command_result& one : compared.commands) {
     figure& added = set.figures.emplace_back(figure{"Commands", one.name});
     if (one.time) added.median = one.time.median;
     added.own_error = half_width(one.time);
-    added.noise.at_least = 200us;
+    added.noise = command_noise;
     added.problem = one.time || !one.mismatch.empty() ? one.mismatch : "it was not timed.";
     if (one.failures > 0) added.problem = text("it failed in {}.", counted(one.failures, "run"));
     added.failed = !one.mismatch.empty() || one.failures > 0;
@@ -197,8 +199,9 @@ figure_set figures_in(const nlohmann::json& all, const std::string& file) {
 }
 
 figure_set read_figures(const std::string& file) {
-  return looks_like_json(file) ? figures_in(read_json(file), file)
-                               : figures_of(summarise(read_recording(file)));
+  input opened(file);
+  return looks_like_json(opened) ? figures_in(read_json(opened), file)
+                                 : figures_of(summarise(read_recording(opened)));
 }
 
 }  // namespace kerntime

@@ -20,6 +20,19 @@ struct process_noise {
 };
 inline constexpr process_noise gpu_noise{0.01, duration(250)};
 inline constexpr process_noise host_noise{0.05, duration(0.1)};
+inline constexpr process_noise command_noise{host_noise.share, duration(200'000)};
+
+// Only files of one kind can be compared.
+namespace file_kinds {
+inline constexpr const char* benchmarks = "a benchmark's result";
+inline constexpr const char* commands = "a comparison of commands";
+}  // namespace file_kinds
+
+// The GPU becomes part of a figure's name when either file has several.
+struct device_in_name {
+  std::string number;
+  std::size_t position = 0;
+};
 
 struct figure {
   std::string group;
@@ -34,7 +47,10 @@ struct figure {
   std::size_t calls = 0;   // where a change in their number is worth saying
   std::string cache = {};
   std::string problem = {};  // why it has no time
+  std::string remark = {};
+  device_in_name device = {};
   bool failed = false;
+  bool skipped = false;
   bool gated = true;
 };
 
@@ -45,6 +61,8 @@ struct figure_set {
   std::string driver = {};
   std::string cpu = {};
   std::vector<std::string> caveats = {};  // each goes on from the file's name: "is incomplete."
+  std::vector<std::string> gaps = {};     // the same, for what a gate cannot do without
+  bool lacked_a_gpu = false;
   std::vector<figure> figures = {};
 };
 
@@ -52,7 +70,7 @@ figure_set figures_of(const summary& run);
 figure_set figures_of(const result_set& set);
 figure_set figures_of(const comparison& compared);
 
-// From nvbench's or Google Benchmark's JSON. Throws, naming the file and the row, on a bad one.
+// From another tool's JSON. Throws if the file as a whole cannot be read.
 figure_set foreign_figures(const nlohmann::json& all, const std::string& file);
 
 // From a file of any of those kinds.

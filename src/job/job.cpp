@@ -1,8 +1,10 @@
 #include "job/job.hpp"
 
+#include "analysis/evidence.hpp"
 #include "analysis/quantile.hpp"
 #include "base/format.hpp"
 #include "base/strings.hpp"
+#include "base/units.hpp"
 
 namespace kerntime {
 namespace {
@@ -89,6 +91,8 @@ void job_builder::add(const std::string& file, const summary& run) {
     if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
   }
   timers_.add(rank, run.timers);
+  for (const std::string& gap : gaps_in_audit(run))
+    job_.gaps_in_audit.push_back(text("Rank {}: {}", rank, gap));
 }
 
 void job_builder::find_slowest() {
@@ -137,6 +141,10 @@ void job_builder::find_slowest() {
 job_summary job_builder::finish() && {
   for (u32 rank = 0; rank < job_.size; ++rank)
     ranks_.contains(rank) ? job_.ranks.push_back(ranks_[rank]) : job_.missing.push_back(rank);
+  if (!job_.missing.empty()) {
+    job_.gaps_in_audit.insert(job_.gaps_in_audit.begin(),
+                              text("There is no recording of {}.", ranks_text(job_.missing)));
+  }
   const std::vector<rank_summary>& ranks = job_.ranks;
   job_.wall = spread_of(ranks, [](auto& r) { return r.run.wall; });
   job_.gpu_busy = spread_of(ranks, [](auto& r) { return r.gpu_busy; });

@@ -64,6 +64,7 @@ struct job_summary {
   std::vector<named_spread> kernels;    // each rank's total, the largest first
   std::optional<slowest_rank> slowest;  // none for one rank, or if any was cut off
   std::vector<timer> timers;
+  std::vector<std::string> gaps_in_audit;
 
   bool complete() const {
     return missing.empty() && std::ranges::all_of(ranks, &rank_summary::complete);

@@ -6,6 +6,9 @@
 #include <ctime>
 #include <optional>
 
+#include "recorder/loaded_modules.hpp"
+#include "recorder/mpi_hooks.hpp"
+#include "recorder/next.hpp"
 #include "recorder/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -25,13 +28,16 @@ using maybe_time = std::optional<nanos>;
 
 bool within_budget(const stack_cache::entry& stack) {
   const u64 total = process_reads.load(std::memory_order_relaxed);
+  // A script's timers are found only through what it prints.
+  if (is_interpreted() && has_stopped_keeping_lines()) return false;
   return stack.uses < reads_per_stack &&
          total < (stack.uses < rare_stack_reads ? most_reads : reads_per_process);
 }
 
-u32 times_blocked() {
+[[gnu::noinline]] u32 times_blocked() {
   rusage usage{};
-  return getrusage(RUSAGE_THREAD, &usage) == 0 ? static_cast<u32>(usage.ru_nvcsw) + 1 : 0;
+  return syscall(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 ? static_cast<u32>(usage.ru_nvcsw) + 1
+                                                            : 0;
 }
 
 class observed_read {
@@ -51,15 +57,16 @@ class observed_read {
 
  private:
   bool prepare() {
-    if (this_thread.cuda_depth > 0 || this_thread.in_mpi || !attached()) return false;
+    if (this_thread.cuda_depth > 0 || !attached() || reads_for_itself(site_.return_address) ||
+        is_inside_mpi(site_))
+      return false;
     const entry_guard guard;
-    if (!guard || reads_for_itself(site_.return_address)) return false;
-    if (this_thread.log == nullptr && !within_window(now())) return false;
+    if (!guard || (this_thread.log == nullptr && !within_window(now()))) return false;
     log_ = thread_log::current();
     if (log_ == nullptr) return false;
     stack_ = log_->stacks.find(site_);
     if (stack_ != nullptr && stack_->uses == stack_is_spent) {
-      ++log_->slot().reads_left_out;
+      ++log_->status().reads_left_out;
       return false;
     }
     // Reads mostly alternate between start and stop. Unwinding before a start and after a stop
@@ -73,22 +80,23 @@ class observed_read {
   void unwind() {
     unwound_ = true;
     const nanos began = now();
-    if (!within_window(began)) return;
-    stack_ =
-        log_->stacks.add(*log_, site_, is_interpreted() ? interpreter_depth : stack_cache::deepest);
-    if (stack_ == nullptr) return;
-    row_.sleeps = times_blocked();
+    if (!within_window(began) || !log_->stacks.may_add()) return;
+    sheltered([&] {
+      stack_ = log_->stacks.add(*log_, site_,
+                                is_interpreted() ? interpreter_depth : stack_cache::deepest);
+      row_.sleeps = times_blocked();
+    });
     log_->write_span(span_type::recorder, began, now());
   }
 
   void finish(nanos value) {
     const entry_guard guard;
-
+    if (log_ != thread_log::existing()) return;  // a handler has forked, and this is the child
     row_.start = row_.clock == CLOCK_MONOTONIC ? value - settings().monotonic_origin : now();
     if (!within_window(row_.start)) return;
     if (stack_ == nullptr && !unwound_) unwind();
     if (stack_ == nullptr) {
-      ++log_->slot().reads_left_out;
+      ++log_->status().reads_left_out;
       return;
     }
     // A script's timers all share a few stacks, so their first reads are not enough.
@@ -101,7 +109,7 @@ class observed_read {
     } else {
       stack_->uses = stack_is_spent;
       row_.function = clock_function::left_out;
-      ++log_->slot().reads_left_out;
+      ++log_->status().reads_left_out;
     }
     row_.value = nanos(zigzag(to_word(value - spool::predicted_value(settings(), row_))));
     row_.stack = stack_->id;
@@ -115,11 +123,6 @@ class observed_read {
   stack_cache::entry* stack_ = nullptr;
   bool unwound_ = false;
 };
-
-constinit next_definition<int(timeval*, void*)> next_gettimeofday("gettimeofday");
-constinit next_definition<clock_t()> next_clock("clock");
-constinit next_definition<time_t(time_t*)> next_time("time");
-constinit next_definition<int(timespec*, int)> next_timespec_get("timespec_get");
 
 // glibc declares these parameters non-null, but the system calls accept null.
 template <class Value>

@@ -1,41 +1,71 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <atomic>
 #include <cerrno>
+#include <cstdint>
+
+#include "base/time.hpp"
 
 // Code in this folder runs inside the user's process, often inside its allocator, its signal
-// handlers or a CUDA call. It never throws or aborts, and the hooks never allocate.
+// handlers or a CUDA call. docs/inside-the-program.md states the rules that it keeps.
 #define KERNTIME_HOOK extern "C" __attribute__((visibility("default")))
+
+// For a name that the system's headers may turn into a macro or an inline function, depending on
+// build flags. The hook has a name of its own, and takes its symbol from an assembler label.
+#define KERNTIME_HOOK_AS(symbol, result, parameters)          \
+  KERNTIME_HOOK result hook_##symbol parameters asm(#symbol); \
+  result hook_##symbol parameters
 
 namespace kerntime::recorder {
 
 class thread_log;
+using address = std::uintptr_t;
+
+inline address word_at(address place) {
+  return *reinterpret_cast<const address*>(place);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Where a hook was called from.
+struct call_site {
+  address frame;
+  address return_address;
+};
+
+// Must be inlined into the hook itself.
+[[gnu::always_inline]] inline call_site caller() {
+  return {reinterpret_cast<address>(__builtin_frame_address(0)),
+          reinterpret_cast<address>(__builtin_return_address(0))};
+}
 
 struct thread_flags {
   thread_log* log;
+  nanos passed_over_since;  // when a hook first found the recorder busy, if it still is
   int cuda_depth;
-  bool recording;  // inside the recorder, so a hook reached from here only passes through
+  bool busy;  // inside the recorder, so a hook reached from here only passes through
   bool resolving;
-  bool in_mpi;
+  bool sheltered;
+  bool unwinding;
 };
+extern constinit thread_local thread_flags this_thread;
 
-// Initial-exec, since the general model may allocate on a thread's first access.
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local thread_flags this_thread;
+void note_passed_over();
 
 // Guards against re-entry and leaves errno as it was. False when already inside the recorder.
 class entry_guard {
  public:
-  entry_guard() : first_(!this_thread.recording), saved_errno_(errno) {
-    this_thread.recording = true;
+  entry_guard() : first_(!this_thread.busy), saved_errno_(errno) {
+    this_thread.busy = true;
     std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (!first_) note_passed_over();
   }
   entry_guard(const entry_guard&) = delete;
   entry_guard& operator=(const entry_guard&) = delete;
   ~entry_guard() {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (first_) this_thread.recording = false;
+    if (first_) {
+      this_thread.busy = false;
+      this_thread.passed_over_since = 0ns;
+    }
     errno = saved_errno_;
   }
 
@@ -44,30 +74,6 @@ class entry_guard {
  private:
   bool first_;
   int saved_errno_;
-};
-
-// The definition that a hook stands in front of.
-template <class Function>
-class next_definition {
- public:
-  constexpr explicit next_definition(const char* name) : name_(name) {}
-
-  // Null only when reached from within a look-up, as through an allocator that reads the clock.
-  Function* address() {
-    Function* found = address_.load(std::memory_order_relaxed);
-    if (found == nullptr && !this_thread.resolving) {
-      const entry_guard guard;
-      this_thread.resolving = true;
-      found = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
-      this_thread.resolving = false;
-      address_.store(found, std::memory_order_relaxed);
-    }
-    return found;
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> address_{nullptr};
 };
 
 }  // namespace kerntime::recorder

@@ -1,21 +1,18 @@
-// Observes where a process begins, where it turns to CUDA, and where it starts to exit.
+// Observes where a process begins, and where it starts to exit.
 
 #include "recorder/lifecycle.hpp"
 
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "recorder/gpu_tracing.hpp"
+#include "recorder/loader_hooks.hpp"
 #include "recorder/thread_log.hpp"
-#include "recording/modules.hpp"
 
 namespace kerntime::recorder {
 namespace {
-
-constinit thread_local nanos driver_request{};
-constinit next_definition<void*(const char*, int)> next_dlopen("dlopen");
 
 // exit() runs its thread's thread-local destructors before any atexit handler or static destructor.
 struct exit_observer {
@@ -23,12 +20,6 @@ struct exit_observer {
     if (syscall(SYS_gettid) == getpid()) note_exit_start();
   }
 };
-
-void in_forked_child() {
-  abandon_gpu_tracing_in_child();
-  thread_log::forget_all_in_child();
-  restart_in_child();
-}
 
 void note_exit() {
   spool::process_header* live = existing_header();
@@ -41,48 +32,27 @@ void note_exit() {
 
 [[gnu::constructor]] void on_load() {
   const entry_guard guard;
-  attach();
-  if (!attached()) return;
+  note_first_modules();
   thread_log::prepare();
-  pthread_atfork(nullptr, nullptr, in_forked_child);
+  attach();
+  std::at_quick_exit(note_exit);  // that runs no destructors, and passes the hook on _exit by
   // Otherwise the driver is loading the recorder, on some other thread.
-  if (syscall(SYS_gettid) == getpid()) {
+  if (attached() && syscall(SYS_gettid) == getpid()) {
     [[maybe_unused]] static thread_local const exit_observer observer;
   }
 }
 
 [[gnu::destructor]] void on_unload() { note_exit(); }
 
-[[gnu::noinline]] void note_library(const char* path) {
-  const entry_guard guard;
-  if (!guard || path == nullptr || !attached() || !file_name(path).starts_with("libcuda.so"))
-    return;
-  const nanos moment = now();
-  if (driver_request == 0ns || moment - driver_request > 20ms) driver_request = moment;
-  spool::process_header* live = header();
-  if (live == nullptr || std::exchange(live->driver_requested, true)) return;
-  const char* injected = std::getenv("CUDA_INJECTION64_PATH");
-  if (injected != nullptr && !contains(injected, "kerntime_recorder")) {
-    give_up_on_cuda(cuda_state::other_profiler, injected);
-  }
-}
-
 }  // namespace
-
-nanos driver_requested_at() { return driver_request; }
 
 void note_exit_start() {
   spool::process_header* live = existing_header();
   if (live == nullptr || live->info.exit_start > 0ns) return;
   live->info.exit_start = now();
+  account_for_lost_thread();
   const entry_guard guard;
-  if (guard && this_thread.log != nullptr) this_thread.log->polls.flush(*this_thread.log);
-}
-
-// This must end in a tail call: dlopen takes the search path ($ORIGIN, RUNPATH) from its caller.
-KERNTIME_HOOK void* dlopen(const char* path, int flags) noexcept {
-  note_library(path);
-  return next_dlopen.address()(path, flags);
+  if (thread_log* log = guard ? thread_log::existing() : nullptr) log->polls.flush(*log);
 }
 
 KERNTIME_HOOK void _exit(int status) {

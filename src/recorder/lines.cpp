@@ -22,6 +22,7 @@ constexpr nanos small_piece_cost = 15ns;
 
 constinit std::atomic<bool> timer_seen{false};
 constinit std::atomic<u64> bytes_kept{0};
+constinit std::atomic<bool> out_of_bytes{false};
 
 u64 shape_of(std::string_view line) {
   u64 hash = 0;
@@ -37,7 +38,10 @@ bool take_from_budget(line_budget& budget, std::string_view line) {
   if (fresh) --budget.fresh;
   if (kept >= (fresh ? fresh_lines_per_shape : lines_per_shape)) return false;
   const u64 limit = fresh || kept == 0 ? bytes_for_fresh_lines : bytes_for_any_line;
-  if (bytes_kept.load(std::memory_order_relaxed) >= limit) return false;
+  if (bytes_kept.load(std::memory_order_relaxed) >= limit) {
+    if (limit == bytes_for_fresh_lines) out_of_bytes = true;
+    return false;
+  }
   bytes_kept += line.size();
   ++kept;
   return true;
@@ -53,7 +57,7 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
     if (take_from_budget(log.lines, characters)) {
       log.write(spool::line{printed_at, characters});
     } else {
-      ++log.slot().lines_left_out;
+      ++log.status().lines_left_out;
     }
   }
   const bool is_heading = printed_at == 0ns && own.size() < 100 && trimmed(own).ends_with(':');
@@ -67,7 +71,7 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
 }
 
 spool::unfinished_line& line_of(thread_log& log, int descriptor) {
-  return log.slot().lines[descriptor == 1 ? 0 : 1];
+  return log.status().lines[descriptor == 1 ? 0 : 1];
 }
 
 // `moment` is zero if the clock has not been read yet.
@@ -105,8 +109,10 @@ void note_timer_read(thread_log& log) {
 
 bool is_watched(int descriptor) {
   return (descriptor == 1 || descriptor == 2) && timer_seen.load(std::memory_order_relaxed) &&
-         this_thread.cuda_depth == 0 && !this_thread.recording;
+         this_thread.cuda_depth == 0;
 }
+
+bool has_stopped_keeping_lines() { return out_of_bytes.load(std::memory_order_relaxed); }
 
 void watch_output(int descriptor, std::string_view printed) {
   thread_log* log = thread_log::current();
@@ -120,7 +126,7 @@ void watch_formatted_output(int descriptor, const char* pattern, va_list argumen
   thread_log* log = thread_log::current();
   if (log == nullptr) return;
   line_budget& budget = log->lines;
-  u64& left_out = log->slot().lines_left_out;
+  u64& left_out = log->status().lines_left_out;
   const spool::unfinished_line& line = line_of(*log, descriptor);
   if (pattern == budget.spent_pattern && budget.fresh == 0 && line.size == 0) {
     ++left_out;
@@ -146,7 +152,7 @@ void watch_formatted_output(int descriptor, const char* pattern, va_list argumen
 }
 
 void finish_lines(thread_log& log) {
-  for (spool::unfinished_line& line : log.slot().lines) end_line(log, line);
+  for (spool::unfinished_line& line : log.status().lines) end_line(log, line);
 }
 
 }  // namespace kerntime::recorder

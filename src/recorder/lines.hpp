@@ -24,6 +24,8 @@ struct line_budget {
 // Output is of no interest until some timer has been read.
 void note_timer_read(thread_log& log);
 bool is_watched(int descriptor);
+// Whether even lines of a new shape are now left out.
+bool has_stopped_keeping_lines();
 
 void watch_output(int descriptor, std::string_view printed);
 void watch_formatted_output(int descriptor, const char* pattern, va_list arguments);

@@ -1,49 +1,28 @@
-// Times the MPI calls that can wait for other ranks. Without this, a rank that waits would look as
-// busy as the one that it waits for.
-//
-// No MPI header is used, since the implementations' types differ. Every parameter of these
-// functions is an integer or a pointer, and none has more than twelve, so each hook passes on
-// twelve words; the callee ignores those that it does not take.
+#include "recorder/mpi_hooks.hpp"
 
-#include <cstdint>
-
+#include "base/strings.hpp"
+#include "recorder/redirect.hpp"
 #include "recorder/thread_log.hpp"
 
 namespace kerntime::recorder {
 namespace {
 
-using word = std::uintptr_t;
-using mpi_function = int(word, word, word, word, word, word, word, word, word, word, word, word);
+// An error handler may throw or jump out of a call, so no flag can say that the call is still open.
+// It is for as long as its return address is still on the stack.
+struct open_call {
+  address return_place;
+  address returns_to;
+};
+constinit thread_local open_call outermost{};
 
-constexpr int other_error = 16;
-
-// A library that was loaded privately, as mpi4py is, finds MPI only among its own dependencies.
-mpi_function* resolve(const char* name, void* caller) {
-  const entry_guard guard;
-  void* found = dlsym(RTLD_NEXT, name);
-  Dl_info module{};
-  if (found == nullptr && dladdr(caller, &module) != 0) {
-    if (void* handle = dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
-      found = dlsym(handle, name);
-  }
-  Dl_info own{};
-  const bool is_this_hook = found != nullptr && dladdr(found, &module) != 0 &&
-                            dladdr(reinterpret_cast<void*>(&resolve), &own) != 0 &&
-                            module.dli_fbase == own.dli_fbase;
-  return is_this_hook ? nullptr : reinterpret_cast<mpi_function*>(found);
-}
-
-template <class... Words>
-int timed_call(std::atomic<mpi_function*>& real, const char* name, void* caller, Words... words) {
-  if (real.load(std::memory_order_relaxed) == nullptr) real = resolve(name, caller);
-  mpi_function* function = real.load(std::memory_order_relaxed);
-  if (function == nullptr) return other_error;
-  if (!attached() || this_thread.in_mpi) return function(words...);
-
+address time_call(const redirection& hook, const arguments& words) {
+  const call_site site = caller();
+  if (!attached() || is_inside_mpi(site)) return hook.forward(words);
   const nanos began = now();
-  this_thread.in_mpi = true;
-  const int status = function(words...);
-  this_thread.in_mpi = false;
+  const address return_place = site.frame + sizeof(address);
+  outermost = {return_place, word_at(return_place)};
+  const address status = hook.forward(words);
+  outermost = {};
   const nanos ended = now();
   const entry_guard guard;
   if (!guard || (!within_window(began) && !within_window(ended))) return status;
@@ -51,65 +30,78 @@ int timed_call(std::atomic<mpi_function*>& real, const char* name, void* caller,
   return status;
 }
 
+redirection::handler* handler_for(std::string_view name) {
+  if (!name.starts_with("MPI_")) return nullptr;
+  name.remove_prefix(4);
+  if (name.ends_with("_c")) name.remove_suffix(2);  // MPI 4's forms for large counts
+  const bool waits = is_one_of(name, {"Allgather",
+                                      "Allgatherv",
+                                      "Allreduce",
+                                      "Alltoall",
+                                      "Alltoallv",
+                                      "Alltoallw",
+                                      "Barrier",
+                                      "Bcast",
+                                      "Cart_create",
+                                      "Comm_create",
+                                      "Comm_dup",
+                                      "Comm_split",
+                                      "Comm_split_type",
+                                      "Exscan",
+                                      "File_close",
+                                      "File_open",
+                                      "File_read_all",
+                                      "File_read_at_all",
+                                      "File_write_all",
+                                      "File_write_at_all",
+                                      "Finalize",
+                                      "Gather",
+                                      "Gatherv",
+                                      "Init",
+                                      "Init_thread",
+                                      "Mprobe",
+                                      "Mrecv",
+                                      "Neighbor_allgather",
+                                      "Neighbor_alltoall",
+                                      "Neighbor_alltoallv",
+                                      "Probe",
+                                      "Recv",
+                                      "Reduce",
+                                      "Reduce_scatter",
+                                      "Reduce_scatter_block",
+                                      "Scan",
+                                      "Scatter",
+                                      "Scatterv",
+                                      "Send",
+                                      "Sendrecv",
+                                      "Sendrecv_replace",
+                                      "Ssend",
+                                      "Wait",
+                                      "Waitall",
+                                      "Waitany",
+                                      "Waitsome",
+                                      "Win_allocate",
+                                      "Win_create",
+                                      "Win_fence",
+                                      "Win_free"});
+  return waits ? time_call : nullptr;
+}
+
 }  // namespace
 
-#define KERNTIME_MPI_HOOK(name)                                                                   \
-  KERNTIME_HOOK int MPI_##name(word a, word b, word c, word d, word e, word f, word g, word h,    \
-                               word i, word j, word k, word l) {                                  \
-    static constinit std::atomic<mpi_function*> real{nullptr};                                    \
-    return timed_call(real, "MPI_" #name, __builtin_return_address(0), a, b, c, d, e, f, g, h, i, \
-                      j, k, l);                                                                   \
-  }
+bool hook_mpi(const elf_image& library) {
+  if (!library.exports("MPI_Init")) return false;
+  redirect_exports(library, handler_for);
+  return true;
+}
 
-KERNTIME_MPI_HOOK(Allgather)
-KERNTIME_MPI_HOOK(Allgatherv)
-KERNTIME_MPI_HOOK(Allreduce)
-KERNTIME_MPI_HOOK(Alltoall)
-KERNTIME_MPI_HOOK(Alltoallv)
-KERNTIME_MPI_HOOK(Alltoallw)
-KERNTIME_MPI_HOOK(Barrier)
-KERNTIME_MPI_HOOK(Bcast)
-KERNTIME_MPI_HOOK(Cart_create)
-KERNTIME_MPI_HOOK(Comm_create)
-KERNTIME_MPI_HOOK(Comm_dup)
-KERNTIME_MPI_HOOK(Comm_split)
-KERNTIME_MPI_HOOK(Comm_split_type)
-KERNTIME_MPI_HOOK(Exscan)
-KERNTIME_MPI_HOOK(File_close)
-KERNTIME_MPI_HOOK(File_open)
-KERNTIME_MPI_HOOK(File_read_all)
-KERNTIME_MPI_HOOK(File_read_at_all)
-KERNTIME_MPI_HOOK(File_write_all)
-KERNTIME_MPI_HOOK(File_write_at_all)
-KERNTIME_MPI_HOOK(Finalize)
-KERNTIME_MPI_HOOK(Gather)
-KERNTIME_MPI_HOOK(Gatherv)
-KERNTIME_MPI_HOOK(Init)
-KERNTIME_MPI_HOOK(Init_thread)
-KERNTIME_MPI_HOOK(Mprobe)
-KERNTIME_MPI_HOOK(Mrecv)
-KERNTIME_MPI_HOOK(Neighbor_allgather)
-KERNTIME_MPI_HOOK(Neighbor_alltoall)
-KERNTIME_MPI_HOOK(Neighbor_alltoallv)
-KERNTIME_MPI_HOOK(Probe)
-KERNTIME_MPI_HOOK(Recv)
-KERNTIME_MPI_HOOK(Reduce)
-KERNTIME_MPI_HOOK(Reduce_scatter)
-KERNTIME_MPI_HOOK(Reduce_scatter_block)
-KERNTIME_MPI_HOOK(Scan)
-KERNTIME_MPI_HOOK(Scatter)
-KERNTIME_MPI_HOOK(Scatterv)
-KERNTIME_MPI_HOOK(Send)
-KERNTIME_MPI_HOOK(Sendrecv)
-KERNTIME_MPI_HOOK(Sendrecv_replace)
-KERNTIME_MPI_HOOK(Ssend)
-KERNTIME_MPI_HOOK(Wait)
-KERNTIME_MPI_HOOK(Waitall)
-KERNTIME_MPI_HOOK(Waitany)
-KERNTIME_MPI_HOOK(Waitsome)
-KERNTIME_MPI_HOOK(Win_allocate)
-KERNTIME_MPI_HOOK(Win_create)
-KERNTIME_MPI_HOOK(Win_fence)
-KERNTIME_MPI_HOOK(Win_free)
+bool is_inside_mpi(call_site site) {
+  constexpr address deepest_call = 1 << 20;  // anything further off is on another stack
+  if (outermost.return_place == 0) return false;
+  const address depth = outermost.return_place - sizeof(address) - site.frame;
+  if (depth == 0 || depth > deepest_call || word_at(outermost.return_place) != outermost.returns_to)
+    outermost = {};
+  return outermost.return_place != 0;
+}
 
 }  // namespace kerntime::recorder

@@ -4,9 +4,8 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <bit>
-#include <mutex>
-#include <set>
-#include <string>
+#include <cstdlib>
+#include <new>
 
 #include "recorder/thread_log.hpp"
 
@@ -39,7 +38,7 @@ class range_name {
 
  private:
   void add(u32 byte) {
-    if (size_ < bytes_.size()) bytes_[size_++] = static_cast<char>(byte);
+    if (size_ + 1 < bytes_.size()) bytes_[size_++] = static_cast<char>(byte);
   }
   void append(const char* characters) {
     for (; characters != nullptr && *characters != '\0'; ++characters)
@@ -59,7 +58,22 @@ class range_name {
 };
 
 constinit std::atomic<u64> last_range{0};
-constinit thread_local int depth = 0;
+
+// Each domain has its own depth. A place is free again when its ranges have all ended.
+struct open_ranges {
+  nvtxDomainHandle_t domain;
+  int depth;
+};
+constinit thread_local std::array<open_ranges, 16> open_by_domain{};
+
+int& depth_in(nvtxDomainHandle_t domain) {
+  auto place = std::ranges::find_if(
+      open_by_domain, [&](open_ranges open) { return open.depth > 0 && open.domain == domain; });
+  if (place == open_by_domain.end())
+    place = std::ranges::min_element(open_by_domain, {}, &open_ranges::depth);
+  place->domain = domain;
+  return place->depth;
+}
 
 void write_mark(mark_type type, u64 key, const range_name& name = {}) {
   const entry_guard guard;
@@ -71,11 +85,12 @@ void write_mark(mark_type type, u64 key, const range_name& name = {}) {
 
 int push(nvtxDomainHandle_t domain, const range_name& name) {
   write_mark(mark_type::range_push, reinterpret_cast<std::uintptr_t>(domain), name);
-  return depth++;
+  return depth_in(domain)++;
 }
 
 int pop(nvtxDomainHandle_t domain) {
   write_mark(mark_type::range_pop, reinterpret_cast<std::uintptr_t>(domain));
+  int& depth = depth_in(domain);
   return depth > 0 ? --depth : -1;
 }
 
@@ -87,13 +102,32 @@ nvtxRangeId_t start(const range_name& name) {
 
 void end(nvtxRangeId_t id) { write_mark(mark_type::range_end, id); }
 
+struct kept_name {
+  range_name name;
+  kept_name* next;
+};
+
 // A domain's or registered string's handle is the address of its text, kept for the process's life.
+// There is no lock for a forked child to inherit. Null, the default domain, if memory has run out.
+const char* kept_text(const range_name& name) {
+  static constinit std::array<std::atomic<kept_name*>, 1024> lists{};
+  auto& list = lists[std::hash<std::string_view>{}(name.view()) % lists.size()];
+  const entry_guard guard;
+  for (kept_name* first = list;;) {
+    for (const kept_name* known = first; known != nullptr; known = known->next) {
+      if (known->name.view() == name.view()) return known->name.view().data();
+    }
+    void* memory = std::malloc(sizeof(kept_name));
+    if (memory == nullptr) return nullptr;
+    auto* added = new (memory) kept_name{name, first};
+    if (list.compare_exchange_strong(first, added)) return added->name.view().data();
+    std::free(memory);
+  }
+}
+
 template <class Handle>
 Handle handle_of(const range_name& name) {
-  static constinit spin_lock lock;
-  const std::lock_guard held(lock);
-  static auto& texts = *new std::set<std::string>;
-  return reinterpret_cast<Handle>(const_cast<char*>(texts.emplace(name.view()).first->c_str()));
+  return reinterpret_cast<Handle>(const_cast<char*>(kept_text(name)));
 }
 
 class function_table {

@@ -1,8 +1,5 @@
 // glibc's stdio bypasses a hooked write, so the stdio calls are hooked too. Each hook makes the
 // program's own call unchanged and only looks on, so buffering, order and errors stay as they were.
-//
-// <cstdio> turns some of these names into macros or inline functions, depending on build flags, so
-// each hook has a name of its own and takes its symbol from an assembler label.
 
 #include <sys/uio.h>
 
@@ -11,12 +8,8 @@
 #include <cstring>
 #include <span>
 
-#include "recorder/hook.hpp"
 #include "recorder/lines.hpp"
-
-#define KERNTIME_HOOK_AS(symbol, result, parameters)          \
-  KERNTIME_HOOK result hook_##symbol parameters asm(#symbol); \
-  result hook_##symbol parameters
+#include "recorder/next.hpp"
 
 namespace kerntime::recorder {
 namespace {
@@ -29,7 +22,7 @@ int descriptor_of(FILE* stream) {
 void watch(int descriptor, const void* bytes, std::size_t size) {
   if (!is_watched(descriptor)) return;
   const entry_guard guard;
-  watch_output(descriptor, {static_cast<const char*>(bytes), size});
+  if (guard) watch_output(descriptor, {static_cast<const char*>(bytes), size});
 }
 
 template <class Print>
@@ -42,22 +35,21 @@ int watch_formatted(int descriptor, const char* pattern, va_list arguments, Prin
   if (result > 0) {
     const entry_guard guard;
     errno = errno_before;
-    watch_formatted_output(descriptor, pattern, again);
+    if (guard) watch_formatted_output(descriptor, pattern, again);
   }
   va_end(again);
   return result;
 }
 
 int print(FILE* stream, const char* pattern, va_list arguments) {
-  static constinit next_definition<int(FILE*, const char*, va_list)> next("vfprintf");
   return watch_formatted(descriptor_of(stream), pattern, arguments,
-                         [&] { return next.address()(stream, pattern, arguments); });
+                         [&] { return next_vfprintf.address()(stream, pattern, arguments); });
 }
 
 int print_checked(FILE* stream, int level, const char* pattern, va_list arguments) {
-  static constinit next_definition<int(FILE*, int, const char*, va_list)> next("__vfprintf_chk");
-  return watch_formatted(descriptor_of(stream), pattern, arguments,
-                         [&] { return next.address()(stream, level, pattern, arguments); });
+  return watch_formatted(descriptor_of(stream), pattern, arguments, [&] {
+    return next___vfprintf_chk.address()(stream, level, pattern, arguments);
+  });
 }
 
 using put_text = next_definition<int(const char*, FILE*)>;
@@ -69,23 +61,19 @@ int put(put_text& next, const char* characters, FILE* stream) {
   return result;
 }
 
-using put_character = next_definition<int(int, FILE*)>;
-int put(put_character& next, int character, FILE* stream) {
-  const int result = next.address()(character, stream);
+int put(int character, FILE* stream) {
+  const int result = next_putc.address()(character, stream);
   const auto byte = static_cast<char>(character);
   if (result != EOF) watch(descriptor_of(stream), &byte, 1);
   return result;
 }
 
-using put_items = next_definition<std::size_t(const void*, std::size_t, std::size_t, FILE*)>;
-std::size_t put(put_items& next, const void* items, std::size_t size, std::size_t count,
-                FILE* stream) {
+std::size_t put(next_definition<write_items>& next, const void* items, std::size_t size,
+                std::size_t count, FILE* stream) {
   const std::size_t written = next.address()(items, size, count, stream);
   watch(descriptor_of(stream), items, size * written);
   return written;
 }
-
-constinit put_character next_putc("putc");
 
 }  // namespace
 
@@ -139,8 +127,7 @@ KERNTIME_HOOK_AS(__fprintf_chk, int, (FILE * stream, int level, const char* patt
 }
 
 KERNTIME_HOOK_AS(puts, int, (const char* characters)) {
-  static constinit next_definition<int(const char*)> next("puts");
-  const int result = next.address()(characters);
+  const int result = next_puts.address()(characters);
   if (result >= 0 && is_watched(1)) {
     watch(1, characters, std::strlen(characters));
     watch(1, "\n", 1);
@@ -149,45 +136,35 @@ KERNTIME_HOOK_AS(puts, int, (const char* characters)) {
 }
 
 KERNTIME_HOOK_AS(fputs, int, (const char* characters, FILE* stream)) {
-  static constinit put_text next("fputs");
-  return put(next, characters, stream);
+  return put(next_fputs, characters, stream);
 }
 
 KERNTIME_HOOK_AS(fputs_unlocked, int, (const char* characters, FILE* stream)) {
-  static constinit put_text next("fputs_unlocked");
-  return put(next, characters, stream);
+  return put(next_fputs_unlocked, characters, stream);
 }
 
-KERNTIME_HOOK_AS(putc, int, (int character, FILE* stream)) {
-  return put(next_putc, character, stream);
-}
-KERNTIME_HOOK_AS(fputc, int, (int character, FILE* stream)) {
-  return put(next_putc, character, stream);
-}
-KERNTIME_HOOK_AS(putchar, int, (int character)) { return put(next_putc, character, stdout); }
+KERNTIME_HOOK_AS(putc, int, (int character, FILE* stream)) { return put(character, stream); }
+KERNTIME_HOOK_AS(fputc, int, (int character, FILE* stream)) { return put(character, stream); }
+KERNTIME_HOOK_AS(putchar, int, (int character)) { return put(character, stdout); }
 
 KERNTIME_HOOK_AS(fwrite, std::size_t,
                  (const void* items, std::size_t size, std::size_t count, FILE* stream)) {
-  static constinit put_items next("fwrite");
-  return put(next, items, size, count, stream);
+  return put(next_fwrite, items, size, count, stream);
 }
 
 KERNTIME_HOOK_AS(fwrite_unlocked, std::size_t,
                  (const void* items, std::size_t size, std::size_t count, FILE* stream)) {
-  static constinit put_items next("fwrite_unlocked");
-  return put(next, items, size, count, stream);
+  return put(next_fwrite_unlocked, items, size, count, stream);
 }
 
 KERNTIME_HOOK_AS(write, ssize_t, (int descriptor, const void* bytes, std::size_t size)) {
-  static constinit next_definition<ssize_t(int, const void*, std::size_t)> next("write");
-  const ssize_t written = next.address()(descriptor, bytes, size);
+  const ssize_t written = next_write.address()(descriptor, bytes, size);
   if (written > 0) watch(descriptor, bytes, static_cast<std::size_t>(written));
   return written;
 }
 
 KERNTIME_HOOK_AS(writev, ssize_t, (int descriptor, const iovec* parts, int count)) {
-  static constinit next_definition<ssize_t(int, const iovec*, int)> next("writev");
-  const ssize_t written = next.address()(descriptor, parts, count);
+  const ssize_t written = next_writev.address()(descriptor, parts, count);
   if (written <= 0) return written;
   auto left = static_cast<std::size_t>(written);
   for (const iovec& part : std::span(parts, static_cast<std::size_t>(count))) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "recorder/hook.hpp"
 #include "recorder/lines.hpp"
 #include "recorder/polls.hpp"
 #include "recorder/session.hpp"
@@ -9,21 +8,32 @@
 
 namespace kerntime::recorder {
 
-// One thread's slot in the spool, and its fixed-size caches. It lives in zeroed pages, which are
+// One thread's parts of the spool, and its fixed-size caches. It lives in zeroed pages, which are
 // touched only as they are needed, and passes to a later thread when its own ends.
+//
+// A signal handler may jump away between any two instructions, so each step leaves it consistent.
 class thread_log {
  public:
+  // Null unless the thread has one. A forked child has none, though it inherits the pointer.
+  static thread_log* existing() {
+    thread_log* log = this_thread.log;
+    return log != nullptr && log->is_this_processes() ? log : nullptr;
+  }
   // Null once the process cannot record. Call it under an entry_guard.
-  static thread_log* current() { return this_thread.log != nullptr ? this_thread.log : start(); }
+  static thread_log* current() {
+    thread_log* log = existing();
+    return log != nullptr ? log : start();
+  }
   static void prepare();
-  static void forget_all_in_child();
 
   template <class Entry>
   void write(const Entry& entry) {
-    if (slot_->block.size + spool::most_bytes(entry) > slot_->data.size() && !make_room()) return;
-    const char* end = spool::encode(slot_->data.data() + slot_->block.size, entry);
-    std::atomic_ref(slot_->block.size)
-        .store(static_cast<u32>(end - slot_->data.data()), std::memory_order_release);
+    spool::block* block = block_;
+    if (block->size + spool::most_bytes(entry) > block->data.size()) block = next_block();
+    if (block == nullptr) return;
+    const char* end = spool::encode(block->data.data() + block->size, entry);
+    std::atomic_ref(block->size)
+        .store(static_cast<u32>(end - block->data.data()), std::memory_order_release);
   }
 
   void write_span(span_type type, nanos start, nanos end) {
@@ -36,7 +46,7 @@ class thread_log {
   u32 constant_name(const char* characters);
   static u32 new_id();
 
-  spool::slot& slot() { return *slot_; }
+  spool::thread_status& status() { return *status_; }
 
   stack_cache stacks;
   line_budget lines;
@@ -49,14 +59,25 @@ class thread_log {
     u32 id;
   };
 
+  bool is_this_processes() const {
+    return process_ == this_process().header.load(std::memory_order_relaxed);
+  }
   static thread_log* start();
+  static thread_log* take_or_make();
   static void finish(void* log);
-  bool make_room();
+  spool::block* next_block();
   u32 name_by_key(u64 key, auto characters);
 
-  spool::slot* slot_;
+  const spool::process_header* process_;
+  spool::thread_status* status_;
+  spool::block* block_;
+  spool::block* last_block_;  // stays mapped, for a write that a handler interrupted
   thread_log* next_free_;
   std::array<cached_name, 1024> names_;
 };
+
+// Call it where a thread ends or exits. If the recorder is still marked as busy, a handler left it
+// by some way other than longjmp, and what the thread did since was not seen.
+void account_for_lost_thread();
 
 }  // namespace kerntime::recorder

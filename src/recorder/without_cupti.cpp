@@ -1,13 +1,12 @@
 // Built in place of cupti/ and nvtx.cpp where the CUDA toolkit's headers are missing.
 
-#include "recorder/hook.hpp"
-#include "recorder/lifecycle.hpp"
+#include "recorder/gpu_tracing.hpp"
 #include "recorder/session.hpp"
 
 namespace kerntime::recorder {
 
 void finish_gpu_tracing() {}
-void abandon_gpu_tracing_in_child() {}
+bool hook_cupti(const elf_image& /*library*/) { return false; }
 
 KERNTIME_HOOK int InitializeInjection() {
   const entry_guard guard;

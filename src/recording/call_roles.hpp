@@ -38,9 +38,10 @@ enum class call_role : u8 {
 inline constexpr u32 status_not_ready = 600;  // the same in the runtime and the driver
 inline constexpr u32 status_never_returned = ~u32{0};
 
-// The kernel itself went wrong, and the context is dead from then on.
+// The work on the GPU went wrong or was ended, and the context is dead from then on.
 inline bool is_device_fault(u32 status) {
-  return status == 700 || status == 702 || status == 710 || (status >= 714 && status <= 719);
+  return status == 226 || status == 700 || status == 702 || status == 710 ||
+         (status >= 714 && status <= 719) || status == 721 || status == 810 || status == 911;
 }
 
 // Without the "__" prefix and the "_ptsz", "_ptds" and "_vN" suffixes.

@@ -15,12 +15,13 @@ inline bool is_cuda_core(std::string_view path) {
 // Libraries that read clocks or time events for reasons of their own.
 inline bool keeps_own_time(std::string_view path) {
   return is_cuda_core(path) ||
-         starts_with_any(
-             file_name(path),
-             {"libcublas",   "libcudnn",     "libcufft",    "libcufile",  "libcurand",
-              "libcusolver", "libcusparse",  "libcutensor", "libnccl",    "libnvidia-",
-              "libnvrtc",    "libnvJitLink", "libnvshmem",  "libnvinfer", "libjemalloc",
-              "libtcmalloc", "libevent",     "libpmix",     "libucs.",    "libkerntime_recorder"});
+         starts_with_any(file_name(path), {"libcublas",   "libcudnn",    "libcufft",
+                                           "libcufile",   "libcurand",   "libcusolver",
+                                           "libcusparse", "libcutensor", "libnccl",
+                                           "libnvidia-",  "libnvrtc",    "libnvJitLink",
+                                           "libnvshmem",  "libnvinfer",  "libjemalloc",
+                                           "libtcmalloc", "libevent",    "libpmix",
+                                           "libucs.",     "libucm.",     "libkerntime_recorder"});
 }
 
 // Code that came with the system or the compiler, so never the place of a user's timer.

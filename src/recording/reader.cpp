@@ -1,5 +1,3 @@
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <zstd.h>
 
 #include <cstring>
@@ -37,26 +35,15 @@ constexpr std::size_t most_threads = 1'000'000;  // and processes
 
 class block_reader {
  public:
-  explicit block_reader(const std::string& path)
-      : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (!file_) {
-      throw error(text("cannot open '{}': {}", path, system_reason()),
-                  "Check the path; 'kerntime run -o FILE' saves a recording");
-    }
+  explicit block_reader(input& file) : path_(file.name()), file_(file) {
     check_signature();
-    check_size(file_bytes());
-  }
-
-  // Zero for a pipe.
-  u64 file_bytes() const {
-    struct stat status {};
-    return fstat(file_.number(), &status) == 0 ? static_cast<u64>(status.st_size) : 0;
+    check_size(file.size());
   }
 
   // Nothing where the file stops before a whole block.
   std::optional<std::string_view> next() {
     block_header header{};
-    if (read_fully(file_, &header, sizeof header, path_) < sizeof header) return {};
+    if (file_.read(&header, sizeof header) < sizeof header) return {};
     if (header.check != header.expected_check() || header.raw_bytes > max_raw_bytes ||
         header.stored_bytes > 2 * max_raw_bytes || header.compressed_bytes > header.stored_bytes ||
         header.raw_bytes / max_expansion > header.stored_bytes) {
@@ -64,7 +51,7 @@ class block_reader {
     }
     check_size(bytes_read_ += header.stored_bytes);  // a pipe has no size to check first
     stored_.resize(header.stored_bytes);
-    if (read_fully(file_, stored_.data(), stored_.size(), path_) < stored_.size()) return {};
+    if (file_.read(stored_.data(), stored_.size()) < stored_.size()) return {};
     raw_.resize(header.raw_bytes);
     if (ZSTD_decompressDCtx(zstd_.get(), raw_.data(), raw_.size(), stored_.data(),
                             header.compressed_bytes) != raw_.size()) {
@@ -75,7 +62,7 @@ class block_reader {
 
   bool at_end() {
     char byte = 0;
-    return read_fully(file_, &byte, 1, path_) == 0;
+    return file_.read(&byte, 1) == 0;
   }
 
  private:
@@ -85,7 +72,7 @@ class block_reader {
 
   void check_signature() {
     std::string head(magic.size() + sizeof version, '\0');
-    head.resize(read_fully(file_, head.data(), head.size(), path_));
+    head.resize(file_.read(head.data(), head.size()));
     const std::string remedy = "Give a file saved by 'kerntime run -o FILE'";
     if (head.empty()) throw error(text("'{}' is empty", path_), remedy);
     if (!magic.starts_with(head.substr(0, magic.size()))) {
@@ -104,7 +91,7 @@ class block_reader {
   }
 
   std::string path_;
-  descriptor file_;
+  input& file_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
   u64 bytes_read_ = 0;
   std::string stored_;
@@ -228,9 +215,10 @@ void keep_whole_part(recording& recorded, nanos until) {
 
 }  // namespace
 
-recording read_recording(const std::string& path) {
-  block_reader blocks(path);
-  assembler parts(blocks.file_bytes());
+recording read_recording(input& file) {
+  const std::string& path = file.name();
+  block_reader blocks(file);
+  assembler parts(file.size());
   while (!parts.ended) {
     const auto block = blocks.next();
     if (!block) break;

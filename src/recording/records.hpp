@@ -85,7 +85,15 @@ struct frame_row {
 };
 
 enum class ending : u8 { exited, replaced_by_exec, vanished, still_running, last = still_running };
-enum class cut_reason : u8 { none, spool_limit, disk_full, last = disk_full };
+enum class cut_reason : u8 {
+  none,
+  spool_limit,
+  disk_full,
+  own_profiler,  // the program began to use CUPTI itself
+  lost_thread,   // a signal handler left the recorder in a way that it cannot follow
+  unsearched,    // only the search of its output for timers stopped early
+  last = unsearched
+};
 enum class cuda_state : u8 {
   unused,
   traced,
@@ -218,6 +226,8 @@ struct op_kind {
   direction way = direction::none;
   host_memory memory = host_memory::none;
 
+  // A kernel's direction says whether it can launch others from the GPU, which CUPTI does not see.
+  bool is_parent_kernel() const { return type == op_type::kernel && way == direction::on_device; }
   u64 blocks() const { return u64{grid_x} * grid_y * grid_z; }
   static auto fields(auto& r) {
     return std::tie(r.type, r.finished, r.device, r.context, r.stream, r.name, r.grid_x, r.grid_y,

@@ -36,10 +36,12 @@ doc::section opening(const difference& found) {
   if (counts.empty()) counts = {"nothing is timed in both"};
   const std::size_t failures = found.gate_failures();
   doc::section section{
-      "kerntime: " + joined(counts, ", "), failures > 0 ? tone::alarm : tone::strong, {}};
+      "kerntime: " + joined(counts, ", "), found.fails_gate() ? tone::alarm : tone::strong, {}};
   if (failures > 0) {
     section.heading +=
         text("; {} the {} gate", counted(failures, "fails", "fail"), gate_text(found));
+  } else if (found.lacks_evidence()) {
+    section.heading += text("; the {} gate fails for lack of evidence", gate_text(found));
   } else if (found.options.fail_above) {
     section.heading += text("; the {} gate is passed", gate_text(found));
   }
@@ -47,6 +49,9 @@ doc::section opening(const difference& found) {
       doc::paragraph{text("From {} to {}", found.old_file, found.new_file), 1, tone::quiet});
   for (const std::string& warning : found.warnings)
     section.blocks.emplace_back(doc::paragraph{"Warning: " + warning, 1, tone::plain, true});
+  if (failures == 0 && found.lacks_evidence())
+    section.blocks.emplace_back(
+        doc::paragraph{"To pass on what could be compared, add --allow-incomplete.", 1});
   const auto noisy = static_cast<std::size_t>(
       std::ranges::count_if(found.changes, &change::may_pass_gate_by_noise));
   if (noisy > 0)
@@ -152,7 +157,8 @@ json as_json(const difference& found) {
            {"old", found.old_file},
            {"new", found.new_file},
            {"fail_above", if_known(found.options.fail_above)},
-           {"gate_failed", found.gate_failures() > 0},
+           {"gate_failed", found.fails_gate()},
+           {"complete", found.gaps.empty()},
            {"warnings", found.warnings}};
   all["changes"] = json_list(found.changes, [](const change& c) {
     return json{{"group", c.group},           {"name", c.name},

@@ -1,9 +1,7 @@
 #include "results/json_file.hpp"
 
-#include <fcntl.h>
 #include <iconv.h>
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -18,14 +16,6 @@ namespace {
 constexpr std::size_t largest_file = 200'000'000;
 constexpr int deepest_nesting = 64;
 constexpr const char* save_again = "Save it again, to a file of its own";
-
-std::string front_of(const std::string& file, std::size_t bytes) {
-  const descriptor source(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!source) throw error(text("cannot open '{}': {}", file, system_reason()), "Check the path");
-  std::string front(bytes, '\0');
-  front.resize(read_fully(source, front.data(), bytes, file));
-  return front;
-}
 
 // As PowerShell saves redirected output.
 std::string from_utf16(std::string_view bytes, const std::string& file) {
@@ -85,11 +75,8 @@ std::string mended(std::string_view rest, const std::string& file) {
 
 }  // namespace
 
-bool looks_like_json(const std::string& file) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(file, unreadable))
-    return false;  // looking would use up a pipe
-  const std::string front = front_of(file, 4096);
+bool looks_like_json(input& file) {
+  const std::string_view front = file.peek(4096);
   const std::size_t first =
       front.find_first_not_of(std::string_view(" \t\r\n\xef\xbb\xbf\xff\xfe\0", 10));
   return first != std::string::npos && (front[first] == '{' || front[first] == '[');
@@ -111,14 +98,20 @@ nlohmann::json parse_json(std::string_view bytes, const std::string& file) {
   }
 }
 
+nlohmann::json read_json(input& file) {
+  std::size_t wanted = file.size() + 4096;
+  while (file.size() <= largest_file && wanted <= largest_file &&
+         file.peek(wanted).size() == wanted)
+    wanted = std::min(4 * wanted, largest_file + 1);
+  if (file.size() > largest_file || file.peek(wanted).size() > largest_file)
+    throw error(text("'{}' is larger than 200 MB", file.name()),
+                "Save fewer benchmarks in one file");
+  return parse_json(file.peek(wanted), file.name());
+}
+
 nlohmann::json read_json(const std::string& file) {
-  std::error_code unreadable;
-  const std::uintmax_t size = std::filesystem::file_size(file, unreadable);
-  if (unreadable)
-    throw error(text("cannot read '{}': {}", file, unreadable.message()), "Check the path");
-  if (size > largest_file)
-    throw error(text("'{}' is larger than 200 MB", file), "Save fewer benchmarks in one file");
-  return parse_json(front_of(file, size), file);
+  input opened(file);
+  return read_json(opened);
 }
 
 std::string schema_of(const nlohmann::json& all) {
@@ -127,13 +120,16 @@ std::string schema_of(const nlohmann::json& all) {
 }
 
 std::string foreign_tool(const nlohmann::json& all) {
-  const auto rows = all.find("benchmarks");
-  if (rows == all.end() || !rows->is_array()) return "";
-  const auto some_have = [&](const char* key) {
-    return std::any_of(rows->begin(), rows->end(), [&](auto& row) { return row.contains(key); });
+  const auto some_have = [&](const char* list, const char* key) {
+    const auto rows = all.find(list);
+    return rows != all.end() && rows->is_array() &&
+           std::any_of(rows->begin(), rows->end(), [&](auto& row) { return row.contains(key); });
   };
-  if (some_have("states")) return "nvbench";
-  return all.contains("context") || some_have("real_time") ? "Google Benchmark" : "";
+  if (some_have("benchmarks", "states")) return "nvbench";
+  if (some_have("benchmarks", "stats")) return "pytest-benchmark";
+  if (some_have("results", "command") && schema_of(all).empty()) return "hyperfine";
+  const bool has_context = all.contains("benchmarks") && all.contains("context");
+  return has_context || some_have("benchmarks", "real_time") ? "Google Benchmark" : "";
 }
 
 void refuse_json(const nlohmann::json& all, const std::string& file) {
@@ -142,10 +138,10 @@ void refuse_json(const nlohmann::json& all, const std::string& file) {
                 "Give the file that it was made from");
   if (const std::string tool = foreign_tool(all); !tool.empty())
     throw error(text("'{}' is from {}", file, tool), "Only 'kerntime diff' reads such files");
-  throw error(text("'{}' is not a kerntime recording or result, nor a result of nvbench or Google "
-                   "Benchmark",
+  throw error(text("'{}' is not a kerntime recording or result, nor a result of nvbench, Google "
+                   "Benchmark, hyperfine or pytest-benchmark",
                    file),
-              "Give a file saved by 'kerntime run -o', a benchmark's --json, or --benchmark_out");
+              "Give a file saved by 'kerntime run -o', or the JSON that one of those tools saves");
 }
 
 }  // namespace kerntime

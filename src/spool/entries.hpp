@@ -6,11 +6,18 @@
 
 #include "recording/varint.hpp"
 
-// What a thread writes to its slot: a tag, then the fields. Times on CUPTI's clock count from
+// What a thread writes to its blocks: a tag, then the fields. Times on CUPTI's clock count from
 // control::realtime_origin, all others from control::monotonic_origin.
 namespace kerntime::spool {
 
 inline constexpr std::size_t max_text_bytes = 8000;
+
+// The entries that follow in this block are this thread's.
+struct owner {
+  u32 tid;
+
+  static auto fields(auto& r) { return std::tie(r.tid); }
+};
 
 // Name and stack ids are unique within a process, and each thread defines those that it uses.
 struct name {
@@ -55,6 +62,20 @@ struct op : timed {  // CUPTI's clock
   }
 };
 
+// Read from a buffer that CUPTI still had. It counts only if that buffer never comes back.
+struct early_op {
+  op work;
+  u32 buffer = 0;
+
+  static auto fields(auto& r) { return std::tuple_cat(op::fields(r.work), std::tie(r.buffer)); }
+};
+
+struct buffer_returned {
+  u32 buffer;
+
+  static auto fields(auto& r) { return std::tie(r.buffer); }
+};
+
 struct overhead : span_row {  // CUPTI's clock
   u32 tid = 0;
 
@@ -95,9 +116,26 @@ struct line {
   static auto fields(auto& r) { return std::tie(r.start, r.characters); }
 };
 
+// A kernel whose code can launch others from the GPU.
+struct parent_kernel {
+  u32 name;
+
+  static auto fields(auto& r) { return std::tie(r.name); }
+};
+
+// Each process numbers the GPUs in its own way, so their UUIDs tell them apart.
+struct gpu : device_row {
+  u64 uuid_low = 0, uuid_high = 0;
+
+  static auto fields(auto& r) {
+    return std::tuple_cat(device_row::fields(r), std::tie(r.uuid_low, r.uuid_high));
+  }
+};
+
 // migration_row is on CUPTI's clock. Rows carry the spool's name and stack ids.
 using entry = std::variant<name, frame, call, op, overhead, clock_pair, mark, line, span_row,
-                           read_row, elapsed_row, migration_row, device_row, stream_row>;
+                           read_row, elapsed_row, migration_row, gpu, stream_row, owner,
+                           parent_kernel, early_op, buffer_returned>;
 
 template <class Entry, std::size_t Tag = 0>
 constexpr char tag_of() {

@@ -9,14 +9,15 @@
 // The spool: a private folder through which recorded processes hand their records to the launcher.
 // Both sides come from one build, so unlike the recording's format this layout is free to change.
 //
-//   control      settings, and the bytes used so far; shared by all processes
-//   started      a FIFO that takes the pid of each process that starts CUDA
-//   PID-N.live   a process's header, then a slot per thread. Mapped shared, so whatever kills the
-//                process, what it wrote here survives.
-//   PID-N.data   slots that filled up, appended
+//   records   a sparse file: `control`, and then the parts that processes have claimed, each of
+//             whole pages. They are mapped shared, so whatever kills a process, what it wrote
+//             survives.
+//   started   a FIFO that takes the pid of each process that starts CUDA
 namespace kerntime::spool {
 
 inline constexpr const char* folder_variable = "KERNTIME_SPOOL";
+inline constexpr const char* records_file = "/records";
+inline constexpr const char* started_file = "/started";
 
 enum class profiler_range : u8 { follow, wait, ignore };
 
@@ -24,12 +25,16 @@ struct control {
   nanos monotonic_origin;
   nanos realtime_origin;
   interval window;
+  u64 page_bytes;
   u64 byte_limit;
+  std::atomic<u64> room;  // the disk's limit, which the launcher keeps up to date
   profiler_range range;
   bool watch_output;
+  std::array<char, 65> host;  // another machine that sees this file shares none of its memory
   std::atomic<u32> first_pid;
   std::atomic<bool> recorder_loaded;
   std::atomic<u32> processes_lost;
+  std::atomic<u32> last_process;
   std::atomic<u64> bytes_used;
 };
 
@@ -39,11 +44,29 @@ inline nanos predicted_value(const control& run, const read_row& read) {
   return read.clock == CLOCK_MONOTONIC ? run.monotonic_origin + read.start : 0ns;
 }
 
+// A part whose process died before filling it in stays `unused`.
+enum class part_type : u32 { unused, process, thread, block };
+
+struct part_header {
+  part_type type;  // written last
+  u32 bytes;
+  u32 process;  // unlike a pid, this does not recur after exec
+  u64 offset;
+};
+
+// The oldest kernel that has been on the GPU for a while without ending.
+struct stalled_kernel {
+  u32 correlation;  // written last; 0 if there is none
+  op_kind kind;
+};
+
 struct process_header {
-  std::atomic<bool> ready;
+  static constexpr part_type type = part_type::process;
+  part_header part;
   process_row info;  // its string ids are unset, and `end` is the last sign of life
   bool driver_requested;
   nanos blind_from;  // when CUDA came into use without being traced
+  stalled_kernel stalled;
   std::array<char, 1024> program;
   std::array<char, 512> cuda_detail;
 };
@@ -55,28 +78,27 @@ struct unfinished_line {
   std::array<char, 500> characters;
 };
 
-struct block_header {
+// What a thread is in the middle of, should the process end there. It passes to a later thread when
+// its own ends.
+struct thread_status {
+  static constexpr part_type type = part_type::thread;
+  part_header part;
   u32 tid;
-  u32 slot;
-  u32 sequence;  // tells a block that was appended but not yet cleared from its slot
-  u32 size;
-};
-
-// Parts of the live file start at multiples of this, which suits pages of up to 64 KiB.
-inline constexpr std::size_t part_bytes = 1 << 16;
-inline constexpr std::size_t slot_data_bytes = 30 << 10;
-
-struct slot {
   std::array<unfinished_line, 2> lines;  // standard output and error
-  // What the thread is in the middle of, should the process end there. Zero for nothing.
-  nanos open_startup;
+  nanos open_startup;                    // zero for none
   nanos open_call;
   u32 open_call_name;
   u64 reads_left_out;
   u64 lines_left_out;
-  block_header block;
-  std::array<char, slot_data_bytes> data;  // directly after `block`, to be appended in one write
 };
-static_assert(sizeof(slot) <= part_bytes && sizeof(process_header) <= part_bytes);
+
+// Entries, as in entries.hpp. The first says whose they are.
+struct block {
+  static constexpr part_type type = part_type::block;
+  part_header part;
+  u32 size;
+  std::array<char, (32 << 10) - 32> data;
+};
+static_assert(sizeof(block) == 32 << 10);
 
 }  // namespace kerntime::spool

@@ -161,8 +161,9 @@ TEST_F(Diff, ReadsFilesAsTheyAreReallySaved) {
 TEST_F(Diff, AnythingElseGetsAnErrorThatNamesTheCause) {
   for (const auto& [making, words] :
        {std::pair("head -c 2000 nvbench.json", "stops part-way"),
-        {"sed 's/\"ns\"/\"min\"/' google_benchmark.json", "time_unit 'min'"},
-        {"sed 's/\"real_time\"/\"time\"/' google_benchmark.json", "'sum/n:4096' has no real_time"},
+        {"sed -E 's/\"(ns|us|ms)\"/\"min\"/; /error_/d' google_benchmark.json", "time_unit 'min'"},
+        {"sed 's/\"real_time\"/\"time\"/; /error_/d' google_benchmark.json",
+         "'sum/n:4096': it has no real_time"},
         {"sed '0,/\"major\": 1/s//\"major\": 2/' nvbench.json", "version 2"},
         {"echo '{\"results\": []}'", "nor a result of nvbench"},
         {"printf '%0100d' 0 | tr 0 '['", "nested too deeply"},
@@ -181,6 +182,88 @@ TEST_F(Diff, AnythingElseGetsAnErrorThatNamesTheCause) {
   EXPECT_TRUE(
       mentions(shell("kerntime diff --fail-above 2 scopes.json scopes.json").err, "like 2%"));
   EXPECT_EQ(shell("kerntime diff scopes.json scopes.json -o ./scopes.json").status, 2);
+}
+
+class OtherTools : public Diff {
+ protected:
+  OtherTools() { shell("cp $S/tests/results/*.json ."); }
+  json pair(const char* name, int status) {
+    return diff(text("{0}.old.json {0}.new.json", name), status);
+  }
+};
+
+TEST_F(OtherTools, EachSlowdownIsCaught) {
+  for (const auto& [name, verdicts, share] : {std::tuple("manual_time", "slower", 0.08),
+                                              {"one_nan", "slower", 0.5},
+                                              {"second_gpu", "slower", 0.3},
+                                              {"nvbench_2021", "slower", 0.3},
+                                              {"hyperfine", "slower", 0.5},
+                                              {"pytest_benchmark", "slower", 0.5},
+                                              {"same_name", "same,same,slower", 1.0}}) {
+    const json changes = pair(name, 1)["changes"];
+    ASSERT_EQ(column(changes, "verdict"), verdicts) << name;
+    EXPECT_NEAR(changes.back()["change"].get<double>(), share, 0.005) << name;
+    EXPECT_EQ(changes.back()["fails_gate"], true);
+    diff(text("{0}.old.json {0}.old.json", name), 0);
+  }
+}
+
+TEST_F(OtherTools, ABadRowCostsOnlyItself) {
+  EXPECT_EQ(column(pair("one_nan", 1)["untimed"], "name"), "BM_scan/manual_time");
+  edit("one_nan.old.json", [](json& all) { all["benchmarks"][0] = 7; });
+  const json found = diff("--allow-incomplete one_nan.old.json new.json", 0);
+  EXPECT_EQ(column(found["changes"], "name"), "BM_scan/manual_time");
+  EXPECT_TRUE(mentions(found["warnings"].dump(), "number 1, that cannot be read"));
+}
+
+TEST_F(OtherTools, ASecondGpuIsAddedAndASkipGivesItsReason) {
+  EXPECT_TRUE(mentions(column(pair("second_gpu", 1)["added"], "name"), "on GPU 1"));
+  const outcome skipped = shell("kerntime diff all_skipped.{old,new}.json");
+  EXPECT_EQ(skipped.status, 2);
+  EXPECT_TRUE(mentions(skipped.err, "skipped: needs two GPUs"));
+}
+
+TEST_F(OtherTools, NamesakesPairOffInAnyOrderAndWithoutNumbers) {
+  edit("same_name.new.json",
+       [](json& all) { std::swap(all["benchmarks"][0], all["benchmarks"][2]); });
+  EXPECT_EQ(column(diff("same_name.old.json new.json", 1)["changes"], "verdict"),
+            "same,same,slower");
+  edit("same_name.new.json", [](json& all) {
+    for (json& row : all["benchmarks"])
+      row.erase("family_index"), row.erase("per_family_instance_index");
+  });
+  EXPECT_EQ(column(diff("same_name.old.json new.json", 1)["changes"], "verdict"),
+            "same,same,slower");
+}
+
+TEST_F(OtherTools, ACommandThatNowFailsFailsTheGate) {
+  edit("hyperfine.old.json", [](json& all) { all["results"][0]["exit_codes"][2] = nullptr; });
+  EXPECT_EQ(diff("hyperfine.old.json new.json", 1)["untimed"].at(0)["fails_gate"], true);
+}
+
+TEST_F(OtherTools, AnInfiniteDeviationIsNotTakenForNone) {
+  for (const json& infinite : {json("inf"), json()}) {
+    edit("nvbench.json", [&](json& all) {
+      for (json& summary : all["benchmarks"][0]["states"][2]["summaries"]) {
+        const std::string tag = summary["tag"];
+        if (is_one_of(tag, {"nv/cold/time/gpu/median", "nv/cold/time/gpu/mean"}))
+          summary["data"][0]["value"] = "0.000113";
+        if (tag == "nv/cold/time/gpu/stdev/relative") summary["data"][0]["value"] = infinite;
+      }
+    });
+    const json row = diff("nvbench.json new.json", 0)["changes"][1];
+    EXPECT_EQ(row["verdict"], "unclear");
+    EXPECT_TRUE(mentions(row["remark"], "too few samples"));
+  }
+}
+
+TEST_F(OtherTools, PipesAreRead) {
+  diff("<(cat manual_time.old.json) <(cat manual_time.new.json)", 1);
+  diff("<(cat regressions.slower.json) regressions.json", 0);
+  diff("<(cat $S/tests/recordings/train.kerntime) $S/tests/recordings/train.kerntime", 0);
+  EXPECT_EQ(shell("cat square.json | kerntime report /dev/stdin").out,
+            shell("kerntime report square.json").out);
+  EXPECT_TRUE(mentions(shell("kerntime diff <(yes [) square.json").err, "larger than 200 MB"));
 }
 
 TEST_F(Diff, ComparesTimersByScope) {

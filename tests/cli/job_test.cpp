@@ -69,7 +69,12 @@ TEST_F(Job, EachLaunchersRankNamesTheFile) {
        {std::pair("SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=8", 3),
         {"PMI_RANK=4 PMI_SIZE=8", 4},
         {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8", 5},
-        {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 RANK=6 WORLD_SIZE=8", 6}}) {
+        {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 RANK=6 WORLD_SIZE=8", 6},
+        {"RANK=0 WORLD_SIZE=1 OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2", 1},
+        {"RANK=0 WORLD_SIZE=2 PMI_RANK=2 PMI_SIZE=4", 2},
+        // Whichever was set further in counts.
+        {"RANK=0 LOCAL_RANK=0 WORLD_SIZE=8 timeout 9 env PMI_RANK=7 PMI_SIZE=8", 7},
+        {"PMI_RANK=1 PMI_SIZE=2 timeout 9 env RANK=9 WORLD_SIZE=16", 9}}) {
     const outcome ran = shell(text("{} kerntime run -o '%h/100%%-%r.%p' true", variables));
     EXPECT_EQ(ran.err, "");
     EXPECT_EQ(report(text("$(uname -n)/100%-{}.[0-9]*", rank))["job"]["rank"], rank);
@@ -107,6 +112,26 @@ TEST_F(Job, MissingDamagedAndStaleRanksAreNamedAndTheRestReported) {
        {"4 of 6 ranks", "ranks 0, 3", "'out/0.kerntime' is not", "second recording of rank 1"})
     EXPECT_TRUE(mentions(words, part));
   EXPECT_TRUE(mentions(shell("kerntime report --format csv out/*").out, "\n3,,\"missing\","));
+}
+
+TEST_F(Job, SlurmsInteractiveShellIsNoRank) {
+  const std::string step = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1234 ";
+  EXPECT_TRUE(
+      mentions(shell(step + "SLURM_TASK_PID=$$ kerntime run -o a.kerntime true").err, "Where "));
+  EXPECT_EQ(shell(step + "sh -c 'SLURM_TASK_PID=$$ exec kerntime run -o a.kerntime true'").status,
+            125);
+}
+
+TEST_F(Job, WithoutAnIdAPauseTellsJobsApart) {
+  for (const char* launcher :
+       {"PMI_SIZE=2 PMI_RANK", "TORCHELASTIC_RUN_ID=none WORLD_SIZE=2 RANK"}) {
+    shell(text("rank() {{ {}=$1 kerntime run -o out/%r.kerntime true; }}; rank 0 & rank 1; wait",
+               launcher));
+    EXPECT_EQ(report()["complete"], true);
+    shell(text("sleep 1; {}=0 kerntime run -o out/%r.kerntime true", launcher));
+    EXPECT_EQ(report()["missing_ranks"], json({1}));
+    EXPECT_TRUE(mentions(report()["left_out"].at(0), "'out/1.kerntime' is from an earlier job"));
+  }
 }
 
 TEST_F(Job, WhenARankCrashesTheOthersAreKeptAndNoneIsCalledSlow) {

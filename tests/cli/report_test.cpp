@@ -105,5 +105,22 @@ TEST_F(Report, AFullDiskSparesTheOutput) {
   EXPECT_EQ(shell("ls -A; cat kept").out, "kept\nold\n");
 }
 
+TEST_F(Report, ADescriptorsNameIsWrittenToAndNotReplaced) {
+  for (const char* name : {"/dev/stdout", "/dev/fd/1", "link"}) {
+    shell(std::string("ln -sf /dev/stdout link; echo earlier >log; { kerntime report "
+                      "$S/tests/recordings/naive_timer.kerntime -o ") +
+          name + "; echo later; } >>log");
+    const std::string log = read_file(*this / "log");
+    EXPECT_TRUE(log.starts_with("earlier\nkerntime: ") && log.ends_with("\nlater\n")) << log;
+  }
+}
+
+TEST_F(Report, ANewFileFollowsTheUmaskWithoutChangingIt) {
+  EXPECT_EQ(
+      shell("umask 027; kerntime report $S/tests/recordings/square.json -o a; stat -c %a a").out,
+      "640\n");
+  EXPECT_EQ(shell("nm $B/lib/libkerntime.a | grep -cw umask").out, "0\n");
+}
+
 }  // namespace
 }  // namespace kerntime::testing

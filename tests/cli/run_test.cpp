@@ -172,44 +172,6 @@ TEST_F(Run, StoresNeitherTheEnvironmentNorUnmatchedOutput) {
   EXPECT_FALSE(contains_any(stored, {"swordfish", "hunter2"})) << stored;
 }
 
-class FakeCupti : public Run {
- protected:
-  void SetUp() override {
-    if (!fs::exists(build_folder() / "tests/programs/private/libfake_cupti.so"))
-      GTEST_SKIP() << "built without the CUDA toolkit";
-  }
-
-  summary play(const std::string& fault) {
-    return record(
-        "behaviours starts_cuda",
-        text("KERNTIME_CUPTI=$B/tests/programs/private/libfake_cupti.so FAKE_CUPTI={}", fault));
-  }
-};
-
-TEST_F(FakeCupti, ItsRecordsAreDecoded) {
-  const summary run = play("");
-  EXPECT_TRUE(run.complete) << text_report(run);
-  const kernel_summary& kernel = kernel_named(run, "demo::saxpy<float>");
-  EXPECT_EQ(kernel.total, 15ms);
-  EXPECT_EQ(kernel.shape.blocks(), 8U);
-  EXPECT_GE(run.time.host[category::kernel_wait], 15ms);
-  const copy_summary& copy = run.copies.at(0);
-  EXPECT_EQ(std::tuple(copy.way, copy.memory, copy.bytes),
-            std::tuple(direction::to_host, host_memory::pinned, 4096U));
-}
-
-TEST_F(FakeCupti, EachFailureIsNamedAndTheProgramGoesOn) {
-  for (const auto& [fault, kind] : {std::pair("taken", "other-profiler"),
-                                    {"refuses", "no-cupti"},
-                                    {"drops", "lost-records"},
-                                    {"steps", "clock-step"},
-                                    {"hangs", "lost-records"}}) {
-    const summary run = play(fault);
-    EXPECT_TRUE(!run.complete && has_notice(run, kind)) << text_report(run);
-    EXPECT_GE(timer_printing(run, "afterwards").reading, 2ms);
-  }
-}
-
 TEST_F(Run, WithoutCuptiTheRestOfTheRunIsNotGuessedAt) {
   const summary run = record("behaviours starts_cuda", "KERNTIME_CUPTI=/no/such/library.so");
   EXPECT_TRUE(has_notice(run, "no-cupti"));

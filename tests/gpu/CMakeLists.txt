@@ -15,6 +15,18 @@ kerntime_program(old_style tests/programs programs/old_style.cu)
 target_link_libraries(old_style PRIVATE kerntime::cutil)
 target_compile_options(old_style PRIVATE -Wno-deprecated-declarations)  # as CUDA 12 calls them
 
+kerntime_program(unseen tests/programs programs/unseen.cu)
+set_target_properties(unseen PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+find_library(KERNTIME_CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${KERNTIME_CUPTI_INCLUDE}/../lib64)
+if(KERNTIME_CUPTI_LIBRARY)
+  kerntime_program(own_profiler tests/programs programs/own_profiler.cu)
+  target_link_libraries(own_profiler PRIVATE kerntime::bench kerntime_cupti_headers ${KERNTIME_CUPTI_LIBRARY})
+endif()
+if(TARGET CUDA::cublas AND TARGET CUDA::cufft AND TARGET CUDA::cusparse)
+  kerntime_program(libraries tests/programs programs/libraries.cu)
+  target_link_libraries(libraries PRIVATE kerntime::bench CUDA::cublas CUDA::cufft CUDA::cusparse)
+endif()
+
 if(MPI_FOUND)
   kerntime_program(gpu_ranks tests/programs programs/gpu_ranks.cu)
   target_include_directories(gpu_ranks SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})

@@ -163,6 +163,35 @@ TEST_P(Recording, ADeathLosesLittleAndSaysSo) {
   }
 }
 
+TEST_P(Recording, WorkLaunchedFromTheGpuIsSaidToBeUnseen) {
+  for (const std::string name : {"children", "graph_from_device"}) {
+    const summary family = run("unseen." + name, "unseen " + name);
+    SCOPED_TRACE(text_report(family));
+    EXPECT_TRUE(!family.complete && has_notice(family, "device-launches"));
+    EXPECT_FALSE(timer_printing(family, "family").judged);
+    EXPECT_GT(family.time.gpu.unknown, 90ms);
+    EXPECT_TRUE(timer_printing(family, "plain").is_wrong());
+  }
+}
+
+TEST_P(Recording, AHungKernelIsNamedAndTheFinishedOnesAreKept) {
+  const summary hung = run("unseen.hangs", "unseen hangs");
+  EXPECT_EQ(kernel_named(hung, "spin").count, 100U);
+  EXPECT_TRUE(mentions(text_report(hung), "had not finished stuck,"));
+}
+
+TEST_P(Recording, AGraphMadeBeforeRecordingBeganIsSeenWhole) {
+  const summary loops = run("unseen.loop_in_ranges", "--profiler-range wait unseen loop_in_ranges");
+  EXPECT_EQ(kernel_named(loops, "count_down").count, 60U);
+  EXPECT_TRUE(loops.complete) << text_report(loops);
+}
+
+TEST_P(Recording, TheProgramsOwnProfilerEndsTheRecordingOfGpuWork) {
+  const summary shared = run("own_profiler.later", "own_profiler later");
+  EXPECT_EQ(kernel_named(shared, "empty").count, 100U);
+  EXPECT_TRUE(mentions(text_report(shared), "started a profiler of its own"));
+}
+
 TEST_P(Recording, WithoutAGpuOrUnderAnotherToolOneSentenceSaysSo) {
   const summary hidden = run("no_device", "naive_timer", "CUDA_VISIBLE_DEVICES=");
   ASSERT_EQ(hidden.notices.size(), 1U);

@@ -118,18 +118,31 @@ void loads_a_library() {
 void starts_cuda() {
   void* tool = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
   reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
-  if (void* fake = dlopen("libfake_cupti.so", RTLD_NOW | RTLD_NOLOAD))
+  const char* stand_in = std::getenv("KERNTIME_CUPTI");
+  if (void* fake = stand_in == nullptr ? nullptr : dlopen(stand_in, RTLD_NOW | RTLD_NOLOAD))
     reinterpret_cast<void (*)()>(dlsym(fake, "play"))();
   timed_nap("afterwards");
+}
+
+// The name that it asks for is also the soname of the copy that the recorder has loaded.
+void brings_its_own_cupti() {
+  starts_cuda();
+  void* own = dlopen("libnewer_cupti.so", RTLD_NOW);
+  std::printf("has the new function %d\n", dlsym(own, "cuptiAddedLater") != nullptr ? 1 : 0);
+  using subscribe = int(void**, void (*)(), void*);
+  void* handle = nullptr;
+  std::printf("subscribed %d\n", reinterpret_cast<subscribe*>(dlsym(own, "cuptiSubscribe"))(
+                                     &handle, [] {}, nullptr));
+  timed_nap("unseen");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_scenario(
-      argc, argv,
-      {SCENARIO(mixed_output), SCENARIO(writes_for_ever), SCENARIO(crashes), SCENARIO(is_killed),
-       SCENARIO(exits_at_once), SCENARIO(forks_and_execs), SCENARIO(counts_signals),
-       SCENARIO(slow_exit), SCENARIO(closes_descriptors), SCENARIO(reads_for_ever),
-       SCENARIO(three_naps), SCENARIO(loads_a_library), SCENARIO(starts_cuda)});
+  return run_scenario(argc, argv,
+                      {SCENARIO(mixed_output), SCENARIO(writes_for_ever), SCENARIO(crashes),
+                       SCENARIO(is_killed), SCENARIO(exits_at_once), SCENARIO(forks_and_execs),
+                       SCENARIO(counts_signals), SCENARIO(slow_exit), SCENARIO(closes_descriptors),
+                       SCENARIO(reads_for_ever), SCENARIO(three_naps), SCENARIO(loads_a_library),
+                       SCENARIO(starts_cuda), SCENARIO(brings_its_own_cupti)});
 }

@@ -1,28 +1,32 @@
 // Stands in for CUPTI, so that the recorder's decoding and its failure paths run without a GPU.
-// FAKE_CUPTI chooses what goes wrong: taken, refuses, drops, steps or hangs.
+// FAKE_CUPTI chooses what goes wrong; mode_is() is asked for each choice.
 #include <cupti.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <mutex>
 #include <string_view>
 
+static_assert(sizeof(CUpti_ActivityKernel9) <= 384 && sizeof(CUpti_ActivityDevice4) <= 384);
+
 namespace {
 
-enum : CUpti_CallbackId { launch_id = 1, wait_id, copy_id };
+enum : CUpti_CallbackId { launch_id = 1, wait_id, copy_id, graph_id };
 
 CUpti_CallbackFunc on_callback = nullptr;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
-constexpr std::size_t record_bytes = 512;
+constexpr std::size_t record_bytes = 384;
 std::mutex buffer_lock;
 uint8_t* buffer = nullptr;
 std::size_t used = 0;
 std::atomic<std::size_t> dropped{0};
 std::atomic<uint64_t> clock_offset{0};
+constexpr uint32_t pending_bit = 1 << 23;
 
 bool mode_is(std::string_view mode) {
   const char* chosen = std::getenv("FAKE_CUPTI");
@@ -32,30 +36,39 @@ bool mode_is(std::string_view mode) {
 uint64_t now() {
   timespec time{};
   clock_gettime(CLOCK_REALTIME, &time);
-  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec) +
-         clock_offset;
+  const auto reading =
+      static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+  static const uint64_t first = reading;
+  return reading + clock_offset + (mode_is("drifts") ? (reading - first) / 200 : 0);
 }
 
 template <class Record>
-void add_record(Record record, CUpti_ActivityKind kind, uint32_t correlation,
-                uint64_t nanoseconds) {
-  record.kind = kind;
+void add_record(Record record, uint32_t kind) {
+  const std::lock_guard lock(buffer_lock);
+  std::size_t size = 0;
+  if (buffer == nullptr) request_buffer(&buffer, &size, &size);
+  std::memcpy(buffer + used, &record, sizeof record);
+  std::memcpy(buffer + used, &kind, sizeof kind);
+  used += record_bytes;
+}
+
+template <class Record>
+void add_record(Record record, uint32_t kind, uint32_t correlation, uint64_t nanoseconds) {
   record.correlationId = correlation;
   record.contextId = 1;
   record.streamId = 7;
   record.start = now();
   record.end = record.start + nanoseconds;
-  const std::lock_guard lock(buffer_lock);
-  std::size_t size = 0;
-  if (buffer == nullptr) request_buffer(&buffer, &size, &size);
-  std::memcpy(buffer + used, &record, sizeof record);
-  used += record_bytes;
+  if (nanoseconds == 0) record.start = record.end = 0;
+  add_record(record, kind);
 }
 
 template <class Body>
 void call(CUpti_CallbackId id, uint32_t correlation, Body body) {
-  int status = 0;
+  int status = id == wait_id && mode_is("leaks") ? 721 : 0;
+  void* arguments[2] = {};
   CUpti_CallbackData data{};
+  data.functionParams = arguments;
   data.correlationId = correlation;
   data.contextUid = 1;
   data.functionReturnValue = &status;
@@ -71,6 +84,13 @@ void call(CUpti_CallbackId id, uint32_t correlation, Body body) {
 extern "C" void play() {
   if (on_callback == nullptr) return;
   on_callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, nullptr);
+  if (const char* card = std::getenv("FAKE_GPU")) {
+    CUpti_ActivityDevice4 device{};
+    device.name = card;
+    device.uuid.bytes[0] = card[0];
+    add_record(device, CUPTI_ACTIVITY_KIND_DEVICE);
+  }
+  if (mode_is("drifts")) usleep(350'000);
   for (uint32_t i = 0; i < 3; ++i) {
     CUpti_ActivityKernel9 kernel{};
     kernel.name = "_ZN4demo5saxpyIfEEvPT_i";
@@ -92,20 +112,38 @@ extern "C" void play() {
   copy.dstKind = CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
   copy.bytes = 4096;
   call(copy_id, 30, [&] { add_record(copy, CUPTI_ACTIVITY_KIND_MEMCPY, 30, 1000); });
+  if (mode_is("drifts")) usleep(150'000);
+  if (mode_is("loses_a_graph")) call(graph_id, 40, [] {});
+  if (mode_is("never_ends")) {
+    CUpti_ActivityKernel9 kernel{};
+    kernel.name = "stuck";
+    call(launch_id, 50,
+         [&] { add_record(kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL | pending_bit, 50, 0); });
+    call(wait_id, 51, [] { usleep(800'000), raise(SIGKILL); });
+  }
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
-                           void* /*data*/) {
-  if (mode_is("taken")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+#ifdef IS_NEWER
+extern "C" int cuptiAddedLater() { return 0; }
+#endif
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/,
+                           [[maybe_unused]] CUpti_CallbackFunc callback, void* /*data*/) {
+#ifdef IS_NEWER  // the driver accepts only the copy that was started first
+  if (std::getenv("KERNTIME_CUPTI") != nullptr)
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+#endif
+  if (mode_is("taken") || on_callback != nullptr)
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   if (mode_is("refuses")) return CUPTI_ERROR_NOT_INITIALIZED;
   on_callback = callback;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
-  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id > copy_id) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id > graph_id) return CUPTI_ERROR_INVALID_PARAMETER;
   const char* names[] = {"", "__cudaLaunchKernel_ptsz_v13000", "cudaDeviceSynchronize_v3020",
-                         "cudaMemcpy_v3020"};
+                         "cudaMemcpy_v3020", "cudaGraphLaunch_v10000"};
   *name = names[id];
   return CUPTI_SUCCESS;
 }
@@ -119,6 +157,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityFlushAll(uint32_t /*flags*/) {
   while (mode_is("hangs")) pause();
+  if (mode_is("never_ends")) return CUPTI_SUCCESS;
   const std::lock_guard lock(buffer_lock);
   if (buffer != nullptr) complete_buffer(nullptr, 0, buffer, used, used);
   buffer = nullptr;
@@ -128,8 +167,12 @@ CUptiResult cuptiActivityFlushAll(uint32_t /*flags*/) {
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t* records, size_t size, CUpti_Activity** record) {
   uint8_t* next = *record == nullptr ? records : reinterpret_cast<uint8_t*>(*record) + record_bytes;
+  if (next >= records + size) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  uint32_t kind = 0;
+  std::memcpy(&kind, next, sizeof kind);
+  if (kind == 0 || (kind & pending_bit) != 0) return CUPTI_ERROR_INVALID_KIND;
   *record = reinterpret_cast<CUpti_Activity*>(next);
-  return next < records + size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, uint32_t, size_t* count) {
@@ -143,7 +186,7 @@ CUptiResult cuptiGetTimestamp(uint64_t* timestamp) {
 }
 
 CUptiResult cuptiGetVersion(uint32_t* version) {
-  *version = CUPTI_API_VERSION;
+  *version = mode_is("is_old") ? 19 : CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
 }
 
@@ -166,4 +209,7 @@ CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream, uint8_t, uint32_t*) {
   return CUPTI_ERROR_INVALID_STREAM;
 }
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType) { return CUPTI_SUCCESS; }
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) { return CUPTI_SUCCESS; }
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
+  on_callback = nullptr;
+  return CUPTI_SUCCESS;
+}

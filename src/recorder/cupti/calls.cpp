@@ -19,11 +19,11 @@ constexpr u32 interpreter_event_depth = 12;
 struct traced_call {
   call_role role = call_role::trivial;
   bool per_thread_stream = false;
+  bool makes_graph = false;
   const char* name = nullptr;
 };
 
 constinit std::array<std::array<traced_call, most_callback_ids>, 2> traced_calls{};
-constinit std::atomic<bool> ignoring{false};
 constinit std::atomic<bool> migrations_started{false};
 constinit std::atomic<bool> device_faulted{false};
 
@@ -32,7 +32,7 @@ struct thread_calls {
   nanos nested_entered;
   u32 stack;
 };
-[[gnu::tls_model("initial-exec")]] constinit thread_local thread_calls this_call{};
+constinit thread_local thread_calls this_call{};
 
 auto& calls_of(CUpti_CallbackDomain domain) {
   return traced_calls[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 0 : 1];
@@ -95,10 +95,12 @@ void add_arguments(spool::call& call, const CUpti_CallbackData& data, const trac
 u32 stack_of(thread_log& log, call_site site) {
   const stack_cache::entry* stack = log.stacks.find(site);
   if (stack != nullptr) return stack->id;
+  if (!log.stacks.may_add()) return 0;
   const nanos began = now();
-  stack =
-      log.stacks.add(log, site, is_interpreted() ? interpreter_event_depth : stack_cache::deepest);
-  if (stack == nullptr) return 0;
+  sheltered([&] {
+    stack = log.stacks.add(log, site,
+                           is_interpreted() ? interpreter_event_depth : stack_cache::deepest);
+  });
   log.write_span(span_type::recorder, began, now());
   return stack->id;
 }
@@ -125,7 +127,9 @@ void end_startup(thread_log& log) {
   if (moment - ended < longest_runtime_startup) log.write_span(span_type::startup, ended, moment);
 }
 
-void on_entry(thread_log& log, const traced_call& traced, call_site site) {
+void on_entry(thread_log& log, const traced_call& traced, u32 correlation, call_site site) {
+  note_submission(correlation);
+  if (traced.makes_graph) expect_graphs();
   if (this_call.startup_ended > 0ns) end_startup(log);
   if (!migrations_started.load(std::memory_order_relaxed) && !migrations_started.exchange(true)) {
     const nanos began = now();
@@ -138,18 +142,18 @@ void on_entry(thread_log& log, const traced_call& traced, call_site site) {
     log.write_span(span_type::recorder, began, now());
   }
   this_call.stack = traced.role == call_role::event_record ? stack_of(log, site) : 0;
-  log.slot().open_call_name = log.constant_name(traced.name);
-  log.slot().open_call = now();
+  log.status().open_call_name = log.constant_name(traced.name);
+  log.status().open_call = now();
 }
 
 void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackData& data,
                call_site site) {
   spool::call call;
-  call.start = std::exchange(log.slot().open_call, 0ns);
+  call.start = std::exchange(log.status().open_call, 0ns);
   if (call.start == 0ns) return;
   call.duration = now() - call.start;
   if (within_window(call.start) || within_window(call.end())) {
-    call.name = log.slot().open_call_name;
+    call.name = log.status().open_call_name;
     if (data.functionReturnValue != nullptr)
       call.status = *static_cast<const u32*>(data.functionReturnValue);
     if (is_device_fault(call.status)) device_faulted = true;
@@ -181,21 +185,32 @@ void on_driver_started() {
   const entry_guard guard;
   header()->info.cuda = cuda_state::traced;
   thread_log* log = thread_log::current();
-  if (log == nullptr || log->slot().open_startup == 0ns) return;
+  if (log == nullptr || log->status().open_startup == 0ns) return;
   this_call.startup_ended = now();
-  log->write_span(span_type::startup, std::exchange(log->slot().open_startup, 0ns),
+  log->write_span(span_type::startup, std::exchange(log->status().open_startup, 0ns),
                   this_call.startup_ended);
+}
+
+void on_module_loaded(const CUpti_ResourceData& data) {
+  const entry_guard guard;
+  const auto* module = static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+  thread_log* log = guard ? thread_log::current() : nullptr;
+  if (log != nullptr && module != nullptr && module->pCubin != nullptr)
+    write_parent_kernels(*log, {module->pCubin, module->cubinSize});
 }
 
 }  // namespace
 
-void ignore_callbacks() { ignoring = true; }
 bool has_device_faulted() { return device_faulted; }
 
 void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* details) {
-  if (ignoring.load(std::memory_order_relaxed)) return;
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE) return on_driver_started();
+  if (!this_process().tracing_gpu.load(std::memory_order_relaxed)) return;
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    return id == CUPTI_CBID_RESOURCE_MODULE_LOADED
+               ? on_module_loaded(*static_cast<const CUpti_ResourceData*>(details))
+               : on_driver_started();
+  }
   if (id >= most_callback_ids) return;
   const traced_call& traced = calls_of(domain)[id];
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
@@ -210,7 +225,7 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   if (nested) {
     on_nested(*log, traced.role, entering);
   } else if (entering) {
-    on_entry(*log, traced, caller());
+    on_entry(*log, traced, data.correlationId, caller());
   } else {
     on_return(*log, traced, data, caller());
   }
@@ -223,13 +238,13 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber) {
       if (cupti.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr)
         continue;
       const traced_call traced{role_of(plain_call_name(name)), std::strstr(name, "_pt") != nullptr,
-                               name};
+                               std::strstr(name, "GraphInstantiate") != nullptr, name};
       calls_of(domain)[id] = traced;
       if (traced.role != call_role::trivial) cupti.cuptiEnableCallback(1, subscriber, domain, id);
     }
   }
-  cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                            CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+  for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED})
+    cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
 }
 
 }  // namespace kerntime::recorder

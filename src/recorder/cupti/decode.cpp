@@ -3,6 +3,9 @@
 
 #include "recorder/cupti/decode.hpp"
 
+#include <cstring>
+
+#include "recorder/cupti/tracing.hpp"
 #include "recorder/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -88,6 +91,15 @@ spool::op memset_from(const CUpti_ActivityMemset4& record) {
   return op;
 }
 
+spool::gpu device_from(thread_log& log, const CUpti_ActivityDevice4& record) {
+  spool::gpu device{
+      {record.id, record.name != nullptr ? log.name(record.name) : 0, record.numMultiprocessors}};
+  const char* uuid = record.isMigEnabled != 0 ? record.migUuid.bytes : record.uuid.bytes;
+  std::memcpy(&device.uuid_low, uuid, sizeof(u64));
+  std::memcpy(&device.uuid_high, uuid + sizeof(u64), sizeof(u64));
+  return device;
+}
+
 stream_row stream_from(const CUpti_ActivityStream& record) {
   stream_row stream{record.streamId, record.contextId, stream_type::unknown};
   if (record.flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT) stream.type = stream_type::blocking;
@@ -138,29 +150,34 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-bool write_activity(thread_log& log, const CUpti_Activity& record) {
-  switch (record.kind) {
+std::optional<spool::op> op_in(thread_log& log, const CUpti_Activity& record,
+                               CUpti_ActivityKind kind) {
+  switch (kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      log.write(kernel_from(log, as<CUpti_ActivityKernel9>(record)));
-      break;
+      return kernel_from(log, as<CUpti_ActivityKernel9>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-      log.write(copy_from(as<CUpti_ActivityMemcpy5>(record)));
-      break;
+      return copy_from(as<CUpti_ActivityMemcpy5>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      log.write(copy_from(as<CUpti_ActivityMemcpyPtoP4>(record)));
-      break;
+      return copy_from(as<CUpti_ActivityMemcpyPtoP4>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET:
-      log.write(memset_from(as<CUpti_ActivityMemset4>(record)));
-      break;
+      return memset_from(as<CUpti_ActivityMemset4>(record));
+    default:
+      return {};
+  }
+}
+
+bool write_activity(thread_log& log, const CUpti_Activity& record) {
+  if (const std::optional<spool::op> op = op_in(log, record, record.kind)) {
+    if (is_wanted(op->correlation)) log.write(*op);
+    return true;
+  }
+  switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_STREAM:
       log.write(stream_from(as<CUpti_ActivityStream>(record)));
       break;
-    case CUPTI_ACTIVITY_KIND_DEVICE: {
-      const auto& device = as<CUpti_ActivityDevice4>(record);
-      log.write(device_row{device.id, device.name != nullptr ? log.name(device.name) : 0,
-                           device.numMultiprocessors});
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+      log.write(device_from(log, as<CUpti_ActivityDevice4>(record)));
       break;
-    }
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       write_overhead(log, as<CUpti_ActivityOverhead>(record));
       break;

@@ -1,13 +1,15 @@
 // All flushing happens on one thread of kerntime's own. The program's threads only ask, and wait a
 // bounded time, so a stuck driver or an exit from a signal handler cannot hang them.
 
+#include <linux/futex.h>
 #include <pthread.h>
-#include <semaphore.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "recorder/cupti/tracing.hpp"
-#include "recorder/lifecycle.hpp"
+#include "recorder/gpu_tracing.hpp"
 #include "recorder/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -18,19 +20,17 @@ constexpr nanos wait_for_running_work = 1s;
 constexpr nanos wait_for_flusher = 3s;
 
 struct flusher {
-  sem_t wake{};
+  CUpti_SubscriberHandle subscriber = nullptr;
   std::atomic<bool> running{false};
   std::atomic<bool> finishing{false};
+  std::atomic<bool> releasing{false};
   std::atomic<bool> given_up{false};
-  std::atomic<u64> requested{0};
-  std::atomic<u64> served{0};
+  std::atomic<u32> requested{0};  // the flusher sleeps on this
+  std::atomic<u32> served{0};
 };
 constinit flusher state;
 
-void nap(nanos length) {
-  const timespec time{0, length.count()};
-  nanosleep(&time, nullptr);
-}
+bool is_running() { return state.running && this_process().tracing_gpu; }
 
 // CUPTI's clock can be stepped. The narrowest of a few readings ties it to the monotonic one.
 void log_clocks() {
@@ -59,35 +59,41 @@ void final_flush() {
   header()->info.gpu_flushed = true;
 }
 
+void release() {
+  stop_activities();
+  cupti.cuptiUnsubscribe(state.subscriber);
+  cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
 void* run(void* /*unused*/) {
-  this_thread.recording = true;
+  this_thread.busy = true;
   pthread_setname_np(pthread_self(), "kerntime");
   log_clocks();
-  for (;;) {
-    timespec deadline{};
-    read_system_clock(CLOCK_REALTIME, &deadline);
-    const nanos at = as_nanos(deadline) + period;
-    deadline = {at / 1s, (at % 1s).count()};
-    sem_timedwait(&state.wake, &deadline);
-
-    const u64 request = state.requested;
+  for (bool released = false; !released;) {
+    const timespec patience{0, period.count()};
+    syscall(SYS_futex, &state.requested, FUTEX_WAIT_PRIVATE, state.served.load(), &patience);
+    const u32 request = state.requested;
     const bool asked = request != state.served;
     if (state.finishing && !asked) continue;
+    released = state.releasing;
     follow_window();
     log_clocks();
     if (header()->info.cuda == cuda_state::traced) {
       cupti.cuptiActivityFlushAll(0);
-      if (state.finishing) final_flush();
+      if (state.finishing || released) final_flush();
+      if (thread_log* log = asked ? nullptr : thread_log::current()) look_into_held_buffers(*log);
     }
+    if (released) release();
     header()->info.end = now();
     state.served = request;
   }
+  return nullptr;
 }
 
 }  // namespace
 
-void start_flusher() {
-  sem_init(&state.wake, 0, 0);
+void start_flusher(CUpti_SubscriberHandle subscriber) {
+  state.subscriber = subscriber;
   sigset_t all;
   sigset_t before;
   sigfillset(&all);  // the program's signals must go to its own threads
@@ -99,9 +105,9 @@ void start_flusher() {
 }
 
 void flush_now() {
-  if (!state.running || state.given_up) return;
-  const u64 request = ++state.requested;
-  sem_post(&state.wake);
+  if (!is_running() || state.given_up) return;
+  const u32 request = ++state.requested;
+  syscall(SYS_futex, &state.requested, FUTEX_WAKE_PRIVATE, 1);
   const nanos deadline = now() + wait_for_flusher;
   while (state.served < request && now() < deadline) nap(50us);
   state.given_up = state.served < request;
@@ -109,16 +115,26 @@ void flush_now() {
 
 void finish_gpu_tracing() {
   // Later calls, as from static destructors, flush again only if there is new work.
-  if (!state.running || (state.finishing.exchange(true) && !has_work_in_flight())) return;
+  if (!is_running() || (state.finishing.exchange(true) && !has_work_in_flight())) return;
   const entry_guard guard;
   const nanos began = now();
   flush_now();
-  if (guard && this_thread.log != nullptr)
-    this_thread.log->write_span(span_type::recorder, began, now());
+  if (thread_log* log = guard ? thread_log::existing() : nullptr)
+    log->write_span(span_type::recorder, began, now());
 }
 
-void abandon_gpu_tracing_in_child() {
-  if (state.running.exchange(false)) ignore_callbacks();
+void release_cupti() {
+  if (!this_process().tracing_gpu) return;
+  spool::process_header& live = *header();
+  // Reads and output are still recorded, so that later timers are listed, though not judged.
+  live.blind_from = now();
+  if (live.info.cut == cut_reason::none) {
+    live.info.cut_at = live.blind_from;
+    live.info.cut = cut_reason::own_profiler;
+  }
+  state.releasing = true;
+  state.running ? flush_now() : release();
+  this_process().tracing_gpu = false;
 }
 
 }  // namespace kerntime::recorder

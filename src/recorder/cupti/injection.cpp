@@ -1,8 +1,12 @@
+#include <pthread.h>
+
 #include <cstdlib>
 #include <cstring>
 
 #include "recorder/cupti/tracing.hpp"
+#include "recorder/gpu_tracing.hpp"
 #include "recorder/lifecycle.hpp"
+#include "recorder/loader_hooks.hpp"
 #include "recorder/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -30,8 +34,10 @@ bool start_cupti(process_row& info) {
   // Subscribing comes first: it is what fails if another tool has CUPTI.
   CUpti_SubscriberHandle subscriber = nullptr;
   CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, nullptr);
+  this_process().tracing_gpu = result == CUPTI_SUCCESS;
   if (result == CUPTI_SUCCESS) result = start_activities();
   if (result != CUPTI_SUCCESS) {
+    this_process().tracing_gpu = false;
     if (subscriber != nullptr) cupti.cuptiUnsubscribe(subscriber);
     const bool taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     give_up_on_cuda(taken ? cuda_state::other_profiler : cuda_state::cupti_refused,
@@ -39,7 +45,22 @@ bool start_cupti(process_row& info) {
     return false;
   }
   enable_callbacks(subscriber);
+  info.cuda = cuda_state::no_device;  // until the driver says that it has started
+  start_flusher(subscriber);
   return true;
+}
+
+bool start_tracing(process_row& info) {
+  if (!claim_cupti()) {
+    give_up_on_cuda(cuda_state::other_profiler, "the program's own, through CUPTI");
+    return false;
+  }
+  int cancellable = 0;  // finding CUPTI passes cancellation points
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+  const bool started = start_cupti(info);
+  settle_claim(started);
+  pthread_setcancelstate(cancellable, nullptr);
+  return started;
 }
 
 }  // namespace
@@ -54,18 +75,16 @@ KERNTIME_HOOK int InitializeInjection() {
   if (log == nullptr) return 1;
   announce_cuda_process();
   process_row& info = header()->info;
-  if (!start_cupti(info)) return 1;
+  if (!start_tracing(info)) return 1;
 
-  info.cuda = cuda_state::no_device;  // until the driver says that it has started
   info.launches_block = launches_block();
-  start_flusher();
   // Registered after the runtime's own handlers, so it runs while the driver is still whole.
   std::atexit([] {
     note_exit_start();
     finish_gpu_tracing();
   });
   const nanos requested = driver_requested_at();
-  log->slot().open_startup =
+  log->status().open_startup =
       requested > 0ns && entered - requested < longest_driver_load ? requested : entered;
   log->write_span(span_type::recorder, entered, now());
   return 1;

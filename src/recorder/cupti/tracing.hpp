@@ -6,25 +6,46 @@
 // How the parts of GPU tracing reach each other.
 namespace kerntime::recorder {
 
+class thread_log;
+
 extern constinit cupti_library cupti;
 
 // calls.cpp
 void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data);
 void enable_callbacks(CUpti_SubscriberHandle subscriber);
-void ignore_callbacks();
 bool has_device_faulted();
 
 // activities.cpp
 CUptiResult start_activities();
 void start_migrations();
+void stop_activities();
 // Traces GPU work only while the recording window is open, or about to open.
 void follow_window();
+// Call it before a graph is instantiated. From then on, tracing stays on.
+void expect_graphs();
+// Work that is traced only for the graphs' sake is not spooled.
+void note_submission(u32 correlation);
+bool is_wanted(u32 correlation);
+
+// buffers.cpp
+CUptiResult supply_buffers();
 bool has_work_in_flight();
+// Spools the finished records that CUPTI keeps back behind a kernel that has not ended.
+void look_into_held_buffers(thread_log& log);
 
 // flusher.cpp
-void start_flusher();
-// Fetches the records that are ready, and waits a bounded time for that.
+void start_flusher(CUpti_SubscriberHandle subscriber);
+// These wait a bounded time. The first fetches the records that are ready.
 void flush_now();
+void release_cupti();
+
+// own_profiler.cpp
+// False if the program has used CUPTI first. Otherwise, say afterwards whether tracing began.
+bool claim_cupti();
+void settle_claim(bool tracing);
+
+// parent_kernels.cpp
+void write_parent_kernels(thread_log& log, std::string_view cubin);
 
 }  // namespace kerntime::recorder

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/time.hpp"
+
+// Follows what the program loads and unloads.
+namespace kerntime::recorder {
+
+// Lists the modules that are there from the start, unless that has been done.
+void note_first_modules();
+
+// When this thread last asked for the CUDA driver to be loaded; zero if it has not.
+nanos driver_requested_at();
+
+}  // namespace kerntime::recorder

@@ -1,0 +1,85 @@
+// The recorder's GPU side, on a stand-in for CUPTI.
+#include "base/format.hpp"
+#include "support/workspace.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+class FakeCupti : public ::testing::Test, protected workspace {
+ protected:
+  void SetUp() override {
+    if (!fs::exists(build_folder() / "tests/programs/private/libfake_cupti.so"))
+      GTEST_SKIP() << "built without the CUDA toolkit";
+  }
+
+  summary play(const std::string& fault, const std::string& command = "behaviours starts_cuda") {
+    return record(
+        command,
+        text("KERNTIME_CUPTI=$B/tests/programs/private/libfake_cupti.so FAKE_CUPTI={}", fault));
+  }
+};
+
+TEST_F(FakeCupti, ItsRecordsAreDecoded) {
+  const summary run = play("");
+  EXPECT_TRUE(run.complete) << text_report(run);
+  const kernel_summary& kernel = kernel_named(run, "demo::saxpy<float>");
+  EXPECT_EQ(kernel.total, 15ms);
+  EXPECT_EQ(kernel.shape.blocks(), 8U);
+  EXPECT_GE(run.time.host[category::kernel_wait], 15ms);
+  const copy_summary& copy = run.copies.at(0);
+  EXPECT_EQ(std::tuple(copy.way, copy.memory, copy.bytes),
+            std::tuple(direction::to_host, host_memory::pinned, 4096U));
+}
+
+TEST_F(FakeCupti, EachFailureIsNamedAndTheProgramGoesOn) {
+  for (const auto& [fault, kind] : {std::pair("taken", "other-profiler"),
+                                    {"refuses", "no-cupti"},
+                                    {"drops", "lost-records"},
+                                    {"steps", "clock-step"},
+                                    {"loses_a_graph", "lost-records"},
+                                    {"leaks", "device-fault"},
+                                    {"hangs", "lost-records"}}) {
+    const summary run = play(fault);
+    EXPECT_TRUE(!run.complete && has_notice(run, kind)) << text_report(run);
+    EXPECT_GE(timer_printing(run, "afterwards").reading, 2ms);
+  }
+}
+
+TEST_F(FakeCupti, ADriftingClockIsFollowed) {
+  const summary run = play("drifts");
+  EXPECT_TRUE(run.complete) << text_report(run);
+  // Its clock runs 0.5% fast, so one offset for the whole run would misplace these by 0.4 ms.
+  EXPECT_LT(kernel_named(run, "demo::saxpy<float>").queue_delay, 100us);
+  EXPECT_NEAR(ms(kernel_named(run, "demo::saxpy<float>").total), 15 / 1.005, 0.02);
+}
+
+TEST_F(FakeCupti, AKernelThatNeverEndsIsNamedAndThoseBeforeItAreKept) {
+  const summary run = play("never_ends");
+  EXPECT_EQ(kernel_named(run, "demo::saxpy<float>").count, 3U);
+  EXPECT_TRUE(mentions(text_report(run), "had not finished stuck,"));
+}
+
+TEST_F(FakeCupti, AnOldOneIsSaidToHideFullQueues) {
+  EXPECT_TRUE(has_notice(play("is_old"), "old-cupti"));
+  EXPECT_FALSE(has_notice(play(""), "old-cupti"));
+}
+
+TEST_F(FakeCupti, EachProcessesGpuZeroIsToldApart) {
+  const summary run =
+      play("", "sh -c 'for card in a b a; do FAKE_GPU=$card behaviours starts_cuda; done'");
+  ASSERT_EQ(run.devices.size(), 2U);
+  EXPECT_EQ(run.devices[0].name + run.devices[1].name, "ab");
+  EXPECT_EQ(run.devices[0].work, 2 * run.devices[1].work);
+}
+
+TEST_F(FakeCupti, ALaterCopyLoadsAndTheProgramGetsCuptiForItself) {
+  const summary run = play("", "sh -c 'behaviours brings_its_own_cupti >printed'");
+  EXPECT_TRUE(mentions(read_file(*this / "printed"), "has the new function 1\nsubscribed 0\n"));
+  EXPECT_TRUE(!run.complete && has_notice(run, "other-profiler"));
+  EXPECT_EQ(kernel_named(run, "demo::saxpy<float>").count, 3U);
+  EXPECT_TRUE(timer_printing(run, "afterwards").judged);
+  EXPECT_FALSE(timer_printing(run, "unseen").judged);
+}
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -2,7 +2,6 @@
 
 #include <csignal>
 #include <map>
-#include <set>
 
 #include "analysis/cuda_errors.hpp"
 #include "base/format.hpp"
@@ -139,7 +138,7 @@ class notice_list {
       missing += run_.processes[p].missing_ops;
       unfinished += run_.processes[p].unfinished_ops;
       unflushed |=
-          run_.processes[p].missing_ops > 0 && (!info.gpu_flushed || info.cut != cut_reason::none);
+          run_.processes[p].missing_ops > 0 && (!info.gpu_flushed || stopped_spooling(info.cut));
       dropped += info.gpu_records_dropped;
       reads += info.reads_left_out;
       script_unwatched |= info.interpreter && info.reads_left_out > 0;
@@ -180,18 +179,21 @@ class notice_list {
           false);
   }
 
-  void about_parent_kernels() {
-    std::set<std::string> parents;
-    for (const op_kind& kind : recorded_.op_kinds) {
-      if (kind.is_parent_kernel()) parents.insert(op_name(kind));
+  void about_gpu_launches(const gpu_launches& found) {
+    if (found.parent != nullptr) {
+      add("device-launches",
+          text(
+              "{} can launch more work from the GPU itself, which CUPTI does not see. That work is "
+              "in no figure here, and timers around it are not judged.",
+              op_name(*found.parent)));
     }
-    if (parents.empty()) return;
-    add("device-launches",
-        text(
-            "{}{} can launch more work from the GPU itself, which CUPTI does not see. That work is "
-            "in no figure here, and timers around it are not judged.",
-            *parents.begin(),
-            parents.size() > 1 ? " and " + counted(parents.size() - 1, "other kernel") : ""));
+    if (found.in_a_loop != nullptr) {
+      add("graph-loops",
+          text("{} ran in a graph's loop or branch, and CUPTI does not say for which launch. Such "
+               "work is counted, but timers around it are not judged.",
+               op_name(*found.in_a_loop)),
+          false);
+    }
   }
 
   void about_old_cupti(const process_row& info) {
@@ -285,7 +287,8 @@ std::vector<notice> find_notices(const run_index& run) {
     list.about_ending(process.info);
     list.about_old_cupti(process.info);
   }
-  list.about_parent_kernels();
+  for (const process_index& process : run.processes)
+    list.about_gpu_launches(process.launched_on_gpu);
   list.about_calls();
   list.about_losses();
   list.about_narrowing();

@@ -1,7 +1,5 @@
 #include "analysis/run_index.hpp"
 
-#include <map>
-
 #include "analysis/quantile.hpp"
 
 namespace kerntime {
@@ -114,10 +112,9 @@ void run_index::find_gaps(std::size_t number) {
   const process_row& info = recorded.processes[number].info;
   // A copy of nothing has no GPU record either, so copies count only where some loss is known.
   const bool lossy =
-      !info.gpu_flushed || info.gpu_records_dropped > 0 || info.cut != cut_reason::none;
-  const bool has_parent_kernels =
-      std::ranges::any_of(recorded.op_kinds, &op_kind::is_parent_kernel);
-  std::vector<interval> unknown;
+      !info.gpu_flushed || info.gpu_records_dropped > 0 || stopped_spooling(info.cut);
+  process.launched_on_gpu = find_gpu_launches(*this, process);
+  std::vector<interval> unknown = process.launched_on_gpu.stretches;
   for (const u32 t : process.threads) {
     const thread_record& thread = recorded.threads[t];
     nanos since = never;
@@ -130,49 +127,18 @@ void run_index::find_gaps(std::size_t number) {
       const auto ops = thread.ops_of(i);
       const auto unfinished = static_cast<u64>(
           std::ranges::count_if(ops, [&](auto& op) { return !kind(op).finished; }));
-      const bool missing = ops.empty() && (lossy || is_launch(role(call))) &&
+      const bool may_be_all_loop = role(call) == call_role::graph_launch &&
+                                   call.start < process.launched_on_gpu.last_in_a_loop;
+      const bool missing = ops.empty() && (lossy || is_launch(role(call))) && !may_be_all_loop &&
                            process.captures.touching(call.when()).empty();
       process.unfinished_ops += unfinished;
       process.missing_ops += missing ? 1 : 0;
       if (missing || unfinished > 0) since = std::min(since, call.start);
     }
     unknown.push_back({since, info.end});
-    if (has_parent_kernels) find_unseen_children(thread, unknown);
   }
   if (info.clock_steps > 0) unknown.push_back(info.life());
   process.gpu_unknown = interval_set(std::move(unknown));
-}
-
-// What a kernel launches from the GPU has ended when its stream moves on, or has been waited for.
-void run_index::find_unseen_children(const thread_record& thread,
-                                     std::vector<interval>& unknown) const {
-  std::map<u32, nanos> open_since;   // by stream
-  std::map<u32, u32> event_streams;  // for the events behind a stream's latest parent
-  const auto close = [&](u32 stream, nanos moment) {
-    if (const auto open = open_since.extract(stream)) unknown.push_back({open.mapped(), moment});
-    std::erase_if(event_streams, [&](auto event) { return event.second == stream; });
-  };
-  for (std::size_t i = 0; i < thread.calls.size(); ++i) {
-    const call_row& call = thread.calls[i];
-    const call_kind& what = kind(call);
-    if (what.status != 0) continue;
-    while (role(call) == call_role::device_wait && !open_since.empty())
-      close(open_since.begin()->first, call.end());
-    if (role(call) == call_role::event_record) {
-      event_streams.erase(what.event);
-      if (open_since.contains(what.stream)) event_streams[what.event] = what.stream;
-    } else if (is_wait(role(call))) {
-      close(event_streams.contains(what.event) ? event_streams[what.event] : what.stream,
-            call.end());
-    }
-    const auto ops = thread.ops_of(i);
-    if (ops.empty()) continue;
-    const u32 stream = what.stream != 0 ? what.stream : kind(ops[0]).stream;
-    if (kind(ops[0]).finished) close(stream, ops[0].start);
-    if (std::ranges::any_of(ops, [&](auto& op) { return kind(op).is_parent_kernel(); }))
-      open_since.try_emplace(stream, call.start);
-  }
-  while (!open_since.empty()) close(open_since.begin()->first, info_of(thread).end);
 }
 
 void run_index::estimate_tracing_cost(process_index& process) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/gpu_launches.hpp"
 #include "base/interval_set.hpp"
 #include "recording/call_roles.hpp"
 #include "recording/recording.hpp"
@@ -24,6 +25,7 @@ struct process_index {
   interval_set recorded;
   interval_set captures;     // while some stream was being captured into a graph
   interval_set gpu_unknown;  // work was submitted whose times were never recorded
+  gpu_launches launched_on_gpu;
   u64 missing_ops = 0;
   u64 unfinished_ops = 0;
 
@@ -63,7 +65,6 @@ class run_index {
  private:
   void index_process(std::size_t number);
   void find_gaps(std::size_t number);
-  void find_unseen_children(const thread_record& thread, std::vector<interval>& unknown) const;
   void estimate_tracing_cost(process_index& process) const;
   void combine_busy_times();
 

@@ -94,6 +94,12 @@ enum class cut_reason : u8 {
   unsearched,    // only the search of its output for timers stopped early
   last = unsearched
 };
+// If so, the GPU's records of the last calls came too late to be kept.
+inline bool stopped_spooling(cut_reason cut) {
+  return cut == cut_reason::spool_limit || cut == cut_reason::disk_full ||
+         cut == cut_reason::lost_thread;
+}
+
 enum class cuda_state : u8 {
   unused,
   traced,
@@ -226,8 +232,9 @@ struct op_kind {
   direction way = direction::none;
   host_memory memory = host_memory::none;
 
-  // A kernel's direction says whether it can launch others from the GPU, which CUPTI does not see.
-  bool is_parent_kernel() const { return type == op_type::kernel && way == direction::on_device; }
+  // A kernel with a call and this direction can launch more work from the GPU, which CUPTI does not
+  // see. One with no call was launched there, by a graph's loop or branch.
+  bool has_launch_on_gpu() const { return type == op_type::kernel && way == direction::on_device; }
   u64 blocks() const { return u64{grid_x} * grid_y * grid_z; }
   static auto fields(auto& r) {
     return std::tie(r.type, r.finished, r.device, r.context, r.stream, r.name, r.grid_x, r.grid_y,

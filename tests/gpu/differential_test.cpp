@@ -62,7 +62,7 @@ TEST_F(GpuDifferential, PyTorchWithAGraphAndForkedLoaders) {
 }
 
 TEST_F(GpuDifferential, Jax) {
-  const summary run = framework("jax_product", "jax 16777216");
+  const summary run = framework("jax_product", "jax 1.6777216e+07");
   EXPECT_TRUE(run.complete) << text_report(run);
   expect_gave_way(framework("jax_profiler", "profiled the GPU True"));
 }

@@ -183,7 +183,8 @@ TEST_P(Recording, AHungKernelIsNamedAndTheFinishedOnesAreKept) {
 TEST_P(Recording, AGraphMadeBeforeRecordingBeganIsSeenWhole) {
   const summary loops = run("unseen.loop_in_ranges", "--profiler-range wait unseen loop_in_ranges");
   EXPECT_EQ(kernel_named(loops, "count_down").count, 60U);
-  EXPECT_TRUE(loops.complete) << text_report(loops);
+  EXPECT_TRUE(loops.complete && has_notice(loops, "graph-loops")) << text_report(loops);
+  EXPECT_FALSE(timer_printing(loops, "loops").judged);
 }
 
 TEST_P(Recording, TheProgramsOwnProfilerEndsTheRecordingOfGpuWork) {

@@ -26,7 +26,7 @@ uint8_t* buffer = nullptr;
 std::size_t used = 0;
 std::atomic<std::size_t> dropped{0};
 std::atomic<uint64_t> clock_offset{0};
-constexpr uint32_t pending_bit = 1 << 23;
+constexpr uint32_t pending_bit = 1U << 31;
 
 bool mode_is(std::string_view mode) {
   const char* chosen = std::getenv("FAKE_CUPTI");

@@ -19,7 +19,7 @@ constexpr u32 small_buffers_per_second = 16;  // more than a full launch queue n
 
 // Until its work ends, a record has this bit in its kind, and CUPTI's iterator stops there. Without
 // it, which no header promises, a kernel that hangs is only counted and not named.
-constexpr u32 pending_bit = 1 << 23;
+constexpr u32 pending_bit = 1U << 31;
 constexpr std::size_t largest_record = 512;
 
 // The records follow it, and zeros follow them.

@@ -44,6 +44,7 @@ spool::op kernel_from(thread_log& log, const CUpti_ActivityKernel9& record) {
   op.kind.block_x = static_cast<u32>(record.blockX);
   op.kind.block_y = static_cast<u32>(record.blockY);
   op.kind.block_z = static_cast<u32>(record.blockZ);
+  if (record.correlationId == 0 && record.graphId != 0) op.kind.way = direction::on_device;
   op.kind.registers = record.registersPerThread;
   op.kind.shared_bytes = static_cast<u32>(record.staticSharedMemory + record.dynamicSharedMemory);
   return op;

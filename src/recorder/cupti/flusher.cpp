@@ -18,6 +18,7 @@ namespace {
 constexpr nanos period = 100ms;
 constexpr nanos wait_for_running_work = 1s;
 constexpr nanos wait_for_flusher = 3s;
+constexpr nanos wait_for_release = 8s;  // CUPTI takes 2 s to stop tracing managed memory
 
 struct flusher {
   CUpti_SubscriberHandle subscriber = nullptr;
@@ -108,7 +109,7 @@ void flush_now() {
   if (!is_running() || state.given_up) return;
   const u32 request = ++state.requested;
   syscall(SYS_futex, &state.requested, FUTEX_WAKE_PRIVATE, 1);
-  const nanos deadline = now() + wait_for_flusher;
+  const nanos deadline = now() + (state.releasing ? wait_for_release : wait_for_flusher);
   while (state.served < request && now() < deadline) nap(50us);
   state.given_up = state.served < request;
 }

@@ -10,7 +10,7 @@
 namespace kerntime::recorder {
 namespace {
 
-constexpr nanos longest_handover = 5s;
+constexpr nanos longest_handover = 10s;
 
 enum class holder : u8 { nobody, kerntime, changing, program };
 constinit std::atomic<holder> cupti_holder{holder::nobody};

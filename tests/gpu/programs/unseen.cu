@@ -90,8 +90,10 @@ void loop_in_ranges() {
   cudaGraphInstantiateWithFlags(&ready, graph, 0);
   for (int round = 0; round < 4; ++round) {
     if (round % 2 == 1) cudaProfilerStart();
+    const double began = monotonic_seconds();
     for (int i = 0; i < 3; ++i) cudaGraphLaunch(ready, stream);
     cudaStreamSynchronize(stream);
+    std::printf("loops' kernel time: %.5f ms\n", (monotonic_seconds() - began) * 1e3);
     if (round % 2 == 1) cudaProfilerStop();
   }
 }

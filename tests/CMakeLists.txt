@@ -23,6 +23,10 @@ target_compile_options(kerntime_tests PRIVATE -O0)  # much quicker to build
 target_link_libraries(kerntime_tests PRIVATE kerntime_core kerntime_cutil GTest::gtest_main)
 kerntime_precompile(kerntime_tests gtest/gtest.h nlohmann/json.hpp)
 
+add_test(NAME Pinned.EveryReportOfEverySavedFile COMMAND bash -c
+  "diff digests.txt <(./digests.sh '$<TARGET_FILE:kerntime>')"
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/pinned)
+
 # Suites that time real programs need the machine to themselves.
 set(timed Run.*:Harm.*:Gate.*:Differential*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)
 set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 240)

@@ -156,11 +156,10 @@ class notice_list {
     if (dropped > 0) add("lost-records", text("CUPTI dropped {}.", counted(dropped, "record")));
     if (unfinished > 0) {
       add("unfinished-work",
-          text(
-              "The GPU had not finished {}{} when recording ended, so that time is not counted. If "
-              "the program hung, look there.",
-              first_unfinished(),
-              unfinished > 1 ? text(" or {} more,", count_text(unfinished - 1)) : ""));
+          text("The GPU had not finished {}{} when recording ended, so that time is not counted.{}",
+               first_unfinished(),
+               unfinished > 1 ? text(" or {} more,", count_text(unfinished - 1)) : "",
+               recorded_.run.signal != 0 ? " If the program hung, look there." : ""));
     }
     if (reads > 0) {
       // A script's timers all share one place, so a hot loop uses up the others' share too.

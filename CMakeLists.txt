@@ -24,6 +24,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
 include(cmake/dependencies.cmake)
 include(cmake/options.cmake)
 include(cmake/cuda.cmake)
+include(cmake/layers.cmake)
 
 add_subdirectory(src)
 if(KERNTIME_TOOL)

@@ -4,11 +4,9 @@ add_library(kerntime_warnings INTERFACE)
 target_compile_options(kerntime_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
-  # GCC 12 sees overlaps and overflows inside std::string's own code, the more so when precompiled.
-  target_compile_options(kerntime_warnings INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-stringop-overflow;-Wno-array-bounds>")
-endif()
+# In a unity build GCC takes every source for a header, where a local type would be a hazard.
+target_compile_options(kerntime_warnings INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(KERNTIME_WERROR)
   target_compile_options(kerntime_warnings INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
@@ -28,19 +26,19 @@ endif()
 
 # What kerntime's own sources need, and its users do not. fmt and nlohmann-json are only headers.
 add_library(kerntime_internal INTERFACE)
-target_include_directories(kerntime_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(kerntime_internal SYSTEM INTERFACE
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(kerntime_internal INTERFACE KERNTIME_VERSION="${PROJECT_VERSION}")
+# Their namespaces are renamed, so that no symbol can merge with that of a user's other version.
+target_compile_definitions(kerntime_internal INTERFACE fmt=kerntime_text nlohmann=kerntime_json)
 target_link_libraries(kerntime_internal INTERFACE kerntime_checked nlohmann_json::nlohmann_json)
 
-# Parsing these would otherwise take a third of the build.
-function(kerntime_precompile target)
-  foreach(header algorithm array chrono cmath filesystem functional map memory optional set span
-                 string unordered_map variant vector fmt/core.h ${ARGN})
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endfunction()
+# For tests, which may include from any folder.
+add_library(kerntime_all_folders INTERFACE)
+foreach(part common profiler library tool)
+  target_include_directories(kerntime_all_folders INTERFACE ${PROJECT_SOURCE_DIR}/src/${part})
+endforeach()
+target_include_directories(kerntime_all_folders INTERFACE ${PROJECT_SOURCE_DIR}/include)
 
 # A program for kerntime to record: optimised, with debug information, in build/FOLDER.
 function(kerntime_program name folder)

@@ -1,31 +1,44 @@
-# libkerntime.a: all that a user's program links. It needs no library but the CUDA runtime.
-file(GLOB library_sources CONFIGURE_DEPENDS
-  base/*.cpp stats/*.cpp results/*.cpp render/*.cpp report/results/*.cpp bench/*.cpp timers/*.cpp)
-add_library(kerntime_library STATIC ${library_sources})
-set_target_properties(kerntime_library PROPERTIES
-  OUTPUT_NAME kerntime
-  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  POSITION_INDEPENDENT_CODE ON)
-target_include_directories(kerntime_library PUBLIC ../include)
-target_compile_features(kerntime_library INTERFACE cxx_std_17)
-target_compile_options(kerntime_library PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
-target_link_libraries(kerntime_library PRIVATE kerntime_internal Threads::Threads ${CMAKE_DL_LIBS})
-kerntime_precompile(kerntime_library)
+# docs/architecture.md says what each folder is for.
+kerntime_folder(common/base ONLY)
+kerntime_folder(common/stats ONLY USES base)
+kerntime_folder(common/cuda ONLY USES base)
+kerntime_folder(common/render)
+
+kerntime_folder(library/results USES render)
+kerntime_folder(library/measure USES device results)
+kerntime_folder(library/scopes USES device results)
+kerntime_folder(library/api USES measure scopes device results render)
+set(library_folders base stats cuda render results device measure scopes api)
+
 if(KERNTIME_HAS_CUPTI)
-  # These are objects, not the library's own sources, so that a project with no CUDA language of
-  # its own can link it.
-  add_library(kerntime_kernels OBJECT device/kernels.cu)
+  kerntime_folder(common/cupti)
+  kerntime_folder(library/device USES cupti results WITHOUT no_device.cpp)
+  target_link_libraries(kerntime_cupti PRIVATE kerntime_cupti_headers)
+  target_link_libraries(kerntime_device PRIVATE kerntime_cupti_headers)
+
   # Machine code for every card that the toolkit knows: a driver refuses PTX that is newer than itself.
+  add_library(kerntime_kernels OBJECT library/device/kernels.cu)
+  kerntime_may_include(kerntime_kernels device)
   set_target_properties(kerntime_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_ARCHITECTURES OFF)
   target_compile_options(kerntime_kernels PRIVATE -arch=all-major -Wno-deprecated-gpu-targets)
-  target_include_directories(kerntime_kernels PRIVATE . ../include)
   target_link_libraries(kerntime_kernels PRIVATE kerntime_warnings)
-  target_sources(kerntime_library PRIVATE
-    device/cuda_device.cpp device/cuda_events.cpp device/gpu_monitor.cpp device/kernel_tracer.cpp
-    cupti/library.cpp $<TARGET_OBJECTS:kerntime_kernels>)
-  target_link_libraries(kerntime_library PRIVATE kerntime_cupti_headers CUDA::cudart_static)
+  list(APPEND library_folders cupti kernels)
 else()
-  target_sources(kerntime_library PRIVATE device/no_device.cpp)
+  kerntime_folder(library/device USES results
+    WITHOUT cuda_device.cpp cuda_events.cpp gpu_monitor.cpp kernel_tracer.cpp)
+endif()
+
+# libkerntime.a: all that a user's program links. It needs no library but the CUDA runtime. It is made
+# of objects, so that a project with no CUDA language of its own can link it.
+kerntime_objects_of(objects ${library_folders})
+add_library(kerntime_library STATIC ${objects})
+set_target_properties(kerntime_library PROPERTIES
+  OUTPUT_NAME kerntime LINKER_LANGUAGE CXX ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(kerntime_library INTERFACE ../include)
+target_compile_features(kerntime_library INTERFACE cxx_std_17)
+target_link_libraries(kerntime_library PRIVATE kerntime_checked Threads::Threads ${CMAKE_DL_LIBS})
+if(KERNTIME_HAS_CUPTI)
+  target_link_libraries(kerntime_library PRIVATE CUDA::cudart_static)
 endif()
 add_library(kerntime::bench ALIAS kerntime_library)
 add_library(kerntime::timers ALIAS kerntime_library)
@@ -38,19 +51,30 @@ if(NOT KERNTIME_TOOL)
   return()
 endif()
 
+kerntime_folder(profiler/recording)
+target_link_libraries(kerntime_recording PRIVATE ${KERNTIME_ZSTD})
+add_subdirectory(profiler/inject)
+kerntime_folder(profiler/collect USES recording)
+kerntime_folder(profiler/model USES recording)
+kerntime_folder(profiler/analysis USES recording model)
+kerntime_folder(profiler/audit USES recording model)
+
+set(profiler recording collect model analysis audit)
+set(library results device measure scopes)
+kerntime_folder(tool/session USES ${profiler})
+kerntime_folder(tool/compare USES ${profiler} session results)
+kerntime_folder(tool/report USES ${profiler} ${library} render session compare)
+kerntime_folder(tool/cli USES ${profiler} ${library} api render session compare report)
+target_link_libraries(kerntime_cli PRIVATE CLI11::CLI11)
+
 # The kerntime program, apart from its command line.
-file(GLOB core_sources CONFIGURE_DEPENDS
-  recording/*.cpp collect/*.cpp analysis/*.cpp audit/*.cpp clocks/*.cpp compare/*.cpp diff/*.cpp
-  job/*.cpp report/*.cpp report/run/*.cpp)
-add_library(kerntime_core STATIC ${core_sources})
-target_link_libraries(kerntime_core
-  PUBLIC kerntime_library kerntime_internal PRIVATE ${KERNTIME_ZSTD})
-kerntime_precompile(kerntime_core)
+kerntime_objects_of(objects ${profiler} session compare report)
+add_library(kerntime_core STATIC ${objects})
+set_target_properties(kerntime_core PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(kerntime_core PUBLIC kerntime_library PRIVATE ${KERNTIME_ZSTD})
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(kerntime ${cli_sources})
-target_link_libraries(kerntime PRIVATE kerntime_core CLI11::CLI11)
-set_target_properties(kerntime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_executable(kerntime $<TARGET_OBJECTS:kerntime_cli>)
+target_link_libraries(kerntime PRIVATE kerntime_core)
+set_target_properties(kerntime PROPERTIES
+  LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(kerntime kerntime_recorder)
-
-add_subdirectory(recorder)

@@ -12,7 +12,7 @@ if(KERNTIME_HAS_CUPTI)
   add_subdirectory(gpu)
 endif()
 
-file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp cli/*.cpp gpu/*.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp common/*.cpp profiler/*.cpp library/*.cpp tool/*.cpp gpu/*.cpp)
 add_executable(kerntime_tests ${test_sources})
 target_include_directories(kerntime_tests PRIVATE .)
 target_compile_definitions(kerntime_tests PRIVATE KERNTIME_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -20,8 +20,14 @@ if(KERNTIME_HAS_CUPTI)
   target_compile_definitions(kerntime_tests PRIVATE KERNTIME_HAS_CUDA)
 endif()
 target_compile_options(kerntime_tests PRIVATE -O0)  # much quicker to build
-target_link_libraries(kerntime_tests PRIVATE kerntime_core kerntime_cutil GTest::gtest_main)
-kerntime_precompile(kerntime_tests gtest/gtest.h nlohmann/json.hpp)
+target_link_libraries(kerntime_tests PRIVATE
+  kerntime_core kerntime_internal kerntime_all_folders kerntime_cutil GTest::gtest_main)
+set_target_properties(kerntime_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS test_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 
 add_test(NAME Pinned.EveryReportOfEverySavedFile COMMAND bash -c
   "diff digests.txt <(./digests.sh '$<TARGET_FILE:kerntime>')"

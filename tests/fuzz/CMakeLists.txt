@@ -3,6 +3,6 @@ set_source_files_properties(../support/exercise.cpp PROPERTIES
 foreach(name recording_fuzzer results_fuzzer)
   add_executable(${name} ${name}.cpp ../support/exercise.cpp)
   target_include_directories(${name} PRIVATE ..)
-  target_link_libraries(${name} PRIVATE kerntime_core ${KERNTIME_ZSTD})
+  target_link_libraries(${name} PRIVATE kerntime_core kerntime_internal kerntime_all_folders ${KERNTIME_ZSTD})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -61,11 +61,12 @@ kerntime_program(cpu_suite tests/programs cpu_suite.cpp)
 target_link_libraries(cpu_suite PRIVATE kerntime::bench)
 set_target_properties(cpu_suite PROPERTIES CXX_STANDARD 17)  # the public headers must allow it
 
-set(timers ${PROJECT_SOURCE_DIR}/src/timers)
+file(GLOB scopes ${PROJECT_SOURCE_DIR}/src/library/scopes/*.cpp)
 kerntime_program(scope_races tests/programs
-  scope_races.cpp ${timers}/histogram.cpp ${timers}/registry.cpp ${timers}/thread_scopes.cpp
-  ${timers}/ticks.cpp)
-target_include_directories(scope_races PRIVATE .. ../../src ../../include)
+  scope_races.cpp ${scopes} ${PROJECT_SOURCE_DIR}/src/common/stats/histogram.cpp)
+set_target_properties(scope_races PROPERTIES UNITY_BUILD ON)
+target_include_directories(scope_races PRIVATE ..)
+target_link_libraries(scope_races PRIVATE kerntime_all_folders)
 target_compile_options(scope_races PRIVATE -fsanitize=thread)
 target_link_options(scope_races PRIVATE -fsanitize=thread)
 

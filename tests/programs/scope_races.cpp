@@ -1,8 +1,8 @@
 // Built with ThreadSanitizer: threads come and go, and time scopes, while another polls.
 #include <thread>
 
+#include "scopes/registry.hpp"
 #include "support/fake_events.hpp"
-#include "timers/registry.hpp"
 
 namespace kerntime::detail {
 event_source* cuda_events() { return nullptr; }

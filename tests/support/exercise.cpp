@@ -15,8 +15,8 @@
 #include "report/compare_report.hpp"
 #include "report/diff_report.hpp"
 #include "report/job_report.hpp"
-#include "report/results/bench_report.hpp"
 #include "report/run/run_forms.hpp"
+#include "results/bench_report.hpp"
 #include "results/json_file.hpp"
 
 namespace kerntime::testing {

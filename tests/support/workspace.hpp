@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <string>
 
-#include "analysis/summary.hpp"
 #include "base/strings.hpp"
+#include "session/summary.hpp"
 
 // Skips the test without a tool that it needs, or fails it if KERNTIME_REQUIRE_TOOLS is set.
 #define KERNTIME_NEEDS_TOOL(name)                                                     \

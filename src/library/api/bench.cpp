@@ -1,0 +1,87 @@
+// What a benchmark function can call, and the quick answer.
+
+#include <ostream>
+
+#include "api/definitions.hpp"
+#include "base/format.hpp"
+
+namespace kerntime {
+namespace {
+
+std::vector<variant> copies_of(std::initializer_list<const variant*> variants) {
+  std::vector<variant> copies;
+  copies.reserve(variants.size());
+  for (const variant* one : variants) copies.push_back(*one);
+  return copies;
+}
+
+}  // namespace
+
+bench& bench::bytes(std::size_t count) {
+  state_.described.bytes = static_cast<double>(count);
+  return *this;
+}
+
+bench& bench::items(std::size_t count) {
+  state_.described.items = static_cast<double>(count);
+  return *this;
+}
+
+bench& bench::flops(std::size_t count) {
+  state_.described.flops = static_cast<double>(count);
+  return *this;
+}
+
+bool bench::has_gpu() const { return state_.context.gpu != nullptr; }
+
+void bench::skip(detail::words reason) {
+  result skipped = state_.described;
+  skipped.skipped = reason.size == 0 ? "no reason was given." : copied(reason);
+  state_.add(skipped);
+}
+
+const result& bench::compare_all(const std::vector<variant>& variants) {
+  result& found = state_.returned.emplace_back(state_.described);
+  const auto turn = take_gpu_turn(has_gpu());
+  compare_variants(state_.context, detail::parts_in(variants), found);
+  state_.add(found);
+  return found;
+}
+
+const result& bench::parts_of(const std::vector<variant>& stages) {
+  result& found = state_.returned.emplace_back(state_.described);
+  found.bytes = found.items = found.flops = 0;  // they are the whole's, not any stage's
+  const auto turn = take_gpu_turn(has_gpu());
+  time_parts(state_.context, detail::parts_in(stages), found);
+  state_.add(found);
+  return found;
+}
+
+const result& bench::compare_each(std::initializer_list<const variant*> variants) {
+  return compare_all(copies_of(variants));
+}
+
+const result& bench::parts_each(std::initializer_list<const variant*> stages) {
+  return parts_of(copies_of(stages));
+}
+
+std::ostream& detail::operator<<(std::ostream& out, const quick_answer& answer) {
+  return out << *answer;
+}
+
+quick_answer measure(const variant& what) {
+  const bool on_gpu = detail::access::parts(what).on_gpu;
+  if (on_gpu && gpu_count() == 0)
+    throw error(text("there is no usable GPU: {}", why_no_gpu()),
+                "Use kerntime::cpu to measure host code");
+  const auto turn = take_gpu_turn(on_gpu);
+  const std::unique_ptr<device> gpu = on_gpu ? open_gpu(current_gpu()) : nullptr;
+  result found;
+  compare_variants(make_context({}, gpu.get()), detail::parts_in({what}), found);
+  quick_answer answer;
+  *answer = std::move(found.measurements[0]);
+  answer->notes.insert(answer->notes.end(), found.notes.begin(), found.notes.end());
+  return answer;
+}
+
+}  // namespace kerntime

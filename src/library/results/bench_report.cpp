@@ -1,0 +1,228 @@
+#include "results/bench_report.hpp"
+
+#include <ostream>
+
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "cuda/kernel_names.hpp"
+#include "render/text_renderer.hpp"
+#include "stats/estimate.hpp"
+
+namespace kerntime {
+namespace {
+
+using doc::tone;
+
+constexpr std::size_t work_rows_shown = 16;
+
+doc::row estimate_row(std::string name, const estimate& e, std::string detail = "") {
+  const std::string ended = e.precise ? "" : "time limit";
+  return {{std::move(name), time_text(e.median), margin_text(e), time_text(e.spread),
+           count_text(e.samples.size()), ended},
+          std::move(detail),
+          {}};
+}
+
+std::string rates_of(const result_set& set, const result& one, const measurement& m) {
+  std::string words;
+  if (one.bytes > 0) words += text(", {}/s", bytes_text(rate(one.bytes, m)));
+  if (const double share = share_of_peak(set, one, m); share > 0)
+    words += text(" ({} of peak)", percent_text(share));
+  if (one.items > 0) words += text(", {} M items/s", three_digits(rate(one.items, m) / 1e6));
+  if (one.flops > 0) words += text(", {} GFLOP/s", three_digits(rate(one.flops, m) / 1e9));
+  return words;
+}
+
+void add_rows(doc::table& table, const result_set& set, const result& one, const measurement& m) {
+  std::string detail = text("first call {}", time_text(m.first_call));
+  if (m.time.outliers > 0) detail += ", " + counted(m.time.outliers, "outlier");
+  detail += rates_of(set, one, m);
+  if (m.timed_by == method::wall_clock) {
+    return table.rows.push_back(
+        estimate_row(m.name + ": time on the CPU", m.time,
+                     text("CPU time {}, {}", time_text(m.cpu_time), detail)));
+  }
+  table.rows.push_back(estimate_row(
+      m.name + (m.timed_by == method::gated_events ? ": kernel time" : ": GPU and host time"),
+      m.time,
+      text("{} L2, {} of overhead taken off, {}", name_of(m.cache_mode), time_text(m.overhead),
+           detail)));
+  if (one.parts.whole) return;
+  for (const auto& [name, part] : {std::pair("launch cost", &m.launch_cost),
+                                   {"launch to done", &m.latency},
+                                   {"upload", &m.upload},
+                                   {"download", &m.download},
+                                   {"end to end", &m.end_to_end}}) {
+    if (*part) table.rows.push_back(estimate_row(text("  {}", name), *part));
+  }
+}
+
+std::string verdict_text(const speedup& s) {
+  std::string words =
+      text("{} against {}: {}", s.name, s.baseline,
+           s.kernel_only.value > 0 ? factor_text(s.kernel_only) : "too short to compare");
+  if (s.with_transfers.value > 0)
+    words += text(", kernel only; {}, with transfers", factor_text(s.with_transfers));
+  return words + ".";
+}
+
+doc::table attribution_table(const attribution& a) {
+  doc::table table;
+  const auto add = [&](const char* name, duration time, bool is_difference = true) {
+    table.rows.push_back(
+        {{name, (is_difference && time >= duration(0.005) ? "+" : "") + time_text(time)}, "", {}});
+  };
+  add("the stages' GPU time, each alone", a.parts, false);
+  add("launching, and the last wait", a.launch_cost);
+  add("GPU idle around blocking calls", a.blocking);
+  add("cache: what earlier stages leave", a.cache_effects);
+  add("overlap", a.overlap);
+  add("unexplained", a.unexplained);
+  add("the whole, launch to done", a.whole.median, false);
+  return table;
+}
+
+doc::table work_table(const measurement& m) {
+  doc::table table{{m.name + ", traced", "calls", "time"}, {}};
+  for (const traced_work& w : std::span(m.work).first(std::min(m.work.size(), work_rows_shown))) {
+    table.rows.push_back(
+        {{abbreviated(w.name, 56), text("{:g}", w.calls), time_text(w.time)}, "", {}});
+  }
+  if (m.work.size() > work_rows_shown)
+    table.rows.push_back({{text("and {} more", m.work.size() - work_rows_shown), "", ""}, "", {}});
+  return table;
+}
+
+std::string break_even_text(const break_even& b) {
+  const std::string lead =
+      text("{}: {}, {}", b.benchmark, b.with_transfers ? "with transfers" : "kernel only", b.name);
+  const std::string size = text("{}={}", b.axis, size_text(b.size));
+  if (b.found == break_even::outcome::at_every_size)
+    return text("{} beats {} at every size tried, from {}.", lead, b.baseline, size);
+  if (b.found == break_even::outcome::not_at_largest)
+    return text("{} does not beat {} at the largest size tried, {}.", lead, b.baseline, size);
+  return text("{} beats {} from about {}={}.", lead, b.baseline, b.axis, rough_size_text(b.size));
+}
+
+}  // namespace
+
+std::string margin_text(const estimate& e) {
+  if (e.samples.size() < 2) return "";
+  const double share = e.median > duration{} ? half_width(e) / e.median : 1;
+  return share < 0.1 ? text("±{:.1f}%", std::max(100 * share, 0.1))
+                     : "±" + time_text(half_width(e));
+}
+
+std::string factor_text(const factor& f) {
+  if (!f.measurable && f.high > 2 * f.low) return "too noisy to tell";
+  if (!f.measurable)
+    return text("no measurable difference ({} to {} times as fast)", three_digits(f.low),
+                three_digits(f.high));
+  if (f.value > 1)
+    return text("{} times as fast ({} to {})", three_digits(f.value), three_digits(f.low),
+                three_digits(f.high));
+  return text("{} times as slow ({} to {})", three_digits(1 / f.value), three_digits(1 / f.high),
+              three_digits(1 / f.low));
+}
+
+std::string size_text(double size) { return size < 1000 ? text("{:g}", size) : three_digits(size); }
+
+std::string rough_size_text(double size) {
+  const double unit = std::pow(10, std::floor(std::log10(size)) - 1);
+  return size_text(std::round(size / unit) * unit);
+}
+
+doc::section describe_machine(const result_set& set) {
+  std::string words = text("CPU: {}, {}.", set.cpu, counted(set.cpu_threads, "thread"));
+  for (const gpu_facts& gpu : set.gpus) words += text(" GPU {}: {}.", gpu.index, gpu.name);
+  doc::section section{"", tone::plain, {doc::paragraph{words, 0, tone::quiet}}};
+  if (set.traced)
+    section.blocks.emplace_back(doc::paragraph{
+        "A profiler is attached, so these are traced times, longer than the true ones.", 0,
+        tone::alarm});
+  return section;
+}
+
+doc::section describe_result(const result_set& set, const result& one) {
+  doc::section section{title_of(one), tone::strong, {}};
+  if (set.gpus.size() > 1 && one.device >= 0) section.heading += text(" on GPU {}", one.device);
+  const auto say = [&](std::string words, tone voice, bool bullet = false) {
+    section.blocks.emplace_back(doc::paragraph{std::move(words), 1, voice, bullet});
+  };
+  if (!one.skipped.empty()) say("Skipped: " + one.skipped, tone::plain);
+  if (!one.error.empty()) say("Failed: " + one.error, tone::alarm);
+  for (const speedup& s : one.speedups)
+    say(verdict_text(s), s.kernel_only.measurable ? tone::strong : tone::plain);
+  if (one.parts.whole) {
+    section.heading += ": parts and whole";
+    section.blocks.emplace_back(attribution_table(one.parts));
+  }
+
+  doc::table table{{"", "median", "95%", "spread", "samples", ""}, {}};
+  for (const measurement& m : one.measurements) {
+    if (!m.mismatch.empty())
+      say(text("{} is wrong, so it was not timed: {}", m.name, m.mismatch), tone::alarm);
+    if (m.time) add_rows(table, set, one, m);
+  }
+  if (!table.rows.empty()) section.blocks.emplace_back(std::move(table));
+  for (const measurement& m : one.measurements) {
+    if (m.work.size() > 1 ||
+        (!m.work.empty() && m.timed_by != method::gated_events && !one.parts.whole))
+      section.blocks.emplace_back(work_table(m));
+  }
+  if (std::ranges::any_of(one.speedups, &speedup::cache_modes_differ))
+    say("The cache modes differ: the CPU's caches are always warm. --cache warm is like for like.",
+        tone::quiet, true);
+  if (!std::ranges::all_of(one.speedups, &speedup::outputs_checked))
+    say("The outputs were not checked; give each variant an .output().", tone::quiet, true);
+  for (const measurement& m : one.measurements) {
+    for (const std::string& note : m.notes) say(text("{}: {}", m.name, note), tone::plain, true);
+  }
+  for (const std::string& note : one.notes) say(note, tone::plain, true);
+  return section;
+}
+
+doc::document describe_conclusions(const result_set& set) {
+  doc::document report;
+  for (const break_even& found : find_break_evens(set)) {
+    if (report.empty()) report.push_back({"Break-even", tone::strong, {}});
+    report[0].blocks.emplace_back(doc::paragraph{break_even_text(found), 1, tone::plain, true});
+  }
+  std::string words = set.complete ? "" : "The run was cut short; these are the results so far. ";
+  if (std::ranges::any_of(set.results, [](auto& one) { return !one.measurements.empty(); })) {
+    words += text(
+        "Sampling ended at ±{:g}% (±50 ns on a GPU; {:g}% for host-side figures), except where it "
+        "says \"time limit\" ({}). ",
+        100 * set.precision, 500 * set.precision, time_text(set.time_limit));
+    words +=
+        set.processes > 1
+            ? text("Each sample is the median of one of {} processes.", set.processes)
+            : "The intervals are for this process; --processes 5 adds the noise between processes.";
+  }
+  if (!words.empty()) report.push_back({"", tone::plain, {doc::paragraph{words, 0, tone::quiet}}});
+  return report;
+}
+
+doc::document describe_results(const result_set& set, bool with_pictures) {
+  if (set.cpu.empty() && set.results.empty()) return {describe_scopes(set.scopes)};
+  doc::document report{describe_machine(set)};
+  if (with_pictures) {
+    report[0].heading = "kerntime: benchmark results";
+    std::ranges::move(charts_over_size(set), std::back_inserter(report[0].blocks));
+  }
+  for (const result& one : set.results) {
+    report.push_back(describe_result(set, one));
+    if (with_pictures) report.back().blocks.emplace_back(distributions_of(one));
+  }
+  std::ranges::move(describe_conclusions(set), std::back_inserter(report));
+  return report;
+}
+
+std::ostream& operator<<(std::ostream& out, const measurement& measured) {
+  result one;
+  one.measurements = {measured};
+  render_text({describe_result({}, one)}, false, [&](std::string_view bytes) { out << bytes; });
+  return out;
+}
+
+}  // namespace kerntime

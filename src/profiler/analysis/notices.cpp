@@ -1,0 +1,298 @@
+#include "analysis/notices.hpp"
+
+#include <csignal>
+#include <map>
+
+#include "base/format.hpp"
+#include "base/strings.hpp"
+#include "base/units.hpp"
+#include "cuda/cuda_errors.hpp"
+#include "cuda/kernel_names.hpp"
+
+namespace kerntime {
+namespace {
+
+std::string signal_name(u32 number) {
+  static const std::map<u32, const char*> known{
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"},
+      {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}};
+  const auto found = known.find(number);
+  return found != known.end() ? found->second : text("signal {}", number);
+}
+
+class notice_list {
+ public:
+  explicit notice_list(const run_index& run) : run_(run), recorded_(run.recorded) {}
+
+  void about_run() {
+    const run_row& run = recorded_.run;
+    if (recorded_.truncated_at != never) {
+      add("truncated", text("The file is truncated: it holds the first {} of a run of {}.",
+                            duration_text(recorded_.truncated_at), duration_text(run.wall)));
+    }
+    if (run.signal != 0)
+      add("signal", text("The program was ended by {}.", signal_name(run.signal)));
+    if (run.processes_lost > 0) {
+      add("disk-full", text("{} could not be recorded, for lack of temporary space: set TMPDIR to "
+                            "a disk with room, or raise --spool-limit.",
+                            counted(run.processes_lost, "process", "processes")));
+    } else if (!run.recorder_loaded) {
+      add("not-loaded",
+          "The recorder could not be loaded into the program, so its timers were not seen: it is "
+          "statically linked, set-user-ID or not a 64-bit program.");
+    }
+  }
+
+  void about_tracing(const process_row& info) {
+    const std::string& detail = run_.string(info.cuda_detail);
+    const std::string lack = "No GPU work was recorded, because";
+    switch (info.cuda) {
+      case cuda_state::no_driver:
+        if (!any_traced())
+          add("no-gpu",
+              text("{} CUDA never started: there is no NVIDIA driver, or the program did not use "
+                   "it.",
+                   lack),
+              false);
+        break;
+      case cuda_state::no_device:
+        add("no-gpu", text("{} the CUDA driver found no GPU that it could use.", lack), false);
+        break;
+      case cuda_state::no_cupti:
+        add("no-cupti", text("{} CUPTI could not be loaded ({}): install the CUDA toolkit's CUPTI, "
+                             "or set KERNTIME_CUPTI to its library.",
+                             lack, detail));
+        break;
+      case cuda_state::cupti_refused:
+        add("no-cupti", text("{} CUPTI would not start ({}): set KERNTIME_CUPTI to a libcupti no "
+                             "newer than the driver.",
+                             lack, detail));
+        break;
+      case cuda_state::other_profiler:
+        add("other-profiler", text("{} another profiler is attached ({}): run one tool at a time.",
+                                   lack, file_name(detail)));
+        break;
+      case cuda_state::built_without_cupti:
+        add("no-cupti", text("{} this kerntime was built without CUPTI: install the CUDA toolkit "
+                             "and build it again.",
+                             lack));
+        break;
+      default:
+        break;
+    }
+  }
+
+  void about_ending(const process_row& info) {
+    if (info.cut == cut_reason::spool_limit) {
+      add("spool-limit", text("Recording stopped after {}, at the spool's limit of {}: raise "
+                              "--spool-limit, or narrow the run with --delay and --duration.",
+                              duration_text(info.cut_at),
+                              bytes_text(static_cast<double>(recorded_.run.spool_limit))));
+    } else if (info.cut == cut_reason::disk_full) {
+      add("disk-full",
+          text("Recording stopped after {}, to leave the program room on the temporary "
+               "folder's disk, or at a limit of ulimit's: set TMPDIR to a disk with "
+               "more room.",
+               duration_text(info.cut_at)));
+    } else if (info.cut == cut_reason::own_profiler) {
+      add("other-profiler",
+          text(
+              "After {} the program started a profiler of its own, such as torch.profiler, and "
+              "kerntime gave way to it. Later CUDA calls and GPU work were not recorded, and later "
+              "timers are not judged: turn that profiler off to see them.",
+              duration_text(info.cut_at)));
+    } else if (info.cut == cut_reason::lost_thread) {
+      add("lost-thread", text("Recording stopped after {}, when a signal handler left a clock read "
+                              "or a print without returning or calling siglongjmp.",
+                              duration_text(info.cut_at)));
+    } else if (info.cut == cut_reason::unsearched) {
+      add("unsearched-output",
+          "The search of the program's output stopped early, at Ctrl-C or because "
+          "there was too much, so timers may be missing.");
+    }
+    if (info.cuda != cuda_state::traced) return;
+    if (info.clock_steps > 0)
+      add("clock-step",
+          "The system clock was set during the run, so the times of GPU work may be wrong: record "
+          "again.");
+    if (info.ended == ending::still_running) {
+      add("still-running",
+          text(
+              "Process {} was still running when the program ended, so its later work is not here.",
+              info.pid));
+    } else if (info.ended == ending::replaced_by_exec) {
+      add("exec",
+          text("Process {} called exec while using CUDA, so its last moments were not seen.",
+               info.pid));
+    } else if (info.ended == ending::vanished && info.pid != recorded_.processes[0].info.pid) {
+      add("signal", text("Process {} ended without exiting.", info.pid));
+    }
+  }
+
+  void about_losses() {
+    u64 missing = 0, unfinished = 0, dropped = 0, reads = 0, lines = 0;
+    bool unflushed = false, script_unwatched = false;
+    for (std::size_t p = 0; p < run_.processes.size(); ++p) {
+      const process_row& info = recorded_.processes[p].info;
+      missing += run_.processes[p].missing_ops;
+      unfinished += run_.processes[p].unfinished_ops;
+      unflushed |=
+          run_.processes[p].missing_ops > 0 && (!info.gpu_flushed || stopped_spooling(info.cut));
+      dropped += info.gpu_records_dropped;
+      reads += info.reads_left_out;
+      script_unwatched |= info.interpreter && info.reads_left_out > 0;
+      lines += info.lines_left_out;
+    }
+    if (missing > 0) {
+      std::string cause =
+          "another user of CUPTI may have taken them, or a graph held no kernel or copy";
+      if (dropped > 0) cause = "CUPTI dropped them";
+      if (unflushed) cause = "recording ended before CUPTI handed them over";
+      if (recorded_.truncated_at != never) cause = "the file ends before them";
+      add("lost-records", text("The GPU's records of {} are missing: {}.",
+                               counted(missing, "launch or copy", "launches and copies"), cause));
+    }
+    if (dropped > 0) add("lost-records", text("CUPTI dropped {}.", counted(dropped, "record")));
+    if (unfinished > 0) {
+      add("unfinished-work",
+          text("The GPU had not finished {}{} when recording ended, so that time is not counted.{}",
+               first_unfinished(),
+               unfinished > 1 ? text(" or {} more,", count_text(unfinished - 1)) : "",
+               recorded_.run.signal != 0 ? " If the program hung, look there." : ""));
+    }
+    if (reads > 0) {
+      // A script's timers all share one place, so a hot loop uses up the others' share too.
+      notices.push_back({"reads-left-out",
+                         text("To keep the recording small, {} in hot loops went unrecorded; {}.",
+                              counted(reads, "clock read"),
+                              script_unwatched ? "in a script, any timer after that is not seen"
+                                               : "timers there cover their first intervals only"),
+                         false, script_unwatched});
+    }
+    if (lines > 0)
+      add("lines-left-out",
+          text("Of the program's output, {} went unsearched for timers: only so many of one shape "
+               "are.",
+               counted(lines, "line")),
+          false);
+  }
+
+  void about_gpu_launches(const gpu_launches& found) {
+    if (found.parent != nullptr) {
+      add("device-launches",
+          text(
+              "{} can launch more work from the GPU itself, which CUPTI does not see. That work is "
+              "in no figure here, and timers around it are not judged.",
+              short_name(*found.parent)));
+    }
+    if (found.in_a_loop != nullptr) {
+      add("graph-loops",
+          text("{} ran in a graph's loop or branch, and CUPTI does not say for which launch. Such "
+               "work is counted, but timers around it are not judged.",
+               short_name(*found.in_a_loop)),
+          false);
+    }
+  }
+
+  void about_old_cupti(const process_row& info) {
+    constexpr u32 first_with_full_queues = 22;  // CUDA 12.4
+    if (info.cuda != cuda_state::traced || info.cupti_version == 0 ||
+        info.cupti_version >= first_with_full_queues)
+      return;
+    add("old-cupti",
+        "This CUPTI is older than 12.4, and does not say when a launch waits for room in the queue "
+        "or loads its kernel. Such time may show as launching.",
+        false);
+  }
+
+  void about_calls() {
+    for (const thread_record& thread : recorded_.threads) {
+      bool faulted = false;
+      for (const call_row& call : thread.calls) {
+        const call_kind& kind = run_.kind(call);
+        if (!faulted && is_device_fault(kind.status)) {
+          add("device-fault", text("A kernel crashed ({}), and no GPU work ran after it: "
+                                   "compute-sanitizer can find the cause.",
+                                   cuda_error_text(kind.status)));
+          faulted = true;
+        }
+        if (run_.role(call) == call_role::allocate && !run_.info_of(thread).migrations_traced &&
+            contains(run_.string(kind.name), "Managed")) {
+          add("no-migrations",
+              "Managed memory is in use, but CUPTI cannot trace its migration on this machine.",
+              false);
+        }
+      }
+    }
+  }
+
+  void about_narrowing() {
+    const bool cut_short = std::ranges::any_of(notices, &notice::makes_incomplete);
+    nanos life{}, seen{};
+    for (std::size_t p = 0; p < run_.processes.size(); ++p) {
+      if (any_traced() && recorded_.processes[p].info.cuda != cuda_state::traced) continue;
+      life += recorded_.processes[p].info.life().length();
+      seen += run_.processes[p].recorded.total();
+    }
+    if (cut_short || seen == life) return;
+    add("narrowed",
+        seen == 0ns ? "Nothing was recorded: the program ended before --delay ran out or "
+                      "cudaProfilerStart was called."
+                    : "Only part of the run was recorded, as --delay, --duration or its calls to "
+                      "cudaProfilerStart and Stop asked.",
+        false);
+  }
+
+  std::vector<notice> notices;
+
+ private:
+  std::string short_name(const op_kind& kind) const {
+    return kind.type == op_type::kernel ? abbreviated(readable_name(run_.string(kind.name)), 60)
+                                        : text("a {}", name_of(kind.type));
+  }
+
+  std::string first_unfinished() const {
+    const op_row* first = nullptr;
+    for (const thread_record& thread : recorded_.threads) {
+      for (const op_row& op : thread.ops) {
+        if (!run_.kind(op).finished && (first == nullptr || op.start < first->start)) first = &op;
+      }
+    }
+    return text("{}, launched after {},", short_name(run_.kind(*first)),
+                duration_text(first->start));
+  }
+
+  bool any_traced() const {
+    return std::ranges::any_of(recorded_.processes,
+                               [](auto& p) { return p.info.cuda == cuda_state::traced; });
+  }
+
+  void add(const char* kind, std::string message, bool makes_incomplete = true) {
+    notice added{kind, std::move(message), makes_incomplete};
+    if (std::ranges::find(notices, added) == notices.end()) notices.push_back(std::move(added));
+  }
+
+  const run_index& run_;
+  const recording& recorded_;
+};
+
+}  // namespace
+
+std::vector<notice> find_notices(const run_index& run) {
+  notice_list list(run);
+  list.about_run();
+  for (const process_record& process : run.recorded.processes) {
+    list.about_tracing(process.info);
+    list.about_ending(process.info);
+    list.about_old_cupti(process.info);
+  }
+  for (const process_index& process : run.processes)
+    list.about_gpu_launches(process.launched_on_gpu);
+  list.about_calls();
+  list.about_losses();
+  list.about_narrowing();
+  return std::move(list.notices);
+}
+
+}  // namespace kerntime

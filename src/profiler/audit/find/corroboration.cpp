@@ -1,0 +1,58 @@
+#include "audit/find/corroboration.hpp"
+
+#include "audit/find/printed_numbers.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t lines_to_search = 12;
+constexpr std::size_t most_other_readings = 4;
+// The most that the share of a figure covered by its last digit may be, summed over all that is
+// tried.
+constexpr double most_chance = 0.5;
+
+std::vector<double> figures_from(const run_index& run, const lap& last,
+                                 const std::vector<nanos>& other_readings) {
+  const double seconds = as_double(last.reading) / 1e9;
+  std::vector<double> figures{seconds, seconds * 1e3, seconds * 1e6};
+  const thread_record& thread = run.recorded.threads[last.thread];
+  double bytes = 0;
+  const std::size_t end = thread.first_op(first_from(thread.calls, last.when.end));
+  for (std::size_t i = thread.first_op(first_from(thread.calls, last.when.start)); i < end; ++i) {
+    bytes += static_cast<double>(run.kind(thread.ops[i]).bytes);
+  }
+  for (const double unit : {1e6, 1e9, 0x1p20, 0x1p30}) {
+    if (bytes > 0) figures.push_back(bytes / unit / seconds);
+  }
+  for (const nanos other :
+       std::span(other_readings).first(std::min(other_readings.size(), most_other_readings))) {
+    figures.insert(figures.end(), {ratio(other, last.reading), ratio(last.reading, other)});
+  }
+  return figures;
+}
+
+}  // namespace
+
+std::optional<printed_figure> corroborating_figure(const run_index& run,
+                                                   const std::vector<line_row>& lines,
+                                                   const lap& last,
+                                                   const std::vector<nanos>& other_readings) {
+  if (last.reading <= 0ns) return {};
+  const std::vector<double> figures = figures_from(run, last, other_readings);
+  const std::size_t first = first_from(lines, last.when.end);
+  for (std::size_t i = first; i < std::min(lines.size(), first + lines_to_search); ++i) {
+    for (const printed_number& number : find_numbers(run.string(lines[i].printed), true)) {
+      if (number.step >= 1 ||
+          number.nonzero_step * static_cast<double>(figures.size()) > most_chance * number.value)
+        continue;
+      // A difference of doubles that count from 1970 is good to about 300 ns.
+      const double slack = number.step / 2 + number.value * (1e-6 + 300 / as_double(last.reading));
+      if (std::ranges::any_of(
+              figures, [&](double figure) { return std::abs(figure - number.value) <= slack; }))
+        return printed_figure{i, number.digits};
+    }
+  }
+  return {};
+}
+
+}  // namespace kerntime

@@ -1,0 +1,208 @@
+#include "audit/find/discovery.hpp"
+
+#include "audit/find/corroboration.hpp"
+#include "audit/find/inference.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t most_candidates = 3000;
+constexpr std::size_t most_timers_told_apart_by_words = 1000;
+
+u64 hash_of_bytes(const auto& value) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&value), sizeof value});
+}
+
+class timer_finder {
+ public:
+  timer_finder(const run_index& run, std::size_t process, const site_tree& sites,
+               const gpu_order& order)
+      : run_(run),
+        sites_(sites),
+        lines_(run.recorded.processes[process].lines),
+        script_(run.recorded.processes[process].info.interpreter),
+        sequences_(read_sequences(run, run.processes[process], sites)),
+        candidates_(event_series(run, run.processes[process], order, sites)) {}
+
+  discovery find(const std::function<bool()>& should_stop) {
+    add_host_candidates();
+    const matched_output output =
+        match_output(run_, sites_, lines_, candidates_, sequences_, should_stop);
+    // Outside a script, the stacks still show the timers.
+    result_.search_unfinished = output.interrupted || (script_ && output.skipped_new_shape);
+    result_.timestamp_sites = output.timestamp_sites;
+    result_.lines_skipped = output.lines_skipped;
+    add_printed(output.matches);
+    add_unprinted_events();
+    if (!script_) add_inferred();
+    settle_doubts();
+    return std::move(result_);
+  }
+
+ private:
+  void add_host_candidates() {
+    if (std::ranges::none_of(lines_, &line_row::printed)) return;
+    for (const read_sequence& sequence : sequences_) {
+      std::set<std::pair<site_id, site_id>> likely;
+      if (!script_) {
+        for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, {})) {
+          if (!pair.in_doubt) likely.insert({pair.start, pair.stop});
+        }
+      }
+      std::ranges::move(host_candidates(run_, sequence, sites_, likely),
+                        std::back_inserter(candidates_));
+    }
+    std::ranges::stable_sort(candidates_, std::greater{}, &series::plausibility);
+    while (candidates_.size() > most_candidates && !candidates_.back().clock.events)
+      candidates_.pop_back();
+  }
+
+  // The same place in several threads, or printed again and again in the same words, is one timer.
+  found_timer& timer_for(const series& source, u64 shape) {
+    const auto [entry, added] = by_place_.try_emplace(
+        {source.clock, source.start, source.stop, shape}, result_.timers.size());
+    if (added)
+      result_.timers.push_back(
+          {source.clock, source.start, source.stop, false, false, {}, {}, {}, "", {}, {}, 0});
+    found_timer& timer = result_.timers[entry->second];
+    timer.partial |= source.partial;
+    return timer;
+  }
+
+  // A test runner prints every lap under another name. Past a point, the names no longer make
+  // separate timers, though whatever a verdict depends on still does.
+  u64 key_for(const match& m) const {
+    const series& source = candidates_[m.candidate];
+    if (result_.timers.size() < most_timers_told_apart_by_words ||
+        by_place_.contains({source.clock, source.start, source.stop, m.shape}))
+      return m.shape;
+    const std::array<double, 4> figure{static_cast<double>(m.candidate), m.number.unit_ns,
+                                       m.how.unit_ns, static_cast<double>(m.how.of)};
+    return ~(hash_of_bytes(figure) ^ hash_of_bytes(m.number.said));
+  }
+
+  void add_printed(const std::vector<match>& matches) {
+    // By candidate and lap: the timer that has it, and its index there.
+    using owner_of_lap = std::optional<std::pair<std::size_t, std::size_t>>;
+    std::vector<std::vector<owner_of_lap>> owners(candidates_.size());
+    for (const match& m : matches) {
+      const series& source = candidates_[m.candidate];
+      result_.matched_lines.try_emplace(result_.matched_lines.end(), m.line);
+      printed_.insert(m.candidate);
+      if (!source.clock.events) taken_.insert({source.start, source.stop});
+      // A loop's mean belongs to the timer whose laps have already been printed.
+      owners[m.candidate].resize(source.laps.size());
+      const owner_of_lap owner = owners[m.candidate][m.how.end - 1];
+      found_timer& timer = owner ? result_.timers[owner->first] : timer_for(source, key_for(m));
+      const auto number = static_cast<std::size_t>(&timer - result_.timers.data());
+      const bool whole = m.how.of == statistic::sum || m.how.of == statistic::mean;
+      for (std::size_t i = m.how.begin; i < m.how.end; ++i) {
+        owner_of_lap& entry = owners[m.candidate][i];
+        if (!entry) {
+          entry.emplace(number, timer.laps.size());
+          timer.laps.push_back(source.laps[i]);
+          timer.shown.push_back(false);
+          timer.lines.push_back(lines_[m.line].printed);
+        }
+        if (entry->first == number && (whole || i == m.how.shown))
+          timer.shown[entry->second] = true;
+      }
+      quote_if_better(timer, m, owner.has_value());
+    }
+  }
+
+  // The first line stands for the timer, unless a later one sums it up, gives it in the wrong unit,
+  // or gives the same laps more precisely.
+  void quote_if_better(found_timer& timer, const match& m, bool repeats_laps) {
+    const auto rank = [](const printed_number& number, const explanation& how) {
+      return std::pair(number.unit_ns > 0 && number.unit_ns != how.unit_ns,
+                       how.of == statistic::sum || how.of == statistic::mean);
+    };
+    timer.in_doubt = m.in_doubt && (timer.numbers_printed == 0 || timer.in_doubt);
+    timer.numbers_printed += repeats_laps ? 0 : 1;
+    const bool finer = repeats_laps && m.how.of == timer.how.of && timer.how.chance > 0.01 &&
+                       m.how.chance < timer.how.chance;
+    const auto order = rank(m.number, m.how) <=> rank(timer.number, timer.how);
+    if (!timer.is_inferred() && (std::is_lt(order) || (std::is_eq(order) && !finer))) return;
+    timer.line = plain_line(run_.string(lines_[m.line].printed));
+    timer.number = m.number;
+    timer.how = m.how;
+  }
+
+  void add_unprinted(const series& source, bool in_doubt, u64 key = 0) {
+    if (source.laps.empty()) return;
+    found_timer& timer = timer_for(source, key);
+    timer.in_doubt |= in_doubt;
+    timer.laps.insert(timer.laps.end(), source.laps.begin(), source.laps.end());
+    timer.shown.resize(timer.laps.size(), true);
+  }
+
+  void add_unprinted_events() {
+    for (std::size_t c = 0; c < candidates_.size(); ++c) {
+      series& source = candidates_[c];
+      if (!source.clock.events) continue;
+      // A failed reading prints whatever its variable held, which matches nothing.
+      if (printed_.contains(c))
+        std::erase_if(source.laps,
+                      [&](const lap& one) { return !failed(one) || is_in_a_timer(one); });
+      add_unprinted(source, false, script_ ? c : 0);
+    }
+  }
+
+  bool failed(const lap& one) const { return run_.kind(*one.events->call).status != 0; }
+
+  bool is_in_a_timer(const lap& one) {
+    if (claimed_readings_.empty()) {
+      for (const found_timer& timer : result_.timers) {
+        for (const lap& other : timer.laps) claimed_readings_.insert(other.events);
+      }
+    }
+    return claimed_readings_.contains(one.events);
+  }
+
+  void add_inferred() {
+    taken_.insert(result_.timestamp_sites.begin(), result_.timestamp_sites.end());
+    for (const read_sequence& sequence : sequences_) {
+      for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_)) {
+        add_unprinted(pair_up(sequence, sites_, pair.start, pair.stop), pair.in_doubt);
+      }
+    }
+  }
+
+  void settle_doubts() {
+    for (found_timer& timer : result_.timers) {
+      if (!timer.is_inferred() || !timer.in_doubt) continue;
+      std::vector<nanos> others;
+      for (const found_timer& other : result_.timers) {
+        if (&other != &timer && others.size() < 8) others.push_back(other.laps.back().reading);
+      }
+      const auto figure = corroborating_figure(run_, lines_, timer.laps.back(), others);
+      timer.in_doubt = !figure;
+      if (!figure) continue;
+      // Such a line may well be data, so only the figure is kept, marked as no time.
+      const auto [kept, is_new] = result_.matched_lines.try_emplace(figure->line);
+      if (is_new || !kept->second.empty()) kept->second += figure->digits + " x ";
+    }
+  }
+
+  const run_index& run_;
+  const site_tree& sites_;
+  const std::vector<line_row>& lines_;
+  bool script_;
+  std::vector<read_sequence> sequences_;
+  std::vector<series> candidates_;
+  std::map<std::tuple<clock_kind, site_id, site_id, u64>, std::size_t> by_place_;
+  std::set<std::size_t> printed_;
+  std::set<site_id> taken_;
+  std::set<const event_reading*> claimed_readings_;
+  discovery result_;
+};
+
+}  // namespace
+
+discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
+                          const gpu_order& order, const std::function<bool()>& should_stop) {
+  return timer_finder(run, process, sites, order).find(should_stop);
+}
+
+}  // namespace kerntime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "audit/find/matching.hpp"
+
+namespace kerntime {
+
+// A timer that has been found but not yet judged.
+struct found_timer {
+  clock_kind clock;
+  site_id start = 0;
+  site_id stop = 0;
+  bool in_doubt = false;
+  bool partial = false;
+  std::vector<lap> laps;
+  std::vector<bool> shown;       // by lap: whether a printed number depends on it
+  std::vector<string_id> lines;  // by lap, where printed
+
+  // These are unset for an inferred timer.
+  std::string line;
+  printed_number number;
+  explanation how;
+  u64 numbers_printed = 0;
+
+  bool is_inferred() const { return line.empty(); }
+};
+
+struct discovery {
+  std::vector<found_timer> timers;
+  // By line: what of it must be kept to find the same timers again. Empty for all of it.
+  std::map<std::size_t, std::string> matched_lines;
+  std::set<site_id> timestamp_sites;
+  u64 lines_skipped = 0;
+  bool search_unfinished = false;  // so that timers may be missing
+};
+
+// Works out which of a process's clock reads and events form timers.
+discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
+                          const gpu_order& order, const std::function<bool()>& should_stop = {});
+
+}  // namespace kerntime

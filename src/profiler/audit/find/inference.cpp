@@ -1,0 +1,132 @@
+#include "audit/find/inference.hpp"
+
+#include <map>
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t most_sites = 5000;
+
+struct read_site {
+  site_id id;
+  std::vector<nanos> times;
+  std::set<stack_id> stacks;  // several if the site's line holds several reads
+};
+
+// Works outwards from the deepest functions. Two reads in one function are a timer; a read with no
+// partner there may be a wrapper's, and find one in the caller.
+class pairing {
+ public:
+  pairing(const site_tree& sites, const std::vector<line_row>& lines)
+      : sites_(sites), lines_(lines) {}
+
+  std::vector<inferred_pair> run(const std::vector<read_site>& all) {
+    std::map<u32, std::vector<unpaired>, std::greater<>> by_depth;
+    for (const read_site& site : all) {
+      if (site.stacks.size() == 2 && site.times.size() % 2 == 0) {
+        // Both on one line, as a macro puts them; or a loop unrolled twice, which a print gives
+        // away.
+        found_.push_back({site.id, site.id, printed_between(site.times[0], site.times[1])});
+      } else {
+        by_depth[sites_.depth(site.id)].push_back({&site, site.id});
+      }
+    }
+    for (auto& [depth, level] : by_depth) {
+      std::map<site_id, std::vector<unpaired>> by_call;
+      for (const unpaired& read : level) by_call[sites_.caller(read.frame)].push_back(read);
+      for (auto& [call, group] : by_call) {
+        std::ranges::sort(group, {}, [](const unpaired& read) { return read.site->times[0]; });
+        pair_within(group);
+        for (const unpaired& read : group) {
+          if (call != 0) by_depth[depth - 1].push_back({read.site, call});
+        }
+      }
+    }
+    return std::move(found_);
+  }
+
+ private:
+  struct unpaired {
+    const read_site* site;
+    site_id frame;  // the frame of its stack that is being looked at
+  };
+
+  bool printed_between(nanos from, nanos to) const {
+    return first_from(lines_, from) != first_from(lines_, to);
+  }
+
+  void add(const read_site& start, const read_site& stop, bool in_doubt) {
+    // A start and its stop take turns. One start and many stops is a timeout or a spin.
+    const std::size_t laps = stop.times.size();
+    if (start.times.size() != laps && start.times.size() != laps + 1) return;
+    for (std::size_t i = 0; i < laps; ++i) {
+      if (start.times[i] > stop.times[i] ||
+          (i + 1 < start.times.size() && start.times[i + 1] < stop.times[i]))
+        return;
+    }
+    if (sites_.is_users(sites_.fork_of(start.id, stop.id).first))
+      found_.push_back({start.id, stop.id, in_doubt});
+  }
+
+  // Takes the reads that it settles out of the group.
+  void pair_within(std::vector<unpaired>& group) {
+    if (group.size() < 2) return;
+    pair_by_names(group);
+    if (group.size() < 2) return;
+    const auto time = [&](std::size_t i) {
+      return i < group.size() ? group[i].site->times[0] : never;
+    };
+    // Among more than two, a print after each stop and before each start tells timers from gaps.
+    bool clear = group.size() % 2 == 0;
+    for (std::size_t i = 1; i + 1 < group.size(); ++i)
+      clear &= printed_between(time(i), time(i + 1)) == (i % 2 == 1);
+    for (std::size_t i = 0; i + 1 < group.size(); i += 2)
+      add(*group[i].site, *group[i + 1].site, !clear);
+    group.clear();
+  }
+
+  // Wrappers named like start and stop, or constructors and destructors, nest as brackets do.
+  void pair_by_names(std::vector<unpaired>& group) {
+    std::vector<unpaired> left;
+    std::vector<unpaired> open;
+    for (const unpaired& read : group) {
+      const unpaired& other = &read == group.data() ? group[1] : group[0];
+      const read_purpose purpose =
+          sites_.purpose(read.site->id, sites_.fork_of(read.site->id, other.site->id).first);
+      if (purpose == read_purpose::stop && !open.empty()) {
+        add(*open.back().site, *read.site, false);
+        open.pop_back();
+      } else {
+        (purpose == read_purpose::start ? open : left).push_back(read);
+      }
+    }
+    if (left.size() + open.size() == group.size()) return;
+    group = left.empty() && open.size() == 1 ? open : left;
+  }
+
+  const site_tree& sites_;
+  const std::vector<line_row>& lines_;
+  std::vector<inferred_pair> found_;
+};
+
+}  // namespace
+
+std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site_tree& sites,
+                                       const std::vector<line_row>& lines,
+                                       const std::set<site_id>& taken) {
+  std::map<site_id, read_site> by_site;
+  for (const read_row* read : sequence.reads) {
+    read_site& site = by_site[sites.site_of(read->stack)];
+    site.times.push_back(read->start);
+    site.stacks.insert(read->stack);
+  }
+  std::vector<read_site> usable;
+  for (auto& [id, site] : by_site) {
+    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id)) continue;
+    site.id = id;
+    usable.push_back(std::move(site));
+  }
+  return pairing(sites, lines).run(usable);
+}
+
+}  // namespace kerntime

@@ -1,0 +1,405 @@
+#include "audit/find/matching.hpp"
+
+#include <optional>
+
+#include "audit/find/line_families.hpp"
+
+namespace kerntime {
+namespace {
+
+// At these odds, at most one labelled number in twenty that is no timer's could pass for one.
+constexpr double enough_odds = 20;
+constexpr double strong_odds = 1000;
+constexpr double overwhelming_odds = 100'000;
+constexpr std::size_t tries_before_giving_up = 24;
+constexpr std::size_t firm_habit = 6;
+constexpr u64 most_steps_for_a_group = 5'000'000;
+constexpr u64 most_steps = 60'000'000;
+// Among many numbers that are no timers, some agree with a lap by chance. So after this many
+// misses, a match must be strong enough to be unlikely among them all.
+constexpr std::size_t misses_in_a_family = 8;
+constexpr std::size_t misses_among_loners = 32;
+constexpr double odds_for_each_miss = 100;
+constexpr std::size_t lines_between_checks = 256;
+
+struct score {
+  std::size_t tried = 0;
+  std::size_t matched = 0;
+
+  std::size_t missed() const { return tried - matched; }
+  bool is_hopeless() const { return tried >= tries_before_giving_up && matched * 8 < tried; }
+};
+
+// Numbers at the same position in lines of the same shape: all are times, or none is.
+struct number_group : score {
+  u64 steps = 0;
+};
+
+// The same, across the shapes that one print statement seems to have made.
+struct number_family : score {
+  u64 steps = 0;
+  // How many numbers in a row were one series' laps in turn, and the last of them.
+  std::size_t habit = 0;
+  std::size_t habit_candidate = 0;
+  double habit_unit_ns = 0;
+  std::size_t next_lap = 0;
+};
+
+class matcher {
+ public:
+  matcher(const run_index& run, const std::vector<line_row>& lines,
+          const std::vector<series>& candidates)
+      : run_(run), lines_(lines), candidates_(candidates) {
+    for (const series& candidate : candidates) explainers_.emplace_back(run, candidate);
+    std::vector<std::string_view> examples;
+    std::unordered_map<u64, std::size_t> numbered(lines.size());
+    for (const line_row& line : lines) {
+      const std::string& printed = run.string(line.printed);
+      const auto [shape, is_new] = numbered.try_emplace(line_shape(printed), examples.size());
+      if (is_new) examples.emplace_back(printed);
+      shape_of_line_.push_back(shape->second);
+    }
+    family_of_shape_ = line_families(examples);
+    groups_.reserve(examples.size());
+    unlabelled_prior_ = std::min(0.05, 0.5 / static_cast<double>(examples.size() + 1));
+  }
+
+  // Sure matches go first, so that a rounded number is explained by a lap that they left.
+  std::vector<match> run(const std::function<bool()>& should_stop) {
+    std::vector<match> unsure;
+    std::vector<std::size_t> hopeless_lines(family_of_shape_.size());
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      if (i % lines_between_checks == 0 && should_stop && should_stop()) {
+        interrupted = true;
+        return {};
+      }
+      const std::size_t shape = shape_of_line_[i];
+      if (hopeless_lines[shape] > tries_before_giving_up) continue;
+      bool hopeful = false;
+      for (printed_number& number : find_numbers(run_.string(lines_[i].printed))) {
+        match attempt{i, shape * 1024 + number.position, std::move(number), 0, {}, 0, false, false};
+        if (groups_[attempt.shape].is_hopeless()) continue;
+        hopeful = true;
+        if (!search(attempt)) continue;
+        if (attempt.odds >= strong_odds) {
+          accept(attempt);
+        } else if (is_plausible(attempt)) {
+          count_match(attempt, 1);
+          unsure.push_back(std::move(attempt));
+        }
+      }
+      if (!hopeful) ++hopeless_lines[shape];
+    }
+    std::stable_partition(unsure.begin(), unsure.end(),
+                          [](const match& m) { return !m.has_wrong_unit(); });
+    for (match& attempt : unsure) {
+      count_match(attempt, -1);
+      if (steps_ < 2 * most_steps) explain(attempt);
+      // A timer that is printed in the right unit is hardly printed in a wrong one too.
+      if (attempt.has_wrong_unit() && attempt.how.weight > 0 &&
+          explainers_[attempt.candidate].is_claimed(attempt.how.end - 1))
+        continue;
+      if (is_plausible(attempt)) accept(attempt);
+    }
+    drop_coincidences();
+    const auto late = std::ranges::is_sorted_until(accepted_, {}, &match::line);
+    std::ranges::stable_sort(late, accepted_.end(), {}, &match::line);
+    std::ranges::inplace_merge(accepted_, late, {}, &match::line);
+    return std::move(accepted_);
+  }
+
+  std::set<std::size_t> skipped_lines;  // for lack of time
+  bool skipped_new_shape = false;
+  bool interrupted = false;
+
+ private:
+  struct contender {
+    std::size_t candidate;
+    std::size_t known;
+    double weight;
+    bool is_latest;
+    explanation how;
+
+    double strength() const { return weight * how.strength(); }
+  };
+
+  number_family& family_of(const match& attempt) {
+    const printed_number& number = attempt.number;
+    return families_[{family_of_shape_[shape_of_line_[attempt.line]], number.position,
+                      number.is_labelled() ? number.unit_ns : -1}];
+  }
+
+  // False if there was no time for it.
+  bool search(match& attempt) {
+    number_group& group = groups_[attempt.shape];
+    number_family& family = family_of(attempt);
+    const std::size_t habit_before = family.habit;
+    const bool habitual = follows_habit(family, attempt);
+    if (!habitual && (group.steps > most_steps_for_a_group || steps_ > most_steps)) {
+      skipped_lines.insert(attempt.line);
+      skipped_new_shape |= group.tried == 0 && family.matched == 0 && !family.is_hopeless();
+      return false;
+    }
+    if (!habitual) {
+      const u64 before = steps_;
+      explain(attempt);
+      group.steps += steps_ - before;
+      family.steps += steps_ - before;
+      if (family.habit == habit_before || attempt.candidate != family.habit_candidate)
+        start_habit(family, attempt);
+    }
+    ++group.tried;
+    ++family.tried;
+    return true;
+  }
+
+  // The lap that has just ended or, where output is buffered or saved up, the one after the last.
+  explanation by_habit(const number_family& family, const match& attempt) {
+    if (family.habit == 0 || family.is_hopeless()) return {};
+    explainer& source = explainers_[family.habit_candidate];
+    const std::size_t known = source.laps_known(lines_[attempt.line].start);
+    const auto as_lap = [&](std::size_t lap) {
+      return source.explain_as(attempt.number, known, lap, family.habit_unit_ns);
+    };
+    const explanation next = as_lap(family.next_lap);
+    return next.weight > 0 ? next : as_lap(known - 1);
+  }
+
+  // A loop that has printed its laps in turn several times running needs no further search.
+  bool follows_habit(number_family& family, match& attempt) {
+    const explanation how = by_habit(family, attempt);
+    if (how.weight == 0) return false;
+    family.next_lap = how.end;
+    if (++family.habit <= firm_habit) return false;
+    std::tie(attempt.how, attempt.candidate, attempt.odds) =
+        std::tie(how, family.habit_candidate, strong_odds);
+    return true;
+  }
+
+  void start_habit(number_family& family, const match& attempt) {
+    const explanation& how = attempt.how;
+    if (!is_plausible(attempt) || how.of != statistic::single || how.repeats != 1) return;
+    const bool is_firm = family.habit >= firm_habit &&
+                         attempt.candidate == family.habit_candidate &&
+                         how.unit_ns == family.habit_unit_ns;
+    std::tie(family.habit, family.habit_candidate, family.habit_unit_ns, family.next_lap) =
+        std::tuple(is_firm ? family.habit : 1, attempt.candidate, how.unit_ns, how.end);
+  }
+
+  void drop_coincidences() {
+    score loners;  // families too small to speak for themselves
+    std::size_t all_misses = 0;
+    for (const auto& [key, family] : families_) {
+      if (std::get<2>(key) < 0) continue;  // unlabelled numbers are doubted from the start
+      all_misses += family.missed();
+      if (family.tried >= misses_in_a_family) continue;
+      loners.tried += family.tried;
+      loners.matched += family.matched;
+    }
+    const double among_all =
+        std::max(overwhelming_odds, odds_for_each_miss * static_cast<double>(all_misses));
+    std::erase_if(accepted_, [&](const match& m) {
+      const score& group = groups_[m.shape];
+      const score& family = family_of(m);
+      const bool among_data =
+          family.tried < misses_in_a_family
+              ? loners.missed() >= std::max(misses_among_loners, 4 * loners.matched)
+              : family.missed() >= std::max(misses_in_a_family, family.matched + 1);
+      const bool repeats_itself = group.matched >= 3 && group.matched >= group.missed();
+      if (among_data && !repeats_itself) return m.odds < among_all;
+      return group.matched < group.missed() && m.odds < overwhelming_odds;
+    });
+  }
+
+  // A program mostly prints what it has just measured.
+  std::vector<contender> contenders_at(nanos moment) {
+    std::vector<contender> contenders;
+    nanos latest{};
+    for (std::size_t c = 0; c < candidates_.size(); ++c) {
+      const std::size_t known = explainers_[c].laps_known(moment);
+      if (known == 0) continue;
+      contenders.push_back({c, known, candidates_[c].plausibility, false, {}});
+      latest = std::max(latest, candidates_[c].laps[known - 1].known_at());
+    }
+    double total = 0;
+    for (contender& one : contenders) {
+      one.is_latest = candidates_[one.candidate].laps[one.known - 1].known_at() == latest;
+      if (!one.is_latest) one.weight *= 0.5;
+      total += one.weight;
+    }
+    for (contender& one : contenders) one.weight /= total;
+    steps_ += candidates_.size();
+    return contenders;
+  }
+
+  void explain(match& attempt) {
+    const printed_number& number = attempt.number;
+    double prior = unlabelled_prior_;
+    if (number.is_labelled()) prior = number.unit_ns > 0 ? 1 : 0.3;
+    std::vector<contender> contenders = contenders_at(lines_[attempt.line].start);
+    attempt.odds = 0;
+    attempt.how = {};
+    if (contenders.empty()) return;
+
+    const number_family& family = family_of(attempt);
+    const bool worth_it = !family.is_hopeless() && family.steps <= most_steps_for_a_group;
+    for (const bool thorough : {false, true}) {
+      if (thorough && !worth_it && groups_[attempt.shape].matched == 0) return;
+      for (contender& one : contenders) {
+        explainer& source = explainers_[one.candidate];
+        one.how = source.explain(number, one.known,
+                                 thorough && (one.weight > 0.002 || contenders.size() < 64));
+        steps_ += std::exchange(source.steps, 0);
+      }
+      const contender& best = *std::ranges::max_element(contenders, {}, &contender::strength);
+      attempt.candidate = best.candidate;
+      attempt.how = best.how;
+      attempt.follows_stop = best.is_latest && best.how.end == best.known;
+      attempt.odds = prior * best.strength();
+      attempt.in_doubt = std::ranges::any_of(contenders, [&](const contender& other) {
+        return other.how.weight > 0 && other.strength() * 2.5 > best.strength() &&
+               !enclose_same_calls(best, other);
+      });
+      const bool is_latest_lap =
+          best.how.end == best.known && !explainers_[best.candidate].is_claimed(best.how.shown);
+      const bool names_statistic = number.said.least || number.said.most || number.said.median;
+      if (attempt.odds >= strong_odds && is_latest_lap && !names_statistic &&
+          (number.unit_ns == 0 || number.unit_ns == best.how.unit_ns))
+        return;
+    }
+  }
+
+  bool enclose_same_calls(const contender& first, const contender& second) const {
+    const auto calls = [&](const contender& one) {
+      const auto& laps = candidates_[one.candidate].laps;
+      const thread_record& thread = run_.recorded.threads[laps[one.how.begin].thread];
+      const std::size_t begin = first_from(thread.calls, laps[one.how.begin].when.start);
+      const std::size_t end = first_from(thread.calls, laps[one.how.end - 1].when.end);
+      return begin == end ? std::tuple<u32, std::size_t, std::size_t>()
+                          : std::tuple(laps[0].thread, begin, end);
+    };
+    return first.candidate == second.candidate || calls(first) == calls(second);
+  }
+
+  // "12 ms" has too few digits to be proof. It is enough when the stacks already suggest that
+  // timer, and nothing else has been matched to it.
+  bool is_natural(const match& attempt) const {
+    const printed_number& number = attempt.number;
+    const explanation& how = attempt.how;
+    if (how.weight == 0 || !number.is_labelled() ||
+        explainers_[attempt.candidate].is_claimed(how.end - 1))
+      return false;
+    const double plausibility = candidates_[attempt.candidate].plausibility;
+    // Among many such timers some would agree by chance, unless this one has only just stopped.
+    const auto rivals = static_cast<double>(std::ranges::count_if(
+        candidates_, [&](auto& c) { return c.plausibility >= plausibility; }));
+    if (!attempt.follows_stop && rivals > 12 && rivals * how.chance > 0.005) return false;
+    const bool two_digits = number.value >= 10 * number.nonzero_step;
+    if (number.unit_ns == how.unit_ns)
+      return plausibility >= (two_digits ? 0.35 : 0.4) && how.weight >= 0.06;
+    return plausibility >= 0.9 && number.value >= 10 * number.step && how.repeats == 1 &&
+           how.weight >= (number.unit_ns > 0 ? 0.005 : 0.04);
+  }
+
+  bool is_plausible(const match& attempt) const {
+    return attempt.odds >= enough_odds || is_natural(attempt);
+  }
+
+  void count_match(const match& found, int change) {
+    for (score* counts : std::initializer_list<score*>{&groups_[found.shape], &family_of(found)})
+      counts->matched += static_cast<std::size_t>(change);
+  }
+
+  void accept(const match& found) {
+    explainers_[found.candidate].claim(found.how);
+    count_match(found, 1);
+    accepted_.push_back(found);
+  }
+
+  const run_index& run_;
+  const std::vector<line_row>& lines_;
+  const std::vector<series>& candidates_;
+  std::vector<explainer> explainers_;
+  std::unordered_map<u64, number_group> groups_;
+  std::vector<std::size_t> shape_of_line_;
+  std::vector<u64> family_of_shape_;
+  std::map<std::tuple<u64, u32, double>, number_family> families_;  // with position and unit
+  std::vector<match> accepted_;
+  double unlabelled_prior_;
+  u64 steps_ = 0;
+};
+
+// Timestamps that count from the start of the run lead their lines, and share their start.
+void set_aside_relative_timestamps(matched_output& found, const std::vector<series>& candidates) {
+  const auto origin = [&](const match& m) {
+    return candidates[m.candidate].laps[m.how.begin].when.start;
+  };
+  const auto could_be = [&](const match& m) {
+    return m.number.leading && m.how.of == statistic::single &&
+           !candidates[m.candidate].clock.events;
+  };
+  std::map<nanos, std::set<nanos>> stops;
+  for (const match& m : found.matches) {
+    if (could_be(m)) stops[origin(m)].insert(candidates[m.candidate].laps[m.how.begin].when.end);
+  }
+  std::erase_if(found.matches, [&](const match& m) {
+    if (!could_be(m) ||
+        (stops[origin(m)].size() < 2 && !(m.number.bracketed && m.number.unit_ns == 0)))
+      return false;
+    found.timestamp_sites.insert({candidates[m.candidate].start, candidates[m.candidate].stop});
+    return true;
+  });
+}
+
+bool shows_value(const std::string& line, const read_row& read, const clock_kind& clock) {
+  if (clock.counts_from_1970() && time_of_day_seconds(line) == read.value / 1s % 60) return true;
+  return std::ranges::any_of(find_numbers(line), [&](const printed_number& number) {
+    return std::ranges::any_of(std::array{1e9, 1e6, 1e3, 1.0}, [&](double unit) {
+      const double value = as_double(read.value) / unit;
+      return !clock.counts_cpu_time() && number.value > 1000 * number.step &&
+             std::abs(value - number.value) <= number.step + value * 1e-15;
+    });
+  });
+}
+
+// Other timestamps show the value of the read just before their line.
+void find_absolute_timestamps(matched_output& found, const run_index& run, const site_tree& sites,
+                              const std::vector<line_row>& lines, const read_sequence& sequence) {
+  constexpr nanos longest_delay = 20ms;
+  std::map<site_id, int> tries;
+  for (std::size_t i = 0; i < sequence.reads.size(); ++i) {
+    const read_row& read = *sequence.reads[i];
+    const site_id site = sites.site_of(read.stack);
+    const std::size_t next = first_from(lines, read.start);
+    if (next == lines.size() || lines[next].start - read.start > longest_delay || ++tries[site] > 4)
+      continue;
+    if (i + 1 < sequence.reads.size() && sequence.reads[i + 1]->start < lines[next].start) continue;
+    if (shows_value(run.string(lines[next].printed), read, sequence.clock))
+      found.timestamp_sites.insert(site);
+  }
+}
+
+}  // namespace
+
+matched_output match_output(const run_index& run, const site_tree& sites,
+                            const std::vector<line_row>& lines,
+                            const std::vector<series>& candidates,
+                            const std::vector<read_sequence>& sequences,
+                            const std::function<bool()>& should_stop) {
+  matcher search(run, lines, candidates);
+  matched_output found{
+      search.run(should_stop), {}, 0, search.skipped_new_shape, search.interrupted};
+  found.lines_skipped = search.skipped_lines.size();
+  set_aside_relative_timestamps(found, candidates);
+  for (const read_sequence& sequence : sequences) {
+    if (!run.info_of(run.recorded.threads[sequence.thread]).interpreter)
+      find_absolute_timestamps(found, run, sites, lines, sequence);
+  }
+  for (const match& m : found.matches) {
+    found.timestamp_sites.erase(candidates[m.candidate].start);
+    found.timestamp_sites.erase(candidates[m.candidate].stop);
+  }
+  return found;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,287 @@
+#include "audit/find/series.hpp"
+
+#include <bit>
+#include <ctime>
+#include <map>
+
+namespace kerntime {
+namespace {
+
+// How far back a stop looks for its start, in distinct sites.
+constexpr std::size_t nearby_sites = 6;
+constexpr std::size_t hot_loop_sites = 3;
+constexpr std::size_t farthest_site = 128;
+constexpr std::size_t hot_site_reads = 2000;
+constexpr std::size_t spinning_reads = 16;
+constexpr std::size_t script_lags = 6;
+constexpr std::size_t most_laps = 3'000'000;
+
+lap lap_between(u32 thread, const read_row& start, const read_row& stop) {
+  const bool known = start.sleeps != 0 && stop.sleeps != 0;
+  const bool slept = known && stop.sleeps > start.sleeps;
+  return {thread,
+          slept,
+          known,
+          slept && stop.sleeps - start.sleeps < 500,
+          {start.start, stop.start},
+          stop.value - start.value,
+          nullptr};
+}
+
+// Tells apart the timers of a script, whose sites are all alike, by the work that they enclose.
+// Zero if they enclose no submission or wait.
+u64 work_signature(const run_index& run, const thread_record& thread, interval when) {
+  constexpr std::size_t calls_to_look_at = 64;
+  const std::size_t first = first_from(thread.calls, when.start);
+  const std::size_t end = first_from(thread.calls, when.end);
+  const std::size_t ops = thread.first_op(end) - thread.first_op(first);
+  u64 signature =
+      ops == 0 ? 0 : ops * 1'000'003 + run.kind(thread.ops[thread.first_op(first)]).name;
+  for (std::size_t i = std::max(first, end - std::min(end, calls_to_look_at)); i < end; ++i) {
+    if (is_wait(run.role(thread.calls[i]))) return signature * 2 + 1;
+  }
+  return signature * 2;
+}
+
+template <class Key>
+std::vector<series> values_of(std::map<Key, series>& by_key) {
+  std::vector<series> all;
+  for (auto& [key, one] : by_key) {
+    if (!one.laps.empty()) all.push_back(std::move(one));
+  }
+  return all;
+}
+
+site_id outermost_of(const site_tree& sites, site_id site) {
+  while (sites.depth(site) > 1) site = sites.caller(site);
+  return site;
+}
+
+std::vector<series> script_candidates(const run_index& run, const read_sequence& sequence,
+                                      const site_tree& sites) {
+  const thread_record& thread = run.recorded.threads[sequence.thread];
+  const bool uses_cuda = run.info_of(thread).cuda == cuda_state::traced;
+  std::map<std::tuple<std::size_t, u64, u64>, series> by_work;
+  // The interpreter's own reads, as for its lock, come from another function than the script's.
+  std::map<u64, std::vector<const read_row*>> by_function;
+  for (const read_row* read : sequence.reads) {
+    const u64 function = run.recorded.frames[read->stack].offset;
+    auto& earlier = by_function[function];
+    for (std::size_t lag = 1; lag <= std::min(earlier.size(), uses_cuda ? script_lags : 2); ++lag) {
+      const lap candidate = lap_between(sequence.thread, *earlier[earlier.size() - lag], *read);
+      const u64 signature = work_signature(run, thread, candidate.when);
+      if ((uses_cuda && signature == 0) || candidate.reading < 0ns) continue;
+      series& one = by_work[{lag, signature, function}];
+      one.clock = sequence.clock;
+      one.start = one.stop = outermost_of(sites, sites.site_of(read->stack));
+      one.plausibility = lag == 1 ? 0.35 : 0.05;
+      one.laps.push_back(candidate);
+    }
+    earlier.push_back(read);
+  }
+  return values_of(by_work);
+}
+
+class native_candidates {
+ public:
+  native_candidates(const read_sequence& sequence, const site_tree& sites,
+                    const std::set<std::pair<site_id, site_id>>& likely)
+      : sequence_(sequence), sites_(sites), likely_(likely) {}
+
+  std::vector<series> find() {
+    for (const read_row* read : sequence_.reads) add(*read);
+    std::vector<series> all = values_of(by_sites_);
+    for (const recent_site& site : recent_) {
+      if (site.reads < 4 || laps_ > most_laps) continue;
+      all.push_back(pair_up(sequence_, sites_, site.id, site.id));
+      all.back().plausibility = likely_.contains({site.id, site.id}) ? 1 : 0.05;
+    }
+    return all;
+  }
+
+ private:
+  struct recent_site {
+    site_id id;
+    const read_row* last;
+    std::size_t reads;
+  };
+
+  void add(const read_row& read) {
+    const site_id site = sites_.site_of(read.stack);
+    const auto own = std::ranges::find(recent_, site, &recent_site::id);
+    const std::size_t reads = own == recent_.end() ? 1 : own->reads + 1;
+    in_a_row_ = own == recent_.begin() && own != recent_.end() ? in_a_row_ + 1 : 0;
+    const std::size_t reach = reads > hot_site_reads ? hot_loop_sites : farthest_site;
+    for (std::size_t rank = 0; rank < recent_.size(); ++rank) {
+      const bool is_first_site = recent_[rank].last == sequence_.reads[0];
+      if (rank >= reach && reads > hot_site_reads) break;
+      if (rank < reach || is_first_site)
+        consider(recent_[rank], site, read,
+                 is_first_site ? std::min(rank, nearby_sites - 1) : rank);
+    }
+    if (own != recent_.end()) recent_.erase(own);
+    recent_.insert(recent_.begin(), {site, &read, reads});
+    if (recent_.size() > 4 * farthest_site) recent_.erase(recent_.end() - 2);
+  }
+
+  void consider(const recent_site& start, site_id stop, const read_row& read, std::size_t rank) {
+    auto found = by_sites_.find({start.id, stop});
+    if (found == by_sites_.end()) {
+      const bool likely = likely_.contains({start.id, stop});
+      const bool one_function = sites_.fork_of(start.id, stop).first != 0;
+      if (!likely && rank >= nearby_sites && !(one_function && rank < 4 * nearby_sites)) return;
+      double plausibility = one_function ? 0.1 : 0.02;
+      if (rank == 0) plausibility = one_function || start.id == stop ? 0.4 : 0.1;
+      if (start.id == stop && likely) plausibility = 0.9;
+      const bool partial =
+          sequence_.cut_sites.contains(start.id) || sequence_.cut_sites.contains(stop);
+      found = by_sites_
+                  .emplace(std::pair(start.id, stop),
+                           series{sequence_.clock,
+                                  start.id,
+                                  stop,
+                                  likely && start.id != stop ? 1 : plausibility,
+                                  partial,
+                                  {}})
+                  .first;
+    }
+    std::vector<lap>& laps = found->second.laps;
+    const lap candidate = lap_between(sequence_.thread, *start.last, read);
+    const bool same_start = !laps.empty() && laps.back().when.start == candidate.when.start;
+    // Once a site's reads are left out, its last recorded one is not the start of later stops.
+    if (candidate.reading < 0ns || (sequence_.cut_sites.contains(start.id) && same_start)) return;
+    if (same_start && in_a_row_ > spinning_reads) {
+      laps.back() = candidate;  // of a loop that spins on the clock, only the last read matters
+    } else if (laps_++ < most_laps || laps.size() < hot_site_reads) {
+      laps.push_back(candidate);
+    } else {
+      found->second.partial = true;
+    }
+  }
+
+  const read_sequence& sequence_;
+  const site_tree& sites_;
+  const std::set<std::pair<site_id, site_id>>& likely_;
+  std::vector<recent_site> recent_;  // latest first
+  std::map<std::pair<site_id, site_id>, series> by_sites_;
+  std::size_t in_a_row_ = 0;
+  std::size_t laps_ = 0;
+};
+
+nanos elapsed_value(const thread_record& thread, const call_row& call) {
+  const std::size_t index = first_from(thread.elapsed, call.start);
+  if (index == thread.elapsed.size() || thread.elapsed[index].start != call.start) return 0ns;
+  const double milliseconds = std::bit_cast<float>(thread.elapsed[index].milliseconds_bits);
+  return std::abs(milliseconds) < 1e7 ? rounded_nanos(milliseconds * 1e6) : 0ns;
+}
+
+}  // namespace
+
+bool clock_kind::counts_cpu_time() const {
+  return !events && (id == CLOCK_PROCESS_CPUTIME_ID || id == CLOCK_THREAD_CPUTIME_ID);
+}
+bool clock_kind::counts_from_1970() const {
+  return !events && (id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_TAI);
+}
+
+nanos clock_kind::resolution() const {
+  if (events) return 500ns;
+  if (function == clock_function::time) return 1s;
+  if (id == CLOCK_REALTIME_COARSE || id == CLOCK_MONOTONIC_COARSE) return 4ms;
+  return function == clock_function::gettimeofday || function == clock_function::clock ? 1us : 1ns;
+}
+
+std::vector<read_sequence> read_sequences(const run_index& run, const process_index& process,
+                                          const site_tree& sites) {
+  std::vector<read_sequence> sequences;
+  std::unordered_map<stack_id, bool> is_ours;
+  for (const u32 t : process.threads) {
+    std::map<clock_kind, read_sequence> by_clock;
+    std::set<site_id> cut_sites;
+    for (const read_row& read : run.recorded.threads[t].reads) {
+      const auto [ours, is_new] = is_ours.try_emplace(read.stack);
+      if (is_new) ours->second = sites.is_kerntimes_own(sites.site_of(read.stack));
+      if (ours->second) continue;
+      if (read.function == clock_function::left_out) {
+        cut_sites.insert(sites.site_of(read.stack));
+      } else {
+        by_clock[{false, read.function, read.clock}].reads.push_back(&read);
+      }
+    }
+    for (auto& [clock, sequence] : by_clock) {
+      if (sequence.reads.size() > 1)
+        sequences.push_back({t, clock, std::move(sequence.reads), cut_sites});
+    }
+  }
+  return sequences;
+}
+
+series pair_up(const read_sequence& sequence, const site_tree& sites, site_id start, site_id stop) {
+  series paired{sequence.clock,
+                start,
+                stop,
+                1,
+                sequence.cut_sites.contains(start) || sequence.cut_sites.contains(stop),
+                {}};
+  const read_row* open = nullptr;
+  for (const read_row* read : sequence.reads) {
+    const site_id site = sites.site_of(read->stack);
+    if (site == stop && open != nullptr) {
+      if (read->value >= open->value)
+        paired.laps.push_back(lap_between(sequence.thread, *open, *read));
+      open = nullptr;
+    } else if (site == start) {
+      open = read;
+    }
+  }
+  return paired;
+}
+
+std::vector<series> host_candidates(const run_index& run, const read_sequence& sequence,
+                                    const site_tree& sites,
+                                    const std::set<std::pair<site_id, site_id>>& likely) {
+  if (run.info_of(run.recorded.threads[sequence.thread]).interpreter)
+    return script_candidates(run, sequence, sites);
+  return native_candidates(sequence, sites, likely).find();
+}
+
+std::vector<series> event_series(const run_index& run, const process_index& process,
+                                 const gpu_order& order, const site_tree& sites) {
+  std::map<std::tuple<u32, site_id, site_id, u64>, series> by_place;
+  std::map<site_id, bool> is_foreign;
+  for (const event_reading& reading : order.readings()) {
+    const thread_record& thread = run.recorded.threads[reading.thread];
+    const call_kind& call = run.kind(*reading.call);
+    const bool marked = reading.start && reading.stop;
+    // Events recorded in a graph, or before recording began, say nothing of where the timer is.
+    if (!marked && (call.status == 0 ||
+                    !process.recorded.covers({run.info_of(thread).start, reading.call->end()})))
+      continue;
+    const site_id start = sites.site_of(reading.start ? reading.start->stack : call.stack);
+    const site_id stop = sites.site_of(reading.stop ? reading.stop->stack : call.stack);
+    const auto [verdict, is_new] = is_foreign.try_emplace(start);
+    if (is_new)
+      verdict->second = sites.is_inside_cuda_library(start) || sites.is_kerntimes_own(start);
+    if (verdict->second) continue;
+
+    lap one;
+    one.thread = reading.start ? reading.start->thread : reading.thread;
+    one.when = {reading.start ? reading.start->call.start : reading.call->start,
+                reading.stop ? reading.stop->call.end : reading.call->end()};
+    one.reading = elapsed_value(thread, *reading.call);
+    one.events = &reading;
+    if (one.reading < 0ns) continue;
+    const bool script = run.info_of(thread).interpreter;
+    series& found =
+        script ? by_place[{reading.thread, 0, 0,
+                           work_signature(run, run.recorded.threads[one.thread], one.when)}]
+               : by_place[{reading.thread, start, stop, 0}];
+    if (found.laps.empty()) found = {{true, {}, 0}, start, stop, 1, order.readings_left_out(), {}};
+    found.laps.push_back(one);
+  }
+  std::vector<series> all = values_of(by_place);
+  for (series& one : all) std::ranges::stable_sort(one.laps, {}, &lap::known_at);
+  return all;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <set>
+
+#include "model/ordering.hpp"
+#include "model/sites.hpp"
+
+// The candidates for timers: each pairs a start site with a stop site.
+namespace kerntime {
+
+// One interval between a start and a stop.
+struct lap {
+  u32 thread = 0;
+  bool slept = false;  // whether the thread blocked inside, where `sleeps_known`
+  bool sleeps_known = false;
+  bool slept_rarely = false;
+  interval when;
+  nanos reading{};
+  const event_reading* events = nullptr;
+
+  nanos known_at() const { return events != nullptr ? events->call->end() : when.end; }
+};
+
+struct clock_kind {
+  bool events = false;
+  clock_function function = clock_function::clock_gettime;
+  u8 id = 0;
+
+  bool counts_cpu_time() const;
+  bool counts_from_1970() const;
+  nanos resolution() const;
+  auto operator<=>(const clock_kind&) const = default;
+};
+
+struct series {
+  clock_kind clock;
+  site_id start = 0;
+  site_id stop = 0;
+  double plausibility = 0;  // from 0 to 1, by the program's structure alone
+  bool partial = false;
+  std::vector<lap> laps;  // in order of known_at
+};
+
+// One thread's reads of one clock.
+struct read_sequence {
+  u32 thread = 0;
+  clock_kind clock;
+  std::vector<const read_row*> reads;
+  std::set<site_id> cut_sites;  // whose later reads were left out
+};
+
+std::vector<read_sequence> read_sequences(const run_index& run, const process_index& process,
+                                          const site_tree& sites);
+
+// Each stop with the latest start before it. If the sites are one, reads pair off two by two.
+series pair_up(const read_sequence& sequence, const site_tree& sites, site_id start, site_id stop);
+
+// Every pairing that the program's output could confirm.
+std::vector<series> host_candidates(const run_index& run, const read_sequence& sequence,
+                                    const site_tree& sites,
+                                    const std::set<std::pair<site_id, site_id>>& likely);
+
+std::vector<series> event_series(const run_index& run, const process_index& process,
+                                 const gpu_order& order, const site_tree& sites);
+
+}  // namespace kerntime

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "audit/find/discovery.hpp"
+#include "audit/timer.hpp"
+#include "model/host_timeline.hpp"
+
+namespace kerntime {
+
+// GPU work of some description.
+struct work_tally {
+  u64 kernels = 0;
+  u64 copies = 0;  // memsets too
+  nanos kernel_time{};
+  nanos copy_time{};
+  const op_kind* longest = nullptr;
+  nanos longest_time{-1};
+
+  void add(const op_kind& kind, nanos duration);
+  work_tally& operator+=(const work_tally& other);
+  u64 count() const { return kernels + copies; }
+  nanos time() const { return kernel_time + copy_time; }
+};
+
+// What lies inside one or more laps.
+struct contents {
+  u64 laps = 0;
+  bool whole = true;  // all of it was recorded
+  nanos reading{};
+  nanos elapsed{};  // differs from the reading for a coarse or CPU clock
+  holdings holds;
+  nanos page_faults{};
+
+  work_tally submitted;
+  nanos most_added_by_tracing{};
+  u64 submissions = 0;
+  u64 waits = 0;
+  bool has_implicit_wait = false;  // a copy or a free that waited
+
+  work_tally missed;  // not waited for before the stop, or not ordered between the events
+  nanos overhang{};   // how long that work went on after the stop
+
+  bool missed_by_live_thread = false;
+  bool has_opaque_call = false;
+  work_tally earlier;
+
+  u64 failed_launches = 0;
+  u64 failed_readings = 0;
+  u32 failure = 0;
+  u64 laps_with_startup = 0;
+  u64 laps_with_one_time_cost = 0;
+
+  // For one lap only; adding leaves these alone.
+  interval measured;
+  std::vector<op_run> work;
+
+  // The reading, as it would be without tracing.
+  nanos net() const { return std::max(elapsed - holds.recorder, 1ns); }
+  contents& operator+=(const contents& other);
+};
+
+class lap_inspector {
+ public:
+  lap_inspector(const run_index& run, const process_index& process,
+                const std::vector<host_timeline>& timelines, const gpu_order& order);
+
+  // Past a budget of work, which only very many overlapping laps reach, the result is not whole.
+  // `could_stand_by` is whether the thread may be waiting for other threads, not working itself.
+  contents inspect(const lap& one, bool could_stand_by);
+
+ private:
+  class inspection;
+
+  const run_index& run_;
+  const process_index& process_;
+  const std::vector<host_timeline>& timelines_;
+  const gpu_order& order_;
+  std::vector<u32> cuda_threads_;
+  // Under an interpreter, threads that never wait for their own work, as PyTorch's backward pass.
+  std::set<u32> servants_;
+  // By thread, for each block of ops: the latest end among them and all before them.
+  std::unordered_map<u32, std::vector<nanos>> latest_end_;
+  std::unordered_map<u32, interval_set> timed_by_events_;  // by stream
+  std::int64_t budget_;
+};
+
+}  // namespace kerntime

@@ -1,0 +1,109 @@
+#include "audit/rules/wording.hpp"
+
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "cuda/kernel_names.hpp"
+#include "model/op_facts.hpp"
+
+namespace kerntime {
+namespace {
+
+std::string factor_text(double factor) {
+  return factor < 10 ? text("{:.1f}", factor) : count_text(static_cast<u64>(std::llround(factor)));
+}
+
+}  // namespace
+
+std::string compared(nanos reading, nanos truth) {
+  if (reading <= 0ns || truth <= 0ns) return "";
+  const double factor = ratio(reading, truth);
+  if (factor >= 1.95) return text("{} times as much", factor_text(factor));
+  if (factor <= 0.1) return text("1/{} of that", factor_text(1 / factor));
+  if (std::abs(factor - 1) < 0.01) return "";
+  return text("{} {}", percent_text(std::abs(factor - 1)), factor > 1 ? "more" : "less");
+}
+
+std::string timer_wording::time(nanos total) const {
+  return duration_text(per(total, case_.printed_divisor));
+}
+
+std::string timer_wording::work(const work_tally& tally) const {
+  if (tally.longest == nullptr) return "the GPU";
+  const op_kind& kind = *tally.longest;
+  std::string name = abbreviated(readable_name(run_.string(kind.name)), 40);
+  if (kind.type == op_type::memset) name = "a memset";
+  if (kind.type == op_type::copy)
+    name = "a copy " + transfer_name(kind.type, kind.way, host_memory::none);
+  const u64 each = (tally.count() + case_.shown.laps - 1) / case_.shown.laps;
+  return each > 1 ? text("{} and {} more", name, count_text(each - 1)) : name;
+}
+
+std::string timer_wording::at_start() const {
+  const timer& t = *case_.result;
+  return t.start.line != 0 && t.start != t.stop ? text("line {}", t.start.line)
+                                                : "the timer starts";
+}
+
+std::string timer_wording::at_stop() const {
+  const timer& t = *case_.result;
+  return t.stop.line != 0 && t.start != t.stop ? text("line {}", t.stop.line) : "the timer stops";
+}
+
+std::string timer_wording::device_wait() const {
+  return case_.result->in_script ? "your library's synchronize(), such as torch.cuda.synchronize(),"
+                                 : "cudaDeviceSynchronize()";
+}
+
+std::string timer_wording::true_figure() const {
+  const contents& inside = case_.shown;
+  const work_tally& gpu = inside.submitted;
+  const bool about_copies =
+      gpu.kernels == 0 || (case_.said.copy && !case_.said.kernel && gpu.copies > 0);
+  const u64 count = about_copies ? gpu.copies : gpu.kernels;
+  const u64 each = (count + case_.printed_divisor - 1) / case_.printed_divisor;
+  const nanos total = about_copies ? gpu.copy_time : gpu.kernel_time;
+
+  std::string subject = about_copies ? "copy" : "kernel";
+  if (about_copies && gpu.kernels == 0 && gpu.longest->type == op_type::memset) subject = "memset";
+  if (each > 1) subject = about_copies ? counted(each, "copy", "copies") : counted(each, "kernel");
+  std::string figure = time(total);
+  if (!about_copies && ratio(inside.most_added_by_tracing, total) >= 0.01) {
+    figure = text("{} to {} (tracing lengthens grids like this)",
+                  time(total - inside.most_added_by_tracing), figure);
+  }
+  const bool overlapped = !about_copies && each > 1 && inside.failed_readings == 0 &&
+                          inside.missed.count() == 0 && ratio(inside.holds.kernels, total) < 0.9;
+  if (overlapped)
+    figure = text("{} added up, and {} as they overlapped", figure, time(inside.holds.kernels));
+  return text("The {} took {}{}. {}", subject, figure,
+              case_.printed_divisor > 1 ? " on average" : "",
+              reading_beside(overlapped ? inside.holds.kernels : total));
+}
+
+std::string timer_wording::reading_beside(nanos truth) const {
+  const contents& inside = case_.shown;
+  if (inside.failed_readings == inside.laps) return "The timer gave no reading.";
+  const bool slowed =
+      ratio(inside.holds.recorder, inside.elapsed) >= 0.2 && inside.reading > inside.holds.recorder;
+  const nanos untraced = inside.reading - inside.holds.recorder;
+  std::string comparison = compared(slowed ? untraced : inside.reading, truth);
+  if (!comparison.empty()) comparison.insert(0, ", ");
+  if (!slowed) return text("The timer read {}{}.", time(inside.reading), comparison);
+  return text("Untraced, the timer would read about {}{}; here it read {}.", time(untraced),
+              comparison, time(inside.reading));
+}
+
+std::string timer_wording::headline() const {
+  const contents& inside = case_.shown;
+  if (inside.submitted.count() > 0) return true_figure();
+  const std::string average = case_.printed_divisor > 1 ? " on average" : "";
+  if (inside.failed_readings == inside.laps) return reading_beside(0ns);
+  if (std::abs(ratio(inside.reading, inside.elapsed) - 1) < 0.1 ||
+      abs(inside.reading - inside.elapsed) < 10us * inside.laps) {
+    return text("The timer read {}{}, and no GPU work was started inside it.", time(inside.reading),
+                average);
+  }
+  return text("{} passed{}. {}", time(inside.elapsed), average, reading_beside(inside.elapsed));
+}
+
+}  // namespace kerntime

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "recording/spool/entries.hpp"
+
+namespace kerntime {
+
+// One number for each GPU of a run, though CUDA_VISIBLE_DEVICES may make every process call its own
+// GPU 0. A GPU keeps the number that its first process gave it, unless another GPU has that.
+class device_numbers {
+ public:
+  // From one process's numbers to the run's.
+  std::map<u32, u32> assign(const std::vector<spool::gpu>& devices) {
+    std::map<u32, u32> renumbered;
+    for (const spool::gpu& device : devices) {
+      if (device.uuid_low == 0 && device.uuid_high == 0) continue;
+      const auto [known, is_new] =
+          by_uuid_.try_emplace({device.uuid_low, device.uuid_high}, device.device);
+      while (is_new && !taken_.insert(known->second).second) ++known->second;
+      renumbered[device.device] = known->second;
+    }
+    return renumbered;
+  }
+
+ private:
+  std::map<std::pair<u64, u64>, u32> by_uuid_;
+  std::set<u32> taken_;
+};
+
+}  // namespace kerntime

@@ -1,0 +1,250 @@
+// Runtime and driver calls, from CUPTI's callbacks. Only the outermost call is recorded, except
+// that context creation and module loading inside it become spans.
+
+#include <bit>
+#include <cstring>
+
+#include "cuda/call_roles.hpp"
+#include "inject/gpu/tracing.hpp"
+#include "inject/thread_log.hpp"
+
+namespace kerntime::recorder {
+namespace {
+
+constexpr u32 most_callback_ids = 2048;
+// After the driver has started, the runtime asks it about each device before its first traced call.
+constexpr nanos longest_runtime_startup = 1ms;
+constexpr u32 interpreter_event_depth = 12;
+
+struct traced_call {
+  call_role role = call_role::trivial;
+  bool per_thread_stream = false;
+  bool makes_graph = false;
+  const char* name = nullptr;
+};
+
+constinit std::array<std::array<traced_call, most_callback_ids>, 2> traced_calls{};
+constinit std::atomic<bool> migrations_started{false};
+constinit std::atomic<bool> device_faulted{false};
+
+struct thread_calls {
+  nanos startup_ended;
+  nanos nested_entered;
+  u32 stack;
+};
+constinit thread_local thread_calls this_call{};
+
+auto& calls_of(CUpti_CallbackDomain domain) {
+  return traced_calls[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 0 : 1];
+}
+
+// The arguments of interest are all handles at the front of their call's parameters.
+void* argument(const CUpti_CallbackData& data, std::size_t index) {
+  return static_cast<void* const*>(data.functionParams)[index];
+}
+
+// 0 if unknown. Only a handle that the call accepted is safe to ask about.
+u32 stream_id(const CUpti_CallbackData& data, const traced_call& traced, std::size_t index) {
+  auto* stream = static_cast<CUstream>(argument(data, index));
+  const bool is_default =
+      stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+  u32 id = 0;
+  const CUptiResult result = cupti.cuptiGetStreamIdEx(is_default ? data.context : nullptr, stream,
+                                                      traced.per_thread_stream ? 1 : 0, &id);
+  return result == CUPTI_SUCCESS ? id : 0;
+}
+
+void add_arguments(spool::call& call, const CUpti_CallbackData& data, const traced_call& traced) {
+  const auto event = [&](std::size_t i) {
+    return reinterpret_cast<std::uintptr_t>(argument(data, i));
+  };
+  const auto stream = [&](std::size_t i) {
+    return call.status == 0 ? stream_id(data, traced, i) : 0;
+  };
+  switch (traced.role) {
+    using enum call_role;
+    case stream_wait:
+    case stream_query:
+    case begin_capture:
+      call.stream = stream(0);
+      break;
+    case graph_launch:
+      call.stream = stream(1);
+      break;
+    case event_wait:
+    case event_query:
+      call.event = event(0);
+      break;
+    case event_record:
+      call.event = event(0);
+      call.stream = stream(1);
+      break;
+    case stream_follows_event:
+      call.stream = stream(0);
+      call.event = event(1);
+      break;
+    case event_elapsed:
+      call.event = event(1);
+      call.stop_event = event(2);
+      break;
+    default:
+      break;
+  }
+}
+
+u32 stack_of(thread_log& log, call_site site) {
+  const stack_cache::entry* stack = log.stacks.find(site);
+  if (stack != nullptr) return stack->id;
+  if (!log.stacks.may_add()) return 0;
+  const nanos began = now();
+  sheltered([&] {
+    stack = log.stacks.add(log, site,
+                           is_interpreted() ? interpreter_event_depth : stack_cache::deepest);
+  });
+  log.write_span(span_type::recorder, began, now());
+  return stack->id;
+}
+
+void write_elapsed(thread_log& log, const spool::call& call, const CUpti_CallbackData& data) {
+  note_timer_read(log);
+  if (call.status != 0) return;
+  log.write(
+      elapsed_row{call.start, std::bit_cast<u32>(*static_cast<const float*>(argument(data, 0)))});
+}
+
+void on_profiler_call(thread_log& log, bool start) {
+  if (settings().range == spool::profiler_range::ignore) return;
+  const nanos began = now();
+  enter_profiler_range(start);
+  follow_window();
+  log.write(spool::mark{start ? now() : began, start ? spool::mark_type::profiler_start
+                                                     : spool::mark_type::profiler_stop});
+}
+
+void end_startup(thread_log& log) {
+  const nanos ended = std::exchange(this_call.startup_ended, 0ns);
+  const nanos moment = now();
+  if (moment - ended < longest_runtime_startup) log.write_span(span_type::startup, ended, moment);
+}
+
+void on_entry(thread_log& log, const traced_call& traced, u32 correlation, call_site site) {
+  note_submission(correlation);
+  if (traced.makes_graph) expect_graphs();
+  if (this_call.startup_ended > 0ns) end_startup(log);
+  if (!migrations_started.load(std::memory_order_relaxed) && !migrations_started.exchange(true)) {
+    const nanos began = now();
+    start_migrations();  // CUPTI refuses this until the driver has started
+    log.write_span(span_type::recorder, began, now());
+  }
+  if (traced.role == call_role::teardown) {
+    const nanos began = now();
+    flush_now();
+    log.write_span(span_type::recorder, began, now());
+  }
+  this_call.stack = traced.role == call_role::event_record ? stack_of(log, site) : 0;
+  log.status().open_call_name = log.constant_name(traced.name);
+  log.status().open_call = now();
+}
+
+void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackData& data,
+               call_site site) {
+  spool::call call;
+  call.start = std::exchange(log.status().open_call, 0ns);
+  if (call.start == 0ns) return;
+  call.duration = now() - call.start;
+  if (within_window(call.start) || within_window(call.end())) {
+    call.name = log.status().open_call_name;
+    if (data.functionReturnValue != nullptr)
+      call.status = *static_cast<const u32*>(data.functionReturnValue);
+    if (is_device_fault(call.status)) device_faulted = true;
+    call.correlation = data.correlationId;
+    call.context = data.contextUid;
+    const bool failed_reading = traced.role == call_role::event_elapsed && call.status != 0;
+    call.stack = failed_reading ? stack_of(log, site) : this_call.stack;
+    add_arguments(call, data, traced);
+    if (is_query(traced.role)) return log.polls.add_query(log, call);
+    log.polls.flush(log);
+    log.write(call);
+    if (traced.role == call_role::event_elapsed) write_elapsed(log, call, data);
+  }
+  if (traced.role == call_role::profiler_start || traced.role == call_role::profiler_stop) {
+    on_profiler_call(log, traced.role == call_role::profiler_start);
+  }
+}
+
+void on_nested(thread_log& log, call_role role, bool entering) {
+  if (entering) {
+    this_call.nested_entered = now();
+  } else {
+    log.write_span(role == call_role::startup ? span_type::startup : span_type::module_load,
+                   this_call.nested_entered, now());
+  }
+}
+
+void on_driver_started() {
+  const entry_guard guard;
+  header()->info.cuda = cuda_state::traced;
+  thread_log* log = thread_log::current();
+  if (log == nullptr || log->status().open_startup == 0ns) return;
+  this_call.startup_ended = now();
+  log->write_span(span_type::startup, std::exchange(log->status().open_startup, 0ns),
+                  this_call.startup_ended);
+}
+
+void on_module_loaded(const CUpti_ResourceData& data) {
+  const entry_guard guard;
+  const auto* module = static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+  thread_log* log = guard ? thread_log::current() : nullptr;
+  if (log != nullptr && module != nullptr && module->pCubin != nullptr)
+    write_parent_kernels(*log, {module->pCubin, module->cubinSize});
+}
+
+}  // namespace
+
+bool has_device_faulted() { return device_faulted; }
+
+void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* details) {
+  if (!this_process().tracing_gpu.load(std::memory_order_relaxed)) return;
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    return id == CUPTI_CBID_RESOURCE_MODULE_LOADED
+               ? on_module_loaded(*static_cast<const CUpti_ResourceData*>(details))
+               : on_driver_started();
+  }
+  if (id >= most_callback_ids) return;
+  const traced_call& traced = calls_of(domain)[id];
+  const auto& data = *static_cast<const CUpti_CallbackData*>(details);
+  const bool entering = data.callbackSite == CUPTI_API_ENTER;
+  if (!entering && this_thread.cuda_depth == 0) return;  // it began before tracing did
+  const bool nested = (entering ? this_thread.cuda_depth++ : --this_thread.cuda_depth) > 0;
+  if (nested && traced.role != call_role::startup && traced.role != call_role::module_load) return;
+
+  const entry_guard guard;
+  thread_log* log = guard ? thread_log::current() : nullptr;
+  if (log == nullptr) return;
+  if (nested) {
+    on_nested(*log, traced.role, entering);
+  } else if (entering) {
+    on_entry(*log, traced, data.correlationId, caller());
+  } else {
+    on_return(*log, traced, data, caller());
+  }
+}
+
+void enable_callbacks(CUpti_SubscriberHandle subscriber) {
+  for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
+    for (u32 id = 1; id < most_callback_ids; ++id) {
+      const char* name = nullptr;
+      if (cupti.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr)
+        continue;
+      const traced_call traced{role_of(plain_call_name(name)), std::strstr(name, "_pt") != nullptr,
+                               std::strstr(name, "GraphInstantiate") != nullptr, name};
+      calls_of(domain)[id] = traced;
+      if (traced.role != call_role::trivial) cupti.cuptiEnableCallback(1, subscriber, domain, id);
+    }
+  }
+  for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED})
+    cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+}
+
+}  // namespace kerntime::recorder

@@ -1,0 +1,141 @@
+// All flushing happens on one thread of kerntime's own. The program's threads only ask, and wait a
+// bounded time, so a stuck driver or an exit from a signal handler cannot hang them.
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "inject/gpu/tracing.hpp"
+#include "inject/gpu_tracing.hpp"
+#include "inject/thread_log.hpp"
+
+namespace kerntime::recorder {
+namespace {
+
+constexpr nanos period = 100ms;
+constexpr nanos wait_for_running_work = 1s;
+constexpr nanos wait_for_flusher = 3s;
+constexpr nanos wait_for_release = 8s;  // CUPTI takes 2 s to stop tracing managed memory
+
+struct flusher {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  std::atomic<bool> running{false};
+  std::atomic<bool> finishing{false};
+  std::atomic<bool> releasing{false};
+  std::atomic<bool> given_up{false};
+  std::atomic<u32> requested{0};  // the flusher sleeps on this
+  std::atomic<u32> served{0};
+};
+constinit flusher flushing;
+
+bool is_running() { return flushing.running && this_process().tracing_gpu; }
+
+// CUPTI's clock can be stepped. The narrowest of a few readings ties it to the monotonic one.
+void log_clocks() {
+  spool::clock_pair best{};
+  nanos narrowest = never;
+  for (int i = 0; i < 3; ++i) {
+    u64 theirs = 0;
+    const nanos before = now();
+    if (cupti.cuptiGetTimestamp(&theirs) != CUPTI_SUCCESS) return;
+    const nanos width = now() - before;
+    if (width >= narrowest) continue;
+    narrowest = width;
+    best = {before + width / 2, nanos(theirs) - settings().realtime_origin};
+  }
+  if (thread_log* log = thread_log::current()) log->write(best);
+}
+
+// A forced flush gives up on running kernels, so they get a moment to end first.
+void final_flush() {
+  const nanos deadline = now() + wait_for_running_work;
+  while (has_work_in_flight() && !has_device_faulted() && now() < deadline) {
+    nap(500us);
+    cupti.cuptiActivityFlushAll(0);
+  }
+  cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  header()->info.gpu_flushed = true;
+}
+
+void release() {
+  stop_activities();
+  cupti.cuptiUnsubscribe(flushing.subscriber);
+  cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+void* run(void* /*unused*/) {
+  this_thread.busy = true;
+  pthread_setname_np(pthread_self(), "kerntime");
+  log_clocks();
+  for (bool released = false; !released;) {
+    const timespec patience{0, period.count()};
+    syscall(SYS_futex, &flushing.requested, FUTEX_WAIT_PRIVATE, flushing.served.load(), &patience);
+    const u32 request = flushing.requested;
+    const bool asked = request != flushing.served;
+    if (flushing.finishing && !asked) continue;
+    released = flushing.releasing;
+    follow_window();
+    log_clocks();
+    if (header()->info.cuda == cuda_state::traced) {
+      cupti.cuptiActivityFlushAll(0);
+      if (flushing.finishing || released) final_flush();
+      if (thread_log* log = asked ? nullptr : thread_log::current()) look_into_held_buffers(*log);
+    }
+    if (released) release();
+    header()->info.end = now();
+    flushing.served = request;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void start_flusher(CUpti_SubscriberHandle subscriber) {
+  flushing.subscriber = subscriber;
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);  // the program's signals must go to its own threads
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread{};
+  flushing.running = pthread_create(&thread, nullptr, run, nullptr) == 0;
+  if (flushing.running) pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void flush_now() {
+  if (!is_running() || flushing.given_up) return;
+  const u32 request = ++flushing.requested;
+  syscall(SYS_futex, &flushing.requested, FUTEX_WAKE_PRIVATE, 1);
+  const nanos deadline = now() + (flushing.releasing ? wait_for_release : wait_for_flusher);
+  while (flushing.served < request && now() < deadline) nap(50us);
+  flushing.given_up = flushing.served < request;
+}
+
+void finish_gpu_tracing() {
+  // Later calls, as from static destructors, flush again only if there is new work.
+  if (!is_running() || (flushing.finishing.exchange(true) && !has_work_in_flight())) return;
+  const entry_guard guard;
+  const nanos began = now();
+  flush_now();
+  if (thread_log* log = guard ? thread_log::existing() : nullptr)
+    log->write_span(span_type::recorder, began, now());
+}
+
+void release_cupti() {
+  if (!this_process().tracing_gpu) return;
+  spool::process_header& live = *header();
+  // Reads and output are still recorded, so that later timers are listed, though not judged.
+  live.blind_from = now();
+  if (live.info.cut == cut_reason::none) {
+    live.info.cut_at = live.blind_from;
+    live.info.cut = cut_reason::own_profiler;
+  }
+  flushing.releasing = true;
+  flushing.running ? flush_now() : release();
+  this_process().tracing_gpu = false;
+}
+
+}  // namespace kerntime::recorder

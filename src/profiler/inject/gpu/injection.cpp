@@ -1,0 +1,93 @@
+#include <pthread.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "inject/gpu/tracing.hpp"
+#include "inject/gpu_tracing.hpp"
+#include "inject/lifecycle.hpp"
+#include "inject/loader_hooks.hpp"
+#include "inject/thread_log.hpp"
+
+namespace kerntime::recorder {
+
+constinit cupti_library cupti;
+
+namespace {
+
+// The runtime loads the driver and starts it in one go. An older request was some library's own.
+constexpr nanos longest_driver_load = 20ms;
+
+bool launches_block() {
+  const char* setting = std::getenv("CUDA_LAUNCH_BLOCKING");
+  return setting != nullptr && std::strcmp(setting, "1") == 0;
+}
+
+bool start_cupti(process_row& info) {
+  if (const std::string failure = cupti.load(); !failure.empty()) {
+    give_up_on_cuda(cuda_state::no_cupti, failure);
+    return false;
+  }
+  info.driver_version = static_cast<u32>(cupti.driver_version);
+  info.cupti_version = cupti.version;
+
+  // Subscribing comes first: it is what fails if another tool has CUPTI.
+  CUpti_SubscriberHandle subscriber = nullptr;
+  CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, nullptr);
+  this_process().tracing_gpu = result == CUPTI_SUCCESS;
+  if (result == CUPTI_SUCCESS) result = start_activities();
+  if (result != CUPTI_SUCCESS) {
+    this_process().tracing_gpu = false;
+    if (subscriber != nullptr) cupti.cuptiUnsubscribe(subscriber);
+    const bool taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    give_up_on_cuda(taken ? cuda_state::other_profiler : cuda_state::cupti_refused,
+                    cupti.describe(result));
+    return false;
+  }
+  enable_callbacks(subscriber);
+  info.cuda = cuda_state::no_device;  // until the driver says that it has started
+  start_flusher(subscriber);
+  return true;
+}
+
+bool start_tracing(process_row& info) {
+  if (!claim_cupti()) {
+    give_up_on_cuda(cuda_state::other_profiler, "the program's own, through CUPTI");
+    return false;
+  }
+  int cancellable = 0;  // finding CUPTI passes cancellation points
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+  const bool started = start_cupti(info);
+  settle_claim(started);
+  pthread_setcancelstate(cancellable, nullptr);
+  return started;
+}
+
+}  // namespace
+
+// The driver calls this early in its first cuInit.
+KERNTIME_HOOK int InitializeInjection() {
+  static constinit std::atomic<bool> called{false};
+  const entry_guard guard;
+  if (!attached() || called.exchange(true)) return 1;
+  const nanos entered = now();
+  thread_log* log = thread_log::current();
+  if (log == nullptr) return 1;
+  announce_cuda_process();
+  process_row& info = header()->info;
+  if (!start_tracing(info)) return 1;
+
+  info.launches_block = launches_block();
+  // Registered after the runtime's own handlers, so it runs while the driver is still whole.
+  std::atexit([] {
+    note_exit_start();
+    finish_gpu_tracing();
+  });
+  const nanos requested = driver_requested_at();
+  log->status().open_startup =
+      requested > 0ns && entered - requested < longest_driver_load ? requested : entered;
+  log->write_span(span_type::recorder, entered, now());
+  return 1;
+}
+
+}  // namespace kerntime::recorder

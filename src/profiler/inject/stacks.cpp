@@ -1,0 +1,117 @@
+#include "inject/stacks.hpp"
+
+#include <unwind.h>
+
+#include "inject/loaded_modules.hpp"
+#include "inject/thread_log.hpp"
+
+namespace kerntime::recorder {
+namespace {
+
+constexpr u64 free_unwinds = 4096;
+constexpr u64 lookups_per_unwind = 128;
+
+// With pointer authentication, a saved return address has a signature in its top bits.
+address return_address_at(address place) {
+#if defined(__aarch64__)
+  register address saved asm("x30") = word_at(place);
+  asm("hint 7" : "+r"(saved));  // xpaclri, which does nothing where there are no signatures
+  return saved;
+#else
+  return word_at(place);
+#endif
+}
+
+struct unwinding {
+  stack_cache::entry& stack;
+  u32 wanted;
+  address frame_bottom;
+};
+
+_Unwind_Reason_Code take_frame(_Unwind_Context* context, void* data) {
+  auto& [stack, wanted, frame_bottom] = *static_cast<unwinding*>(data);
+  const address return_address = _Unwind_GetIP(context);
+  const address callee_top = _Unwind_GetCFA(context);
+  if (return_address == 0) return _URC_END_OF_STACK;
+  if (stack.depth == 0 && return_address != stack.site.return_address) return _URC_NO_REASON;
+
+  // A return address is saved in the callee's frame: on x86-64, in its top word.
+  u32 place = 0;
+  const bool same_stack = callee_top > frame_bottom && callee_top - frame_bottom < (8U << 20);
+  for (address at = callee_top - sizeof(address); same_stack && at >= frame_bottom && place == 0;
+       at -= sizeof(address)) {
+    if (return_address_at(at) == return_address)
+      place = static_cast<u32>((at - stack.site.frame) / sizeof(address));
+  }
+  stack.places[stack.depth] = place;
+  stack.addresses[stack.depth++] = return_address;
+  frame_bottom = callee_top;
+  return same_stack && stack.depth < wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+bool is_current(const stack_cache::entry& stack, call_site site) {
+  if (stack.site.frame != site.frame || stack.site.return_address != site.return_address)
+    return false;
+  for (u32 i = 1; i < stack.depth; ++i) {
+    const u32 place = stack.places[i];
+    if (place != 0 && return_address_at(site.frame + place * sizeof(address)) != stack.addresses[i])
+      return false;
+  }
+  return true;
+}
+
+void define(thread_log& log, const stack_cache::entry& stack) {
+  for (u32 i = stack.depth; i-- > 0;) {
+    if (const loaded_module* module = module_at(stack.addresses[i])) {
+      log.write(spool::frame{stack.id, log.constant_name(module->path),
+                             stack.addresses[i] - module->image.base()});
+    }
+  }
+}
+
+}  // namespace
+
+stack_cache::entry*& stack_cache::bucket(call_site site) {
+  return buckets_[((site.frame ^ site.return_address) * 0x9e3779b97f4a7c15 >> 32) %
+                  buckets_.size()];
+}
+
+stack_cache::entry* stack_cache::remember(entry* found) {
+  if (last_ != nullptr) last_->followed_by = found;
+  return last_ = found;
+}
+
+stack_cache::entry* stack_cache::find(call_site site) {
+  ++lookups_;
+  entry* expected = last_ != nullptr ? last_->followed_by : nullptr;
+  if (expected != nullptr && is_current(*expected, site)) return last_ = expected;
+  for (entry* stack = bucket(site); stack != nullptr; stack = stack->same_bucket) {
+    if (is_current(*stack, site)) return remember(stack);
+  }
+  return nullptr;
+}
+
+bool stack_cache::may_add() const {
+  return unwinds_ <= free_unwinds + lookups_ / lookups_per_unwind;
+}
+
+stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u32 depth) {
+  ++unwinds_;
+  if (size_ == entries_.size()) {
+    size_ = 0;
+    last_ = nullptr;
+    buckets_.fill(nullptr);
+  }
+  entry& stack = entries_[size_++];
+  stack = {site, thread_log::new_id(), 0, 0, bucket(site), nullptr, {}, {}};
+  bucket(site) = &stack;
+  unwinding progress{stack, std::min(depth, deepest), site.frame};
+  this_thread.unwinding = true;
+  _Unwind_Backtrace(take_frame, &progress);
+  this_thread.unwinding = false;
+  if (stack.depth == 0) stack.addresses[stack.depth++] = site.return_address;
+  define(log, stack);
+  return remember(&stack);
+}
+
+}  // namespace kerntime::recorder

@@ -1,0 +1,17 @@
+// Built in place of cupti/ and nvtx.cpp where the CUDA toolkit's headers are missing.
+
+#include "inject/gpu_tracing.hpp"
+#include "inject/session.hpp"
+
+namespace kerntime::recorder {
+
+void finish_gpu_tracing() {}
+bool hook_cupti(const elf_image& /*library*/) { return false; }
+
+KERNTIME_HOOK int InitializeInjection() {
+  const entry_guard guard;
+  give_up_on_cuda(cuda_state::built_without_cupti, "");
+  return 1;
+}
+
+}  // namespace kerntime::recorder

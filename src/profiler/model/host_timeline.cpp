@@ -1,0 +1,268 @@
+#include "model/host_timeline.hpp"
+
+namespace kerntime {
+namespace {
+
+// GPU and host timestamps agree to within a few microseconds.
+constexpr nanos clock_slack = 10us;
+
+// The runtime prepares a module before, and between, the driver calls that show it loading one.
+constexpr nanos longest_unseen_loading = 500us;
+
+// In rising order of precedence: MPI, what surrounds a load, each other span_type, and what was not
+// recorded.
+constexpr std::array overlay_categories{
+    category::mpi,         category::module_load, category::cuda_startup, category::module_load,
+    category::kernel_wait, category::recorder,    category::not_recorded};
+
+}  // namespace
+
+// Takes consecutive stretches, clips them to the window, and lays the overlays on top.
+class host_timeline::emitter {
+ public:
+  emitter(interval window, std::span<const overlay> overlays, const sink& take)
+      : rest_(window), overlays_(overlays), take_(take) {}
+
+  void until(nanos end, category what) {
+    end = std::min(end, rest_.end);
+    while (rest_.start < end) {
+      while (!overlays_.empty() && overlays_[0].when.end <= rest_.start)
+        overlays_ = overlays_.subspan(1);
+      const overlay next = overlays_.empty() ? overlay{{never, never}, what} : overlays_[0];
+      const bool overlaid = next.when.start <= rest_.start;
+      const nanos stop = std::min(end, overlaid ? next.when.end : next.when.start);
+      take_({{rest_.start, stop}, overlaid ? next.what : what, call});
+      rest_.start = stop;
+    }
+  }
+
+  const call_row* call = nullptr;
+
+ private:
+  interval rest_;
+  std::span<const overlay> overlays_;
+  const sink& take_;
+};
+
+host_timeline::host_timeline(const run_index& run, const thread_record& thread)
+    : run_(run), thread_(thread), process_(run.process_of(thread)) {
+  flatten_overlays();
+}
+
+// A kernel's first launch is slow from the moment that the runtime takes over, until the launch
+// proper.
+std::vector<interval> host_timeline::around_loads() const {
+  const auto& calls = thread_.calls;
+  std::vector<interval> loading;
+  for (const span_row& span : thread_.spans) {
+    const std::size_t next = first_from(calls, span.start);
+    if (span.type != span_type::module_load || next == 0) continue;
+    const call_row& call = calls[next - 1];
+    if (run_.role(call) != call_role::launch || span.start > call.end() ||
+        run_.info_of(thread_).launches_block)
+      continue;
+    loading.push_back({call.start, call.end() - 3 * process_.submission_cost});
+    if (!run_.string(run_.kind(call).name).starts_with("cuda")) continue;
+    const auto loads = [&](std::size_t i) { return run_.role(calls[i]) == call_role::module_load; };
+    for (std::size_t i = next - 1; i > 0 && (loads(i - 1) || loads(i)); --i) {
+      // A clock read shows that the program's own code was still running.
+      const std::size_t read = first_from(thread_.reads, calls[i].start);
+      const interval gap{
+          std::max(calls[i - 1].end(), read > 0 ? thread_.reads[read - 1].start : 0ns),
+          calls[i].start};
+      if (gap.length() >= longest_unseen_loading) break;
+      loading.push_back(gap);
+      if (!loads(i - 1)) break;
+    }
+  }
+  return loading;
+}
+
+void host_timeline::flatten_overlays() {
+  std::array<std::vector<interval>, overlay_categories.size()> layers;
+  const auto layer = [&](span_type type) -> auto& {
+    return layers[type == span_type::mpi ? 0 : 2 + static_cast<std::size_t>(type)];
+  };
+  layers[1] = around_loads();
+  for (const span_row& span : thread_.spans) {
+    layer(span.type).push_back(span.when());
+    // Loading a module may first wait for running kernels.
+    if (span.type == span_type::module_load &&
+        drained_at(span.when()) - span.start > span.duration / 2) {
+      layer(span_type::queue_full).push_back({span.start, drained_at(span.when())});
+    }
+  }
+  // A thread that has yet to call CUDA could not have done so before another had started it.
+  if (!thread_.calls.empty()) {
+    for (const u32 t : process_.threads) {
+      const thread_record& other = run_.recorded.threads[t];
+      if (&other == &thread_) continue;
+      for (const span_row& span : other.spans) {
+        if (span.start >= thread_.calls[0].start) break;
+        if (span.type == span_type::startup)
+          layer(span.type).push_back(span.when().clipped({0ns, thread_.calls[0].start}));
+      }
+    }
+  }
+  const interval_set unrecorded =
+      interval_set({run_.info_of(thread_).life()}).without(process_.recorded);
+  layers.back().assign(unrecorded.parts().begin(), unrecorded.parts().end());
+
+  interval_set taken;
+  for (std::size_t i = layers.size(); i-- > 0;) {
+    const interval_set claimed = interval_set(std::move(layers[i])).without(taken);
+    for (const interval part : claimed.parts()) overlays_.push_back({part, overlay_categories[i]});
+    taken = taken.with(claimed);
+  }
+  std::ranges::sort(overlays_, {}, [](const overlay& o) { return o.when.start; });
+}
+
+std::span<const host_timeline::overlay> host_timeline::overlays_from(nanos moment) const {
+  return {std::ranges::partition_point(overlays_, [&](auto& o) { return o.when.end <= moment; }),
+          overlays_.end()};
+}
+
+void host_timeline::walk(interval window, const sink& take) const {
+  emitter out(window, overlays_from(window.start), take);
+  const nanos exit_start = run_.info_of(thread_).exit_start;
+  const auto between_calls = [&](nanos end) {
+    out.call = nullptr;
+    out.until(std::min(end, exit_start), category::host_code);
+    out.until(end, category::exit);
+  };
+  const auto& calls = thread_.calls;
+  for (std::size_t i = std::max<std::size_t>(first_from(calls, window.start), 1) - 1;
+       i < calls.size() && calls[i].start < window.end; ++i) {
+    between_calls(calls[i].start);
+    out.call = &calls[i];
+    describe_call(i, out);
+  }
+  between_calls(window.end);
+}
+
+ledger host_timeline::add_up(interval window) const {
+  ledger sums;
+  walk(window, [&](const piece& p) { sums[p.what] += p.when.length(); });
+  return sums;
+}
+
+nanos host_timeline::tracing_cost(const call_row& call) const {
+  // A poll's cost only takes the place of other waiting.
+  if (is_query(run_.role(call))) return 0ns;
+  return std::min(is_submission(run_.role(call)) ? process_.submission_cost : process_.call_cost,
+                  call.duration / 2);
+}
+
+void host_timeline::describe_call(std::size_t index, emitter& out) const {
+  const call_row& call = thread_.calls[index];
+  out.until(call.start + tracing_cost(call), category::recorder);
+  if (is_wait(run_.role(call))) return describe_wait(index, out);
+  if (run_.role(call) == call_role::launch && run_.info_of(thread_).launches_block) {
+    for (const op_row& op : thread_.ops_of(index)) {
+      out.until(std::min(op.start, call.end()), category::launch);
+      out.until(std::min(op.end(), call.end()), category::kernel_wait);
+    }
+  }
+  out.until(call.start + hidden_wait(index), category::kernel_wait);
+  out.until(call.end(), own_category(index));
+}
+
+void host_timeline::describe_wait(std::size_t index, emitter& out) const {
+  const call_row& call = thread_.calls[index];
+  const gpu_busy& busy = process_.busy;
+  const auto kernels = busy.kernels.touching(call.when());
+  // One kernel that outlasts the whole wait is not what the wait was for.
+  const bool beside_kernel = kernels.size() == 1 && kernels[0].start < call.start &&
+                             kernels[0].end > call.end() + clock_slack;
+  const bool polling = run_.kind(call).status == status_not_ready;
+  const auto copies =
+      (beside_kernel && !polling ? busy.copies : busy.copies_alone).touching(call.when());
+  const bool after_launch = index > 0 && is_launch(run_.role(thread_.calls[index - 1]));
+
+  category rest = copies.empty() ? category::other_cuda : category::copy;
+  const bool saw_kernel = !kernels.empty() && (copies.empty() || !beside_kernel || polling);
+  if (saw_kernel ||
+      (copies.empty() && (after_launch || !process_.gpu_unknown.touching(call.when()).empty()))) {
+    rest = category::kernel_wait;
+  }
+  for (const interval copying : copies) {
+    out.until(copying.start, rest);
+    out.until(std::min(copying.end, call.end()), category::copy);
+  }
+  out.until(call.end(), rest);
+}
+
+category host_timeline::own_category(std::size_t index) const {
+  switch (run_.role(thread_.calls[index])) {
+    using enum call_role;
+    case startup:
+      return category::cuda_startup;
+    case module_load:
+      return category::module_load;
+    case allocate:
+    case release:
+      return category::allocation;
+    case launch:
+    case graph_launch:
+      return category::launch;
+    case copy:
+    case async_copy:
+    case memset:
+      return category::copy;
+    case teardown:
+      return index + 1 == thread_.calls.size() ? category::exit : category::other_cuda;
+    default:
+      return category::other_cuda;
+  }
+}
+
+// When the last kernel ended inside the window, if none runs on past it; otherwise its start.
+nanos host_timeline::drained_at(interval window) const {
+  const auto kernels = process_.busy.kernels.touching(window);
+  if (kernels.empty() || kernels.back().end > window.end + clock_slack / 5) return window.start;
+  return std::min(kernels.back().end, window.end);
+}
+
+nanos host_timeline::hidden_wait(std::size_t index) const {
+  const call_row& call = thread_.calls[index];
+  const call_role role = run_.role(call);
+  if (is_launch(role) || call.duration < clock_slack) return 0ns;
+  const auto ops = thread_.ops_of(index);
+  if (is_copy(role) && !ops.empty()) {
+    const bool blocks =
+        role == call_role::copy || run_.kind(ops[0]).memory == host_memory::pageable;
+    if (!blocks || ops[0].start > call.end() + clock_slack) return 0ns;
+    const interval before_copy{call.start, std::min(ops[0].start, call.end())};
+    auto kernels = process_.busy.kernels.touching(before_copy);
+    if (!kernels.empty() && kernels.back().end > before_copy.end + clock_slack)
+      kernels = kernels.first(kernels.size() - 1);
+    return kernels.empty() ? 0ns : std::min(kernels.back().end, call.end()) - call.start;
+  }
+  const nanos waited = drained_at(call.when()) - call.start;
+  const bool known_to_wait =
+      role == call_role::release || role == call_role::teardown || role == call_role::copy;
+  return known_to_wait || waited > call.duration / 2 ? waited : 0ns;
+}
+
+nanos host_timeline::own_cost(std::size_t index) const {
+  const call_row& call = thread_.calls[index];
+  interval own{call.start + tracing_cost(call), call.end()};
+  nanos cost = own.length();
+  for (const overlay& over : overlays_from(own.start)) {
+    if (over.when.start >= own.end) break;
+    cost -= over.when.clipped(own).length();
+  }
+  if (run_.info_of(thread_).launches_block) {
+    for (const op_row& op : thread_.ops_of(index)) cost -= op.when().clipped(own).length();
+  }
+  return std::max(cost, 0ns);
+}
+
+std::vector<host_timeline> timelines_of(const run_index& run) {
+  std::vector<host_timeline> timelines;
+  timelines.reserve(run.recorded.threads.size());
+  for (const thread_record& thread : run.recorded.threads) timelines.emplace_back(run, thread);
+  return timelines;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "recording/recording.hpp"
+
+// What follows from a kernel's, copy's or memset's description alone.
+namespace kerntime {
+
+// Tracing instruments every block, which lengthens kernels of many short blocks. This is the most
+// that it is thought to have added, and zero where that is not material.
+nanos most_added_by_tracing(const op_kind& kind, nanos duration);
+
+// "to GPU, pageable", "memset".
+std::string transfer_name(op_type type, direction way, host_memory memory);
+
+// A kernel's readable name, or "copy to GPU, pinned".
+std::string op_name(const recording& recorded, const op_kind& kind);
+
+// "GPU 0, stream 7".
+std::string stream_name(const op_kind& kind);
+
+}  // namespace kerntime

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/source_location.hpp"
+#include "recording/recording.hpp"
+
+namespace kerntime {
+
+// A place in the program together with the path of calls to it. Stacks that pass through the same
+// lines are one site, however the compiler unrolled or duplicated them.
+using site_id = u32;
+
+enum class read_purpose : u8 { unknown, start, stop };
+
+class site_tree {
+ public:
+  explicit site_tree(const recording& recorded);
+
+  site_id site_of(stack_id stack) const { return site_of_stack_[stack]; }
+  site_id caller(site_id site) const { return sites_[site].caller; }
+  u32 depth(site_id site) const { return depths_[site]; }
+
+  // The frames at which two sites part ways within one function, which is where a timer is,
+  // whatever wrappers it reads through. Zeros if they do not.
+  std::pair<site_id, site_id> fork_of(site_id first, site_id second) const;
+
+  bool is_users(site_id frame) const;
+  // False for reads made by a sleep, a timeout, a logger or some library's insides.
+  bool could_be_timer(site_id site) const;
+  bool is_inside_cuda_library(site_id site) const;
+  bool is_kerntimes_own(site_id site) const;
+  // From the names of the wrappers below the fork.
+  read_purpose purpose(site_id site, site_id fork) const;
+
+  std::pair<site_id, site_id> timer_frames(site_id start, site_id stop) const;
+  site_id user_caller(site_id frame) const;
+  source_location location(site_id frame) const;
+  // "std::chrono", "omp_get_wtime" or "MPI_Wtime" where the read came through one; else empty.
+  std::string library_clock(site_id site) const;
+
+ private:
+  const std::string& string(string_id id) const { return recorded_.strings[id]; }
+  site_id nearest_users(site_id frame) const;
+  site_id past_wrappers(site_id site) const;
+
+  const recording& recorded_;
+  std::vector<frame_row> sites_{{}};
+  std::vector<u32> depths_{0};
+  std::vector<site_id> site_of_stack_{0};
+};
+
+}  // namespace kerntime

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "render/document.hpp"
+
+// How a report shortens what would not fit, unless --all is given.
+namespace kerntime {
+
+inline constexpr std::size_t rows_shown = 8;
+inline constexpr std::size_t name_columns = 74;         // for a name on a line of its own
+inline constexpr std::size_t narrow_name_columns = 60;  // for one that shares its line
+
+inline void add_remainder(doc::section& section, std::size_t hidden) {
+  if (hidden > 0)
+    section.blocks.emplace_back(doc::paragraph{
+        text("{} more; --all shows them.", count_text(hidden)), 1, doc::tone::quiet});
+}
+
+}  // namespace kerntime

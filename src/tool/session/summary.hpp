@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analysis/advice.hpp"
+#include "analysis/notices.hpp"
+#include "session/timeline_view.hpp"
+
+namespace kerntime {
+
+// Everything that a report on a recording says.
+struct summary : run_tables {
+  std::vector<std::string> command;
+  run_row run;
+  bool complete = true;
+  bool used_cuda = false;
+  std::size_t cuda_threads = 0;
+  u32 driver_version = 0;
+  u32 cupti_version = 0;
+  std::optional<job_place> place;
+  std::vector<notice> notices;
+  std::vector<timer> timers;
+  std::vector<thread_account> threads;
+  std::vector<advice> suggestions;  // most time at stake first
+  std::optional<run_pictures> pictures;
+
+  std::size_t wrong_timers() const {
+    return static_cast<std::size_t>(std::ranges::count_if(timers, &timer::is_wrong));
+  }
+};
+
+summary summarise(const recording& recorded, bool each_thread = false, bool with_pictures = false);
+
+}  // namespace kerntime

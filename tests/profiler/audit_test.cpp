@@ -1,0 +1,301 @@
+#include "audit/audit.hpp"
+
+#include <random>
+
+#include "base/format.hpp"
+#include "model/ordering.hpp"
+#include "support/scripted_run.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+constexpr u32 blocking = scripted_run::blocking;
+constexpr u32 lone = scripted_run::non_blocking;
+constexpr u32 other_lone = scripted_run::other_non_blocking;
+
+using script = std::function<void(scripted_run&)>;
+
+summary timed_by_host(const script& inside, const char* words = "kernel time",
+                      const script& before = {}) {
+  scripted_run app;
+  if (before) before(app);
+  const double start = app.read_clock(10);
+  inside(app);
+  app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
+  app.wait_for_device();
+  return app.analysed();
+}
+
+summary timed_by_events(u32 stream, const script& inside) {
+  scripted_run app;
+  app.record_event(1, stream);
+  inside(app);
+  app.record_event(2, stream);
+  app.wait_for_event(2);
+  app.print(text("kernel time: {:.6f} ms", app.elapsed_ms(1, 2)));
+  return app.analysed();
+}
+
+TEST(Ordering, NeverCallsWorkWaitedForBeforeItEnded) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    const recording recorded = random_run(seed, 300);
+    const run_index run(recorded);
+    const gpu_order order(run, run.processes[0]);
+    std::size_t waited = 0;
+    for (const thread_record& thread : recorded.threads) {
+      for (const op_row& op : thread.ops) {
+        ASSERT_GE(order.waited_at(thread, op) + 3us, op.end()) << seed;
+        waited += order.waited_at(thread, op) < never ? 1 : 0;
+      }
+    }
+    ASSERT_GT(waited, 20U);
+  }
+}
+
+TEST(Ordering, EachWayOfWaitingCoversWhatCudaSaysItDoes) {
+  const std::vector<std::pair<script, bool>> ways{
+      {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(lone); }, true},
+      {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(other_lone); }, false},
+      {[](auto& a) { a.launch(5ms, blocking), a.wait_for_stream(scripted_run::legacy); }, true},
+      {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(scripted_run::legacy); }, false},
+      {[](auto& a) {
+         a.launch(5ms, blocking), a.copy(2us, direction::to_host, host_memory::pageable);
+       },
+       true},
+      {[](auto& a) { a.launch(5ms, lone), a.copy(2us, direction::to_host, host_memory::pageable); },
+       false},
+      {[](auto& a) { a.launch(5ms), a.copy(2us, direction::on_device, host_memory::none); }, false},
+      {[](auto& a) { a.launch(5ms), a.copy(2us, direction::to_host, host_memory::pinned, true); },
+       false},
+      {[](auto& a) { a.launch(5ms), a.record_event(1), a.wait_for_event(1); }, true},
+      {[](auto& a) { a.record_event(1), a.launch(5ms), a.wait_for_event(1); }, false},
+      {[](auto& a) {
+         a.launch(5ms, lone), a.record_event(1, lone), a.follow_event(other_lone, 1),
+             a.wait_for_stream(other_lone);
+       },
+       true},
+      {[](auto& a) {
+         a.launch(5ms), a.switch_to_thread(1), a.wait_for_device(), a.switch_to_thread(0);
+       },
+       true},
+      {[](auto& a) { a.launch(5ms), a.call("cudaFree", 5100us); }, true},
+      {[](auto& a) { a.launch(5ms), a.call("cudaFree", 2us); }, false}};
+  for (std::size_t i = 0; i < ways.size(); ++i) {
+    EXPECT_EQ(findings(timed_by_host(ways[i].first)), ways[i].second ? "" : "unwaited-work")
+        << "way " << i;
+  }
+}
+
+TEST(Verdicts, AKernelThatEndedByLuckWasStillNotWaitedFor) {
+  const summary run = timed_by_host([](auto& a) { a.launch(1us), a.host_work(9us); });
+  EXPECT_EQ(findings(run), "unwaited-work");
+  EXPECT_EQ(run.timers.at(0).missed, 1us);
+}
+
+TEST(Verdicts, AnHonestLabelMakesANote) {
+  const script launch_only = [](auto& a) { a.launch(5ms); };
+  const script with_startup = [](auto& a) {
+    a.start_cuda(200ms), a.launch(5ms), a.wait_for_device();
+  };
+  EXPECT_EQ(findings(timed_by_host(launch_only, "launch overhead"), severity::note),
+            "unwaited-work");
+  EXPECT_EQ(findings(timed_by_host(with_startup, "GPU time")), "one-time-cost");
+  for (const char* words : {"warm-up", "total", "whole program", "time"}) {
+    EXPECT_EQ(findings(timed_by_host(with_startup, words), severity::note), "one-time-cost")
+        << words;
+  }
+}
+
+TEST(Verdicts, EarlierWorkIsSizedByTimestamps) {
+  const summary run = timed_by_host([](auto& a) { a.launch(5ms), a.wait_for_device(); }, "kernel",
+                                    [](auto& a) { a.launch(30ms), a.host_work(10ms); });
+  EXPECT_EQ(findings(run), "earlier-work");
+  EXPECT_NEAR(ms(run.timers.at(0).holds.earlier_work), 20, 0.1);
+  EXPECT_EQ(run.timers.at(0).holds.kernels, 5ms);
+}
+
+TEST(Verdicts, NoneRestsOnTheRecordersOwnTime) {
+  const summary run = timed_by_host([](auto& a) {
+    const nanos moment = a.recorded.threads[0].reads.back().start;
+    a.recorded.threads[0].spans.push_back({{moment + 1us, 500us}, span_type::recorder});
+    a.call("cudaSetDevice", 510us), a.launch(100us), a.wait_for_device();
+  });
+  EXPECT_EQ(findings(run), "");
+  EXPECT_TRUE(mentions(run.timers.at(0).headline, "Untraced, the timer would read about 11"));
+}
+
+TEST(Verdicts, AnIncompleteStretchIsNotJudged) {
+  const summary run =
+      timed_by_host([](auto& a) { a.launch(5ms), a.call("cudaLaunchKernel", 3us); });
+  EXPECT_FALSE(run.timers.at(0).judged);
+  EXPECT_TRUE(run.timers.at(0).findings.empty());
+}
+
+TEST(Verdicts, CopiesAndSpreadAreNotes) {
+  const summary copying = timed_by_host(
+      [](auto& a) { a.launch(5ms), a.copy(5ms, direction::to_host, host_memory::pinned); });
+  EXPECT_EQ(findings(copying, severity::note), "includes-transfers");
+
+  scripted_run app;
+  for (int i = 1; i <= 10; ++i) {
+    const double start = app.read_clock(10);
+    app.launch(1ms * i);
+    app.wait_for_device();
+    app.print(text("step took {:.5f} ms", app.read_clock(20) - start));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(run.timers.at(0).count, 10U);
+  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "The kernels themselves vary"));
+}
+
+TEST(Verdicts, EventsCoverWhatIsOrderedBetweenThem) {
+  EXPECT_EQ(
+      findings(timed_by_events(scripted_run::legacy, [](auto& a) { a.launch(5ms, blocking); })),
+      "");
+  EXPECT_EQ(findings(timed_by_events(blocking, [](auto& a) { a.launch(5ms); })), "");
+  EXPECT_EQ(findings(timed_by_events(lone, [](auto& a) { a.launch(5ms); })), "wrong-stream");
+  EXPECT_EQ(findings(timed_by_events(lone, [](auto& a) { a.launch(5ms), a.wait_for_device(); })),
+            "");
+}
+
+TEST(Verdicts, AGridThatTracingLengthensGetsARange) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(860us);
+  op_kind& kind = app.recorded.op_kinds[0];
+  std::tie(kind.grid_x, kind.grid_y, kind.grid_z, kind.block_x, kind.block_y, kind.block_z) =
+      std::tuple(1 << 20, 1, 1, 256, 1, 1);
+  app.print(text("kernel {:.6f} ms", app.read_clock(20) - start));
+  EXPECT_TRUE(mentions(app.analysed().timers.at(0).headline, "774 µs to 860 µs"));
+}
+
+TEST(Matching, PrefersAThousandRepeatsToTheWrongUnit) {
+  for (const int launches : {1000, 1}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    for (int i = 0; i < launches; ++i) app.launch(100ms / launches);
+    app.wait_for_device();
+    app.print(text("time: {:.6f} ms", (app.read_clock(20) - start) / 1000));
+    const summary run = app.analysed();
+    EXPECT_FALSE(run.timers.at(0).printed.empty());
+    EXPECT_EQ(findings(run), launches == 1000 ? "" : "wrong-unit");
+  }
+}
+
+TEST(Matching, TheGapBetweenTwoTimersIsNoTimer) {
+  scripted_run app;
+  for (const u32 line : {10U, 30U}) {
+    app.launch(5ms);
+    app.host_work(6ms);
+    const double start = app.read_clock(line);
+    app.host_work(3ms);
+    app.print(text("{:.1f} GB/s", 50 / (app.read_clock(line + 5) - start)));
+  }
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 2U);
+  EXPECT_EQ(run.timers[1].start.line, 30U);
+  EXPECT_EQ(findings(run), "");
+}
+
+TEST(Matching, ADoubtfulPairingGetsOnlyANote) {
+  scripted_run app;
+  app.read_clock(10);
+  app.launch(5ms);
+  app.read_clock(20);
+  app.wait_for_device();
+  app.read_clock(30);
+  const summary run = app.analysed();
+  EXPECT_TRUE(run.timers.at(0).in_doubt);
+  EXPECT_EQ(findings(run, severity::note), "unwaited-work");
+}
+
+TEST(Matching, ARateOrARatioSettlesADoubt) {
+  for (const bool prints_ratio : {true, false}) {
+    scripted_run app;
+    const double cpu_start = app.read_clock(10);
+    app.host_work(7ms);
+    const double cpu = app.read_clock(11) - cpu_start;
+    const double gpu_start = app.read_clock(20);
+    app.copy(5ms, direction::to_device, host_memory::pinned, true);
+    const double gpu = app.read_clock(21) - gpu_start;
+    app.print(prints_ratio ? text("speed-up {:.1f}x", cpu / gpu)
+                           : text("{:.1f} GB/s", (1 << 20) / gpu / 1e6));
+    EXPECT_EQ(findings(app.analysed()), "unwaited-work");
+  }
+}
+
+TEST(Matching, AUnitThatTheLineCanBeReadAsGivingIsNotWrong) {
+  for (const char* pattern :
+       {"Time in milli seconds: {:.5f}", "time (m sec) {:.5f}", "ms: {:.5f} s: 0.1",
+        "seconds 0.1 ms {:.5f} s", "Time for kernel(s): {:.5f}", "{:.5f} Second kernel (ms)"}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.host_work(123ms);
+    app.print(text(fmt::runtime(pattern), app.read_clock(20) - start));
+    const summary run = app.analysed();
+    EXPECT_FALSE(run.timers.at(0).printed.empty()) << pattern;
+    EXPECT_EQ(findings(run), "") << pattern;
+  }
+}
+
+TEST(Matching, ALongLoopOfPrintsDoesNotHideALaterTimer) {
+  scripted_run app;
+  std::mt19937 random(1);
+  for (int i = 0; i < 20000; ++i) {
+    const double start = app.read_clock(10);
+    app.host_work(nanos(200 + random() % 100));
+    app.print(text("step {} {:.3f} us", i, (app.read_clock(11) - start) * 1e3));
+  }
+  const double start = app.read_clock(20);
+  app.host_work(50ms);
+  app.print(text("final {:.6f} seconds", app.read_clock(21) - start));
+  const summary run = app.analysed();
+  EXPECT_EQ(findings(run), "wrong-unit");
+  EXPECT_GT(timer_printing(run, "step").count, 19990U);
+}
+
+TEST(Matching, ACoincidenceIsNotAWrongUnit) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(20ms);
+  app.wait_for_device();
+  app.print(text("Simulated 20.0 seconds in {:.1f} ms", app.read_clock(20) - start));
+  const summary run = app.analysed();
+  EXPECT_FALSE(run.timers.at(0).printed.empty());
+  EXPECT_EQ(findings(run), "");
+}
+
+TEST(Matching, RarelyTakesAnUnrelatedNumberForATime) {
+  int fooled = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    scripted_run app;
+    for (u32 line = 1; line <= 100; ++line) {
+      app.host_work(nanos(100'000 + random() % 900'000));
+      app.read_clock(line);
+    }
+    app.print(text("found {} matches", 100 + random() % 900));
+    app.print(text("the limit is {} us", 100 + random() % 900));
+    const summary run = app.analysed();
+    fooled += static_cast<int>(
+        std::ranges::count_if(run.timers, [](const timer& t) { return !t.printed.empty(); }));
+  }
+  EXPECT_LE(fooled, 5);
+}
+
+TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    recording recorded = random_run(seed, 200);
+    const auto quoted = [&] {
+      std::set<std::string> lines;
+      for (const timer& t : summarise(recorded).timers) lines.insert(t.printed);
+      return lines;
+    };
+    const auto before = quoted();
+    keep_only_timer_lines(recorded);
+    EXPECT_EQ(quoted(), before) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -75,6 +75,10 @@ TEST_F(Harm, EachPlugInReachesItsOwnMpi) {
   EXPECT_GE(run.time.host[category::mpi], 80ms);
 }
 
+TEST_F(Harm, MpisOtherNamesAreTimedToo) {
+  EXPECT_GE(unchanged("waits_as_fortran_does", "status 0").time.host[category::mpi], 40ms);
+}
+
 TEST_F(Harm, AThreadIsStillRecordedAfterMpiThrows) {
   EXPECT_TRUE(timer_printing(unchanged("mpi_throws", "caught 13"), "save took").is_wrong());
 }
@@ -83,6 +87,18 @@ TEST_F(Harm, ALibraryLoadedByARelativePathKeepsItsLines) {
   shell("mkdir libraries; cp $B/tests/programs/private/libpool.so libraries");
   const summary run = record("hazards loads_by_a_relative_path");
   EXPECT_EQ(place_of(timer_printing(run, "nap took")), "pool.cpp:18-20");
+}
+
+TEST_F(Harm, AMadeUpReturnAddressIsNotFollowed) { unchanged("in_a_fiber", "fiber ran"); }
+
+TEST_F(Harm, TimersKeepTheirLinesBesideOtherNamespaces) {
+  const summary run = record("hazards unloads_a_namespace");
+  EXPECT_EQ(place_of(timer_printing(run, "nap took")), "pool.cpp:18-20");
+  EXPECT_TRUE(mentions(place_of(timer_printing(run, "save took")), "hazards.cpp:"));
+}
+
+TEST_F(Harm, TheProgramsOwnConversionRunsOnce) {
+  unchanged("registers_a_conversion", "call 1\ncall 2\n");
 }
 
 TEST_F(Harm, EachNvtxDomainHasItsOwnDepth) {
@@ -135,6 +151,15 @@ TEST_F(Harm, PrintedDataIsNeitherATimerNorStored) {
     std::string stored = stored_text();
     stored.erase(stored.find(run.timers[0].printed), run.timers[0].printed.size());
     EXPECT_FALSE(contains_any(stored + "\n", {" s\n", " ms\n"})) << stored;
+  }
+}
+
+TEST_F(Harm, AFewShortNumbersAreNotTimersEither) {
+  KERNTIME_NEEDS_TOOL("python3");
+  for (const char* count : {"6", "12", "40"}) {
+    const summary run = record(text("python3 -u $S/tests/programs/printing.py short {}", count));
+    EXPECT_EQ(run.wrong_timers(), 0U) << text_report(run);
+    EXPECT_FALSE(contains(stored_text(), "ran it in")) << stored_text();
   }
 }
 

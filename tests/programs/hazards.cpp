@@ -1,6 +1,7 @@
 // Corners of a process in which a hook could do harm. Each prints the same recorded as alone.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <printf.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -260,6 +261,11 @@ void loads_two_mpis() {
   }
 }
 
+void waits_as_fortran_does() {
+  void* wait = dlsym(dlopen("libslow_mpi.so", RTLD_NOW), "PMPI_Wait");
+  std::printf("status %d\n", reinterpret_cast<int (*)(void*, void*)>(wait)(nullptr, nullptr));
+}
+
 void mpi_throws() {
   void* plugin = dlopen("libplugin_on_serial_mpi.so", RTLD_NOW);
   try {
@@ -277,6 +283,48 @@ void loads_by_a_relative_path() {
   reinterpret_cast<void (*)()>(dlsym(library, "timed_nap"))();
 }
 
+// Fiber libraries put a made-up return address at the top of a new stack.
+[[gnu::noinline]] void in_a_fiber() {
+  auto* frame = static_cast<std::uintptr_t*>(__builtin_frame_address(0));
+  frame[1] = 0xdeaddeaddeaddead;
+  read_clock();
+  std::puts("fiber ran");
+  std::exit(0);
+}
+
+void unloads_a_namespace() {
+  for (int i = 0; i < 3; ++i) dlclose(dlmopen(LM_ID_NEWLM, "libm.so.6", RTLD_NOW));
+  void* other = dlmopen(LM_ID_NEWLM, "libm.so.6", RTLD_NOW);
+  dlclose(dlopen("libgreeter.so", RTLD_NOW));
+  reinterpret_cast<void (*)()>(dlsym(dlopen("libpool.so", RTLD_NOW), "timed_nap"))();
+  dlclose(other);
+  wrong_timer();
+}
+
+void registers_a_conversion() {
+  register_printf_specifier(
+      'Y',
+      [](FILE* stream, const printf_info*, const void* const*) {
+        static int calls = 0;
+        return std::fprintf(stream, "call %d", ++calls);
+      },
+      [](const printf_info*, std::size_t, int*, int*) { return 0; });
+  read_clock();
+  int (*volatile print)(const char*, ...) = std::printf;
+  for (int i = 0; i < 2; ++i) print("%Y\n");
+}
+
+// Each path down the tree is a stack of its own.
+[[gnu::noinline]] void descend(int depth) {
+  read_clock();
+  if (depth > 0) descend(depth - 1);
+  read_clock();
+  if (depth > 0) descend(depth - 1);
+  read_clock();
+}
+
+void recurses() { descend(13); }
+
 }  // namespace
 
 extern "C" void* mmap(void* place, std::size_t size, int rights, int flags, int file,
@@ -287,13 +335,27 @@ extern "C" void* mmap(void* place, std::size_t size, int rights, int flags, int 
 }
 
 int main(int argc, char** argv) {
-  return run_scenario(
-      argc, argv,
-      {SCENARIO(keeps_dlerror), SCENARIO(keeps_errno), SCENARIO(constructor_waits_for_a_thread),
-       SCENARIO(forks_beside_threads), SCENARIO(forks_without_handlers), SCENARIO(small_stacks),
-       SCENARIO(jumps_out_of_reads), SCENARIO(switches_out_of_reads),
-       SCENARIO(handlers_read_and_fork), SCENARIO(cancels_threads), SCENARIO(owns_every_descriptor),
-       SCENARIO(patches_memory_calls), SCENARIO(reads_while_exiting),
-       SCENARIO(probes_for_libraries), SCENARIO(loads_two_mpis), SCENARIO(mpi_throws),
-       SCENARIO(loads_by_a_relative_path)});
+  return run_scenario(argc, argv,
+                      {SCENARIO(keeps_dlerror),
+                       SCENARIO(keeps_errno),
+                       SCENARIO(constructor_waits_for_a_thread),
+                       SCENARIO(forks_beside_threads),
+                       SCENARIO(forks_without_handlers),
+                       SCENARIO(small_stacks),
+                       SCENARIO(jumps_out_of_reads),
+                       SCENARIO(switches_out_of_reads),
+                       SCENARIO(handlers_read_and_fork),
+                       SCENARIO(cancels_threads),
+                       SCENARIO(owns_every_descriptor),
+                       SCENARIO(patches_memory_calls),
+                       SCENARIO(reads_while_exiting),
+                       SCENARIO(probes_for_libraries),
+                       SCENARIO(loads_two_mpis),
+                       SCENARIO(mpi_throws),
+                       SCENARIO(loads_by_a_relative_path),
+                       SCENARIO(in_a_fiber),
+                       SCENARIO(unloads_a_namespace),
+                       SCENARIO(registers_a_conversion),
+                       SCENARIO(recurses),
+                       SCENARIO(waits_as_fortran_does)});
 }

@@ -14,6 +14,8 @@ def data_line(shape: str) -> str:
     if shape == "people":
         first, last = random.choices(FEW_NAMES, k=2)
         return f"{first} {last}: {value:.1f} ms"
+    if shape == "short":
+        return f"{name()} ran it in {value / 10:.1f} s"
     if shape == "prose":
         return f"{name()} {name()}, {name()} {value:.3f} s"
     return f"runner {name()} finished in {value:.2f} s"
@@ -25,6 +27,8 @@ kind, count = sys.argv[1], int(sys.argv[2])
 for _ in range(count):
     start = time.perf_counter()
     sum(range(random.randrange(100, 3000)))
+    if kind == "short":
+        time.sleep(random.uniform(0.001, 0.01))
     took = time.perf_counter() - start
     print(f"test_{name()} took {took * 1e3:.4f} ms" if kind == "timers" else data_line(kind))
 start = time.perf_counter()

@@ -60,6 +60,30 @@ TEST_F(Gate, AScriptWhoseLaterTimersWentUnseenFails) {
       "any timer after that is not seen");
 }
 
+TEST_F(Gate, WhatWentUnfollowedFails) {
+  expect_lack("kerntime run --fail-on wrong {} hazards recurses", "reads were not followed");
+  expect_lack("kerntime run --fail-on wrong {} env -i $B/tests/programs/one_timer",
+              "end was not seen");
+  expect_lack("kerntime run --fail-on wrong {} sh -c 'behaviours three_naps >log 2>&1 & sleep 0.1'",
+              "still running");
+}
+
+TEST_F(Gate, AHelperThatLeavesWithTheProgramIsNoGap) {
+  KERNTIME_NEEDS_TOOL("python3");
+  const outcome ran = shell(R"(kerntime run --fail-on wrong python3 -c 'if 1:
+      import multiprocessing
+      with multiprocessing.get_context("spawn").Pool(2) as pool: pool.map(abs, range(9))')");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+}
+
+TEST_F(Gate, AnAbsentRowFailsWhereItsToolOmitsFailures) {
+  const std::string a = R"({"command": "a", "times": [1, 1]})";
+  write_file(*this / "old", R"({"results": [{"command": "b", "times": [1, 1]}, )" + a + "]}");
+  write_file(*this / "new", R"({"results": [)" + a + "]}");
+  expect_lack("kerntime diff --fail-above 2% {} old new", "saves no row for what failed");
+  EXPECT_EQ(shell("kerntime diff --fail-above 2% new old").status, 0);
+}
+
 TEST_F(Gate, WhatWasLeftOutOnPurposeIsNotMissing) {
   for (const char* flags : {"--delay 400ms --duration 400ms", "--no-watch-output"})
     EXPECT_EQ(shell(text("kerntime run --fail-on wrong {} behaviours three_naps", flags)).status,

@@ -110,8 +110,27 @@ class notice_list {
       add("unsearched-output",
           "The search of the program's output stopped early, at Ctrl-C or because "
           "there was too much, so timers may be missing.");
+    } else if (info.cut == cut_reason::unfollowed) {
+      add_hidden_timers("unfollowed-reads",
+                        "The program read its clocks too often, or from too many call stacks, as "
+                        "recursion does. Some reads were not followed, so timers may be missing.");
     }
-    if (info.cuda != cuda_state::traced) return;
+    const bool is_first = info.pid == recorded_.processes[0].info.pid;
+    if (is_first && info.ended == ending::vanished && info.exit_start == info.end &&
+        recorded_.run.signal == 0) {
+      add("unseen-end",
+          "The program's end was not seen. It may have called exec with a cleared environment, or "
+          "on a static or set-user-ID program, and those are not recorded: put kerntime directly "
+          "before the real program.");
+    }
+    if (info.cuda != cuda_state::traced) {
+      if (info.ended == ending::still_running)
+        add_hidden_timers("still-running",
+                          text("Process {} was still running when the program ended, so its later "
+                               "timers are not here.",
+                               info.pid));
+      return;
+    }
     if (info.clock_steps > 0)
       add("clock-step",
           "The system clock was set during the run, so the times of GPU work may be wrong: record "
@@ -125,7 +144,7 @@ class notice_list {
       add("exec",
           text("Process {} called exec while using CUDA, so its last moments were not seen.",
                info.pid));
-    } else if (info.ended == ending::vanished && info.pid != recorded_.processes[0].info.pid) {
+    } else if (info.ended == ending::vanished && !is_first) {
       add("signal", text("Process {} ended without exiting.", info.pid));
     }
   }
@@ -269,7 +288,14 @@ class notice_list {
   }
 
   void add(const char* kind, std::string message, bool makes_incomplete = true) {
-    notice added{kind, std::move(message), makes_incomplete};
+    add_once({kind, std::move(message), makes_incomplete});
+  }
+
+  void add_hidden_timers(const char* kind, std::string message) {
+    add_once({kind, std::move(message), false, true});
+  }
+
+  void add_once(notice added) {
     if (std::ranges::find(notices, added) == notices.end()) notices.push_back(std::move(added));
   }
 

@@ -269,7 +269,8 @@ std::vector<timer_ends> keep_only_timer_lines(recording& recorded,
     }
     process_row& info = recorded.processes[p].info;
     info.lines_left_out += found.lines_skipped;
-    if (found.search_unfinished && info.cut == cut_reason::none) info.cut = cut_reason::unsearched;
+    const bool was_whole = info.cut == cut_reason::none || info.cut == cut_reason::unfollowed;
+    if (found.search_unfinished && was_whole) info.cut = cut_reason::unsearched;
     lines = lines_to_keep(run, p, found.matched_lines, recorded.strings);
     for (const u32 t : run.processes[p].threads) {
       std::erase_if(recorded.threads[t].reads, [&](const read_row& read) {

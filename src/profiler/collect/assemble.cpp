@@ -1,7 +1,9 @@
 #include "collect/assemble.hpp"
 
-#include <csignal>
+#include <fstream>
+#include <thread>
 
+#include "base/format.hpp"
 #include "collect/gpu_links.hpp"
 #include "collect/spooled_process.hpp"
 
@@ -10,8 +12,25 @@ namespace {
 
 using spool::mark_type;
 
+// A helper, such as Python's resource tracker, leaves just after the program that it served.
+constexpr nanos time_to_leave = 250ms;
+using deadline = std::chrono::steady_clock::time_point;
+
+// A process that has ended keeps its id, though not its memory, until its parent asks after it.
+bool is_running(u32 pid) {
+  std::size_t pages = 0;
+  return std::ifstream(text("/proc/{}/statm", pid)) >> pages && pages > 0;
+}
+
+bool outlives(u32 pid, deadline moment) {
+  for (; is_running(pid); std::this_thread::sleep_for(2ms)) {
+    if (std::chrono::steady_clock::now() > moment) return true;
+  }
+  return false;
+}
+
 void settle_life(spooled_process& spooled, const spooled_process* next_image,
-                 const finished_run& run) {
+                 const finished_run& run, deadline gone_by) {
   process_row& info = spooled.process.info;
   info.end = std::max({info.start, info.end, spooled.last_record, info.cut_at});
   // When a CUDA process dies or execs, the driver's teardown follows at a moment that nothing saw.
@@ -23,7 +42,8 @@ void settle_life(spooled_process& spooled, const spooled_process* next_image,
     info.end = run.wall;
   } else if (const auto seen = run.process_ends.find(info.pid); seen != run.process_ends.end()) {
     info.end = std::max(info.end, seen->second);
-  } else if (info.ended != ending::exited && kill(static_cast<pid_t>(info.pid), 0) == 0) {
+  } else if (info.ended != ending::exited &&
+             outlives(info.pid, info.cuda == cuda_state::traced ? deadline{} : gone_by)) {
     info.ended = ending::still_running;
     info.end = run.wall;
   }
@@ -135,6 +155,8 @@ void add_process(spooled_process& spooled, const spool::control& control, record
   std::ranges::stable_sort(spooled.marks, {}, [](auto& entry) { return entry.second.start; });
   process.windows = windows_of(spooled, control);
   pair_ranges(spooled);
+  if (spooled.has_unfollowed_reads && process.info.cut == cut_reason::none)
+    process.info.cut = cut_reason::unfollowed;
 
   const row_trimmer trimmer(process.windows, process.info.end);
   for (auto& [tid, thread] : spooled.threads) {
@@ -181,6 +203,7 @@ void add_process(spooled_process& spooled, const spool::control& control, record
 
 recording assemble_recording(const spool_folder& spool, const finished_run& run,
                              const std::vector<std::string>& command) {
+  const deadline gone_by = std::chrono::steady_clock::now() + time_to_leave;
   recording recorded;
   shared_tables tables(recorded);
   const spool::control& control = spool.control();
@@ -200,7 +223,7 @@ recording assemble_recording(const spool_folder& spool, const finished_run& run,
 
   std::map<u32, spooled_process*> earliest_image;
   for (auto at = processes.rbegin(); at != processes.rend(); ++at) {
-    settle_life(*at, std::exchange(earliest_image[at->process.info.pid], &*at), run);
+    settle_life(*at, std::exchange(earliest_image[at->process.info.pid], &*at), run, gone_by);
   }
   if (spooled_process* first = earliest_image[run.pid]) first->process.info.start = 0ns;
   for (spooled_process& spooled : processes) {

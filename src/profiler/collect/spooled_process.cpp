@@ -71,6 +71,7 @@ class entry_sink {
     add(spool::owner{status.tid});
     into_.process.info.reads_left_out += status.reads_left_out;
     into_.process.info.lines_left_out += status.lines_left_out;
+    into_.has_unfollowed_reads |= status.has_unfollowed_reads;
     for (const spool::unfinished_line& line : status.lines) {
       const std::size_t size = std::min<std::size_t>(line.size, line.characters.size());
       if (line.last_digit_at > 0ns)

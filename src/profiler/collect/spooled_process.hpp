@@ -30,6 +30,7 @@ struct shared_tables {
 struct spooled_process {
   process_record process;
   bool driver_requested = false;
+  bool has_unfollowed_reads = false;
   nanos blind_from{};
   nanos last_record{};
   nanos last_seen = never;  // set if what became of it afterwards is unknown

@@ -19,6 +19,7 @@ target_compile_options(kerntime_recorder PRIVATE
 target_link_options(kerntime_recorder PRIVATE
   -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--wrap=_Unwind_Find_FDE
   LINKER:--gc-sections LINKER:--as-needed
   LINKER:-z,defs LINKER:-z,now LINKER:-z,nodelete)
 set_target_properties(kerntime_recorder PROPERTIES

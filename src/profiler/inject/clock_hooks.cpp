@@ -97,6 +97,7 @@ class observed_read {
     if (stack_ == nullptr && !unwound_) unwind();
     if (stack_ == nullptr) {
       ++log_->status().reads_left_out;
+      log_->status().has_unfollowed_reads = true;
       return;
     }
     // A script's timers all share a few stacks, so their first reads are not enough.
@@ -107,6 +108,7 @@ class observed_read {
       log_->open_timers ^= clock_bit();
       process_reads.fetch_add(1, std::memory_order_relaxed);
     } else {
+      if (stack_->uses == 0) log_->status().has_unfollowed_reads = true;
       stack_->uses = stack_is_spent;
       row_.function = clock_function::left_out;
       ++log_->status().reads_left_out;

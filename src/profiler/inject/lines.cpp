@@ -1,6 +1,7 @@
 #include "inject/lines.hpp"
 
 #include <cstdio>
+#include <cstring>
 
 #include "base/strings.hpp"
 #include "inject/thread_log.hpp"
@@ -90,6 +91,15 @@ void gather(thread_log& log, int descriptor, std::string_view printed, nanos mom
   }
 }
 
+// %n stores, and a conversion that the program has registered runs the program's code.
+bool is_safe_to_repeat(const char* pattern) {
+  for (const char* at = pattern; (at = std::strchr(at, '%')) != nullptr; ++at) {
+    at += 1 + std::strspn(at + 1, "0123456789$#-+ '*.hlLqjzt");
+    if (*at == '\0' || std::strchr("diouxXeEfFgGaAcspm%", *at) == nullptr) return false;
+  }
+  return true;
+}
+
 void add_cost(thread_log& log, nanos cost) {
   line_budget& budget = log.lines;
   budget.unreported_cost += cost;
@@ -134,6 +144,11 @@ void watch_formatted_output(int descriptor, const char* pattern, va_list argumen
   }
   const bool prints_text = contains_any(pattern, {"%s", "%c"});
   if (line.size == line.characters.size() && !prints_text && !contains(pattern, "\n")) return;
+
+  if (!is_safe_to_repeat(pattern)) {
+    ++left_out;
+    return;
+  }
 
   const nanos began = now();
   const u64 left_out_before = left_out;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "base/integers.hpp"
 #include "inject/next.hpp"
 #include "recording/modules.hpp"
 
@@ -15,7 +16,9 @@ constinit std::array<loaded_module, 8192> modules{};
 constinit std::array<char, 1 << 20> paths{};
 constinit std::atomic<std::size_t> module_count{0};
 constinit std::size_t path_bytes = 0;
+// The loader's counts, which only say that something changed: with dlmopen they may also fall.
 constinit std::atomic<unsigned long long> loads{0}, unloads{0};
+constinit std::atomic<u64> generation{0};  // rises at each update that follows an unload
 constinit std::array<std::atomic<address>, 1024> verdicts{};  // address, then one bit
 
 // The loader keeps a relative path as it was given, and the program may later change its folder.
@@ -49,6 +52,7 @@ struct update {
   bool first;
   std::size_t cursor = 0;  // the loader's order is mostly the list's
   unsigned long long loads = 0, unloads = 0;
+  u64 generation = 0;
 
   loaded_module* find(const dl_phdr_info& wanted) {
     for (std::size_t tried = 0; tried < module_count; ++tried) {
@@ -69,7 +73,7 @@ struct update {
   // The loader's lock keeps two updates apart.
   void visit(const dl_phdr_info& module) {
     if (loaded_module* known = find(module)) {
-      known->seen_after = unloads;
+      known->seen_in = generation;
     } else if (module_count < modules.size()) {
       loaded_module& added = modules[module_count];
       added.path = keep_path(module.dlpi_name);
@@ -79,7 +83,7 @@ struct update {
       added.keeps_own_time = keeps_own_time(added.path);
       added.from_start = first;
       added.is_new = true;
-      added.seen_after = unloads;
+      added.seen_in = generation;
       ++module_count;
     }
   }
@@ -87,7 +91,7 @@ struct update {
 
 }  // namespace
 
-bool is_loaded(const loaded_module& module) { return module.seen_after >= unloads; }
+bool is_loaded(const loaded_module& module) { return module.seen_in >= generation; }
 
 void update_loaded_modules() {
   update progress{module_count == 0};
@@ -96,12 +100,14 @@ void update_loaded_modules() {
     state.loads = module->dlpi_adds;
     state.unloads = module->dlpi_subs;
     if (state.loads == loads && state.unloads == unloads) return 1;
+    if (state.cursor == 0) state.generation = generation + (state.unloads != unloads ? 1 : 0);
     state.visit(*module);
     return 0;
   };
   next_dl_iterate_phdr.address()(visit, &progress);
   loads = progress.loads;
-  if (progress.unloads <= unloads) return;
+  if (progress.generation <= generation) return;
+  generation = progress.generation;
   unloads = progress.unloads;
   for (std::atomic<address>& verdict : verdicts) verdict.store(0, std::memory_order_relaxed);
 }

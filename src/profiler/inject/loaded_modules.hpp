@@ -18,7 +18,7 @@ struct loaded_module {
   bool keeps_own_time;
   bool from_start;  // so never unloaded
   std::atomic<bool> is_new;
-  std::atomic<unsigned long long> seen_after;  // this many unloads
+  std::atomic<std::uint64_t> seen_in;  // this generation of the list
 };
 
 bool is_loaded(const loaded_module& module);

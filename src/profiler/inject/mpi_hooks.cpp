@@ -31,6 +31,7 @@ address time_call(const redirection& hook, const call_words& words) {
 }
 
 redirection::handler* mpi_handler_for(std::string_view name) {
+  if (name.starts_with("PMPI_")) name.remove_prefix(1);  // what Fortran's bindings call
   if (!name.starts_with("MPI_")) return nullptr;
   name.remove_prefix(4);
   if (name.ends_with("_c")) name.remove_suffix(2);  // MPI 4's forms for large counts

@@ -65,7 +65,7 @@ void redirect_exports(const elf_image& library, redirection::handler* (*choose)(
 
 void redirect_imports(const elf_image& module) {
   module.each_import([&](const address& bound, std::string_view name) {
-    if (!starts_with_any(name, {"MPI_", "cupti"})) return;
+    if (!starts_with_any(name, {"MPI_", "PMPI_", "cupti"})) return;
     if (const redirection* hook = hook_on(bound)) module.overwrite(bound, stub_of(*hook));
   });
 }

@@ -151,8 +151,8 @@ spool::part_header* add_part(spool::part_type type, std::size_t bytes, spool::pa
   spool::process_header* live = this_process().header;
   const bool is_first = type == spool::part_type::process;
   if (live == nullptr && !is_first) return nullptr;
-  const auto [part, refusal] =
-      claim_part(*spooling.control, bytes, near != nullptr || is_first ? near : &live->part);
+  const auto [part, refusal] = claim_part(spooling.folder.data(), *spooling.control, bytes,
+                                          near != nullptr || is_first ? near : &live->part);
   if (part == nullptr) {
     cut_recording(refusal, now());
     return nullptr;

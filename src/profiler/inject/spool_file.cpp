@@ -37,6 +37,17 @@ bool has_limited_address_space() {
          limit.rlim_cur != RLIM_INFINITY;
 }
 
+char* map_by_name(const char* folder, u64 offset, std::size_t bytes) {
+  const long file = open_in(folder, spool::records_file, O_RDWR);
+  if (file < 0) return nullptr;
+  char* pages =
+      as_pages(syscall(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset));
+  syscall(SYS_close, file);
+  // Remappings inherit this. Reading ahead would fill memory with pages of zeros.
+  if (pages != nullptr) syscall(SYS_madvise, pages, bytes, MADV_RANDOM);
+  return pages;
+}
+
 // With an old size of 0, mremap makes a second mapping of the same file, which may be longer.
 char* map_further_on(char* known, u64 distance, std::size_t bytes) {
   const u64 longest = distance > stride_under_a_limit && has_limited_address_space()
@@ -70,21 +81,16 @@ bool fault_in(char* pages, std::size_t bytes, std::size_t page_bytes) {
 }  // namespace
 
 spool::control* map_control(const char* folder) {
-  const long file = open_in(folder, spool::records_file, O_RDWR);
-  if (file < 0) return nullptr;
-  char* page = as_pages(syscall(SYS_mmap, nullptr, sizeof(spool::control), PROT_READ | PROT_WRITE,
-                                MAP_SHARED, file, 0));
-  syscall(SYS_close, file);
+  char* page = map_by_name(folder, 0, sizeof(spool::control));
   if (page == nullptr) return nullptr;
-  // Later mappings inherit this. Reading ahead would fill memory with pages of zeros.
-  syscall(SYS_madvise, page, sizeof(spool::control), MADV_RANDOM);
   auto* control = reinterpret_cast<spool::control*>(page);
   utsname machine{};
   uname(&machine);
   return std::strcmp(machine.nodename, control->host.data()) == 0 ? control : nullptr;
 }
 
-claimed_part claim_part(spool::control& control, std::size_t bytes, spool::part_header* near) {
+claimed_part claim_part(const char* folder, spool::control& control, std::size_t bytes,
+                        spool::part_header* near) {
   bytes = (bytes + control.page_bytes - 1) & -control.page_bytes;
   u64 offset = control.bytes_used;
   do {
@@ -95,7 +101,9 @@ claimed_part claim_part(spool::control& control, std::size_t bytes, spool::part_
   char* pages = near != nullptr
                     ? map_further_on(reinterpret_cast<char*>(near), offset - near->offset, bytes)
                     : map_further_on(reinterpret_cast<char*>(&control), offset, bytes);
+  if (pages == nullptr) pages = map_by_name(folder, offset, bytes);  // Valgrind cannot remap so
   if (pages == nullptr) return {nullptr, cut_reason::disk_full};
+  syscall(SYS_munlock, pages, bytes);
   if (!fault_in(pages, bytes, control.page_bytes)) {
     syscall(SYS_munmap, pages, bytes);
     return {nullptr, cut_reason::disk_full};
@@ -118,8 +126,11 @@ void announce_process(const char* folder) {
 }
 
 void* zeroed_pages(std::size_t bytes) {
-  return as_pages(syscall(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  char* pages = as_pages(syscall(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  // After mlockall, they would use up the program's own allowance.
+  if (pages != nullptr) syscall(SYS_munlock, pages, bytes);
+  return pages;
 }
 
 }  // namespace kerntime::recorder

@@ -16,7 +16,8 @@ struct claimed_part {
 };
 
 // Reaching the new part is quickest from a recent one, which `near` is unless it is null.
-claimed_part claim_part(spool::control& control, std::size_t bytes, spool::part_header* near);
+claimed_part claim_part(const char* folder, spool::control& control, std::size_t bytes,
+                        spool::part_header* near);
 void unmap_part(spool::part_header* part);
 
 // Tells the launcher to watch for this process's end.

@@ -28,6 +28,8 @@ struct unwinding {
   address frame_bottom;
 };
 
+constinit thread_local void** way_out = nullptr;
+
 _Unwind_Reason_Code take_frame(_Unwind_Context* context, void* data) {
   auto& [stack, wanted, frame_bottom] = *static_cast<unwinding*>(data);
   const address return_address = _Unwind_GetIP(context);
@@ -47,6 +49,12 @@ _Unwind_Reason_Code take_frame(_Unwind_Context* context, void* data) {
   stack.addresses[stack.depth++] = return_address;
   frame_bottom = callee_top;
   return same_stack && stack.depth < wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+[[gnu::noinline]] void walk_stack(unwinding& progress) {
+  std::array<void*, 5> resume{};
+  way_out = resume.data();
+  if (__builtin_setjmp(resume.data()) == 0) _Unwind_Backtrace(take_frame, &progress);
 }
 
 bool is_current(const stack_cache::entry& stack, call_site site) {
@@ -70,6 +78,15 @@ void define(thread_log& log, const stack_cache::entry& stack) {
 }
 
 }  // namespace
+
+// The linker puts this in front of the unwinder's search for tables. Where it finds none, the
+// unwinder reads the code at that address, and a fiber's last return address may be made up.
+extern "C" const void* __real__Unwind_Find_FDE(void* code, void* bases);
+extern "C" [[gnu::used]] const void* __wrap__Unwind_Find_FDE(void* code, void* bases) {
+  if (this_thread.unwinding && module_at(reinterpret_cast<address>(code)) == nullptr)
+    __builtin_longjmp(way_out, 1);
+  return __real__Unwind_Find_FDE(code, bases);
+}
 
 stack_cache::entry*& stack_cache::bucket(call_site site) {
   return buckets_[((site.frame ^ site.return_address) * 0x9e3779b97f4a7c15 >> 32) %
@@ -107,7 +124,7 @@ stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u32 depth)
   bucket(site) = &stack;
   unwinding progress{stack, std::min(depth, deepest), site.frame};
   this_thread.unwinding = true;
-  _Unwind_Backtrace(take_frame, &progress);
+  walk_stack(progress);
   this_thread.unwinding = false;
   if (stack.depth == 0) stack.addresses[stack.depth++] = site.return_address;
   define(log, stack);

@@ -89,7 +89,8 @@ enum class cut_reason : u8 {
   own_profiler,  // the program began to use CUPTI itself
   lost_thread,   // a signal handler left the recorder in a way that it cannot follow
   unsearched,    // only the search of its output for timers stopped early
-  last = unsearched
+  unfollowed,    // only some clock reads were left out, from stacks that were never recorded
+  last = unfollowed
 };
 // If so, the GPU's records of the last calls came too late to be kept.
 inline bool stopped_spooling(cut_reason cut) {

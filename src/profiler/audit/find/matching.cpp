@@ -45,6 +45,27 @@ struct number_family : score {
   std::size_t next_lap = 0;
 };
 
+// Numbers of one or two digits that follow the same word, in the same unit and precision.
+struct lookalikes : score {
+  std::size_t out_of_turn = 0;
+  std::map<std::size_t, std::size_t> last_lap;  // by candidate
+
+  bool are_data() const {
+    const std::size_t against = missed() + out_of_turn;
+    return missed() > 0 && against >= 2 && 3 * against >= tried;
+  }
+};
+
+bool is_short(const printed_number& number) {
+  return number.is_labelled() && number.value < 99.5 * number.step;
+}
+
+std::string_view word_before(std::string_view line, const printed_number& number) {
+  const auto before = line.substr(0, line.rfind(number.digits));
+  const auto end = std::find_if(before.rbegin(), before.rend(), is_word_byte);
+  return {std::find_if_not(end, before.rend(), is_word_byte).base(), end.base()};
+}
+
 class matcher {
  public:
   matcher(const run_index& run, const std::vector<line_row>& lines,
@@ -81,6 +102,7 @@ class matcher {
         if (groups_[attempt.shape].is_hopeless()) continue;
         hopeful = true;
         if (!search(attempt)) continue;
+        if (is_short(attempt.number)) ++lookalikes_of(attempt).tried;
         if (attempt.odds >= strong_odds) {
           accept(attempt);
         } else if (is_plausible(attempt)) {
@@ -105,6 +127,7 @@ class matcher {
     const auto late = std::ranges::is_sorted_until(accepted_, {}, &match::line);
     std::ranges::stable_sort(late, accepted_.end(), {}, &match::line);
     std::ranges::inplace_merge(accepted_, late, {}, &match::line);
+    drop_short_coincidences();
     return std::move(accepted_);
   }
 
@@ -208,6 +231,27 @@ class matcher {
       const bool repeats_itself = group.matched >= 3 && group.matched >= group.missed();
       if (among_data && !repeats_itself) return m.odds < among_all;
       return group.matched < group.missed() && m.odds < overwhelming_odds;
+    });
+  }
+
+  lookalikes& lookalikes_of(const match& attempt) {
+    const printed_number& number = attempt.number;
+    return lookalikes_[{word_before(run_.string(lines_[attempt.line].printed), number),
+                        number.unit_ns, number.step}];
+  }
+
+  // A few laps are enough to explain some short numbers by chance, but not all of them in turn.
+  void drop_short_coincidences() {
+    for (const match& m : accepted_) {
+      if (!is_short(m.number)) continue;
+      lookalikes& all = lookalikes_of(m);
+      ++all.matched;
+      if (m.how.of == statistic::single &&
+          std::exchange(all.last_lap[m.candidate], m.how.end) > m.how.end)
+        ++all.out_of_turn;
+    }
+    std::erase_if(accepted_, [&](const match& m) {
+      return is_short(m.number) && m.odds < strong_odds && lookalikes_of(m).are_data();
     });
   }
 
@@ -324,6 +368,7 @@ class matcher {
   std::vector<std::size_t> shape_of_line_;
   std::vector<u64> family_of_shape_;
   std::map<std::tuple<u64, u32, double>, number_family> families_;  // with position and unit
+  std::map<std::tuple<std::string_view, double, double>, lookalikes> lookalikes_;
   std::vector<match> accepted_;
   double unlabelled_prior_;
   u64 steps_ = 0;

@@ -90,6 +90,7 @@ struct thread_status {
   u32 open_call_name;
   u64 reads_left_out;
   u64 lines_left_out;
+  bool has_unfollowed_reads;
 };
 
 // Entries, as in entries.hpp. The first says whose they are.

@@ -188,6 +188,9 @@ void find_gaps(const figure_set& before, const figure_set& after, const pairing&
   if (after.lacked_a_gpu && !before.gpu.empty())
     found.gaps.push_back(
         text("'{}' was made without a GPU, and '{}' with one.", found.new_file, found.old_file));
+  if (after.omits_failures && !found.removed.empty())
+    found.gaps.push_back(text("'{}' is not in '{}', and {} saves no row for what failed.",
+                              found.removed[0].name, found.new_file, after.tool));
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const figure& now = after.figures[i];
     const figure* old = pairs[i];
@@ -213,7 +216,7 @@ void find_gaps(const figure_set& before, const figure_set& after, const pairing&
                      set->figures[0].name, without_stop(problem_of(set->figures[0]))),
                 "Run it again where its benchmarks can be timed");
   }
-  if (!found.gaps.empty())
+  if (found.gaps.size() > (after.omits_failures ? 1U : 0U))
     throw error("nothing is timed in both files: " + without_stop(found.gaps[0]),
                 "Run it again, and give the file as the tool saved it");
   const auto example = [](const figure_set& set) {

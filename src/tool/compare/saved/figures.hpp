@@ -63,6 +63,7 @@ struct figure_set {
   std::vector<std::string> caveats = {};  // each goes on from the file's name: "is incomplete."
   std::vector<std::string> gaps = {};     // the same, for what a gate cannot do without
   bool lacked_a_gpu = false;
+  bool omits_failures = false;  // so a row that is absent may have failed
   std::vector<figure> figures = {};
 };
 

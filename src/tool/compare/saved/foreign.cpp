@@ -99,6 +99,7 @@ void take_samples(const std::vector<duration>& samples, figure& into) {
 
 figure_set from_hyperfine(const json& all) {
   figure_set set{file_kinds::commands, "hyperfine"};
+  set.omits_failures = true;
   each_row(list_in(all, "results"), "command", set, [&](const json& row, const std::string& name) {
     figure made{"Commands", name};
     made.noise = command_noise;
@@ -113,6 +114,7 @@ figure_set from_hyperfine(const json& all) {
 
 figure_set from_pytest_benchmark(const json& all) {
   figure_set set{file_kinds::benchmarks, "pytest-benchmark"};
+  set.omits_failures = true;
   set.cpu = words_in(member(member(all, "machine_info"), "cpu"), "brand_raw");
   each_row(list_in(all, "benchmarks"), "fullname", set,
            [&](const json& row, const std::string& name) {

@@ -4,13 +4,12 @@ OPTIONS ?=
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
-export PATH := $(PATH):$(CURDIR)/.deps/bin:$(CURDIR)/.deps/usr/bin
 MAKEFLAGS += --no-print-directory
 
 build = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
-.PHONY: all configure install package demo test test-tools test-gpu test-sanitized lint fuzz bench clean
+.PHONY: all configure install package demo test test-gpu test-sanitized lint fuzz bench clean
 
 all: configure
 	$(build)
@@ -33,10 +32,7 @@ demo: configure
 	@$(build) --target demo_programs
 	@scripts/demo.sh $(BUILD)
 
-test-tools:
-	@scripts/dependencies.sh test
-
-test: test-tools all
+test: all
 	$(ctest)
 
 # The tests that need a GPU. Here one that cannot run fails.
@@ -48,14 +44,10 @@ test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)-sanitized \
 	  OPTIONS='$(OPTIONS) -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DCMAKE_BUILD_TYPE=None'
 
-# clang-tidy cannot read GCC's precompiled headers.
-lint: test-tools
-	@$(MAKE) configure BUILD=$(BUILD)-lint OPTIONS='$(OPTIONS) -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON'
-	@scripts/dependencies.sh lint
-	scripts/lint.sh $(BUILD)-lint
+lint: configure
+	scripts/lint.sh $(BUILD)
 
 fuzz:
-	@scripts/dependencies.sh fuzz
 	CXX=clang++ $(MAKE) BUILD=$(BUILD)-fuzz \
 	  OPTIONS='-DKERNTIME_FUZZ=ON -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DKERNTIME_TESTS=OFF'
 	scripts/fuzz.sh $(BUILD)-fuzz $(FUZZ_SECONDS)
@@ -70,4 +62,4 @@ bench: all
 	python3 benchmarks/torch_profiler.py --build $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-lint $(BUILD)-fuzz $(BUILD)-package
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz $(BUILD)-package

@@ -1,5 +1,5 @@
-# scripts/dependencies.sh fills .deps/ for a user without root.
-list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps ${PROJECT_SOURCE_DIR}/.deps/usr)
+# scripts/dependencies.sh unpacks missing libraries there.
+list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/usr)
 
 find_package(Threads REQUIRED)
 # A project that fetches kerntime may have fetched these too.
@@ -18,6 +18,16 @@ if(NOT KERNTIME_TOOL)
 endif()
 
 find_package(CLI11 2 REQUIRED)
+
+# libdw and what it needs are linked statically where the system has them so, since few machines
+# that kerntime is copied to have it.
+add_library(kerntime_libdw INTERFACE)
+find_path(KERNTIME_LIBDW_INCLUDE elfutils/libdwfl.h REQUIRED)
+target_include_directories(kerntime_libdw SYSTEM INTERFACE ${KERNTIME_LIBDW_INCLUDE})
+foreach(name dw elf z lzma bz2)
+  find_library(KERNTIME_${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
+  target_link_libraries(kerntime_libdw INTERFACE ${KERNTIME_${name}_LIBRARY})
+endforeach()
 
 # Not every distribution ships zstd's CMake package.
 find_package(zstd CONFIG QUIET)

@@ -36,6 +36,5 @@ if(KERNTIME_SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS binutils)  # addr2line, for timers' files and lines
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 include(CPack)

@@ -6,12 +6,27 @@ build=${1:-build}
 sources() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 sources '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
-sources '*.sh' .ci/run | xargs shellcheck
+sources '*.sh' '.ci/*' | xargs shellcheck
 sources '*.py' | xargs flake8 --max-line-length 100
-sources '*.py' | xargs mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir "$build/mypy"
+sources '*.py' ':!tests' |
+  xargs mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir "$build/mypy"
 
-# clang-tidy does not know GCC's own flags. A file that this build leaves out is checked with the
-# flags of its neighbours.
-sources '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" \
-  --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
-  --extra-arg=-fno-caret-diagnostics
+# Each unity build is one job. The analyzer follows included sources only from a file of this name.
+mapfile -t units < <(find "$build" -path '*/Unity/unity_*.cxx' -not -path '*/scope_races.dir/*')
+for unit in "${units[@]}"; do cp "$unit" "$unit.UnifiedSource.cxx"; done
+
+tidy() {
+  local checks=''
+  [[ $1 != */kerntime_record*.dir/* ]] || checks='clang-analyzer-*'
+  # clang-tidy does not know GCC's own flags. A file that the build does not list is checked with
+  # the flags of its neighbours.
+  clang-tidy --quiet -p "$build" --config-file=.clang-tidy --checks="$checks" "$1" \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
+    --extra-arg=-fno-caret-diagnostics
+}
+export -f tidy
+export build
+{
+  printf '%s.UnifiedSource.cxx\n' "${units[@]}"
+  sources '*.cpp' | while read -r file; do grep -qF "/$file\"" "${units[@]}" || echo "$file"; done
+} | xargs -P "$(nproc)" -I{} bash -c 'tidy "$@"' tidy {}

@@ -65,7 +65,7 @@ case $way in
     git -C repository init -q -b main
     git -C repository add .
     git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm kerntime
-    try_project "-DKERNTIME_GIT=file://$work/repository" "-DCMAKE_PREFIX_PATH=$checkout/.deps;$checkout/.deps/usr"
+    try_project "-DKERNTIME_GIT=file://$work/repository" "-DCMAKE_PREFIX_PATH=$checkout/.deps/usr"
     ;;
   *) exit 2 ;;
 esac

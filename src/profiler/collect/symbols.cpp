@@ -1,20 +1,11 @@
 #include "collect/symbols.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <charconv>
 #include <map>
 #include <set>
-#include <sstream>
 
-#include "base/files.hpp"
-#include "base/format.hpp"
+#include "collect/debug_info.hpp"
 #include "recording/interner.hpp"
 #include "recording/modules.hpp"
 #include "recording/spool/layout.hpp"
@@ -22,84 +13,14 @@
 namespace kerntime {
 namespace {
 
-constexpr int silence_allowed_ms = 30'000;
-constexpr std::size_t most_inlined = 24;
-
-struct source_place {
-  std::string function;
-  std::string file;
-  u32 line = 0;
-};
-
 // By offset, innermost first.
 using resolved_module = std::map<u64, std::vector<source_place>>;
 
-std::string run_addr2line(const std::string& module, const std::string& addresses) {
-  const descriptor input(memfd_create("addresses", MFD_CLOEXEC));
-  std::array<int, 2> ends{};
-  if (pwrite(input.number(), addresses.data(), addresses.size(), 0) < 0 ||
-      pipe2(ends.data(), O_CLOEXEC) != 0)
-    return "";
-  const descriptor from_child(ends[0]);
-  descriptor to_parent(ends[1]);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.number(), 0);
-  posix_spawn_file_actions_adddup2(&actions, to_parent.number(), 1);
-  posix_spawn_file_actions_addopen(&actions, 2, "/dev/null", O_WRONLY, 0);
-  std::array<const char*, 5> arguments{"addr2line", "-afiC", "-e", module.c_str(), nullptr};
-  std::array<char*, 1> no_environment{};  // so no locale, preloads or symbol servers
-  pid_t pid = 0;
-  int failure = ENOENT;
-  // binutils 2.40 names the wrong file for a header's function that comes first in a DWARF 5 unit.
-  for (const char* program : {"llvm-addr2line", "addr2line"}) {
-    arguments[0] = program;
-    if (failure != 0)
-      failure = posix_spawnp(&pid, program, &actions, nullptr, const_cast<char**>(arguments.data()),
-                             no_environment.data());
-  }
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) return "";
-  to_parent = {};
-
-  std::string answer;
-  std::array<char, 16384> chunk{};
-  for (pollfd wait{from_child.number(), POLLIN, 0}; poll(&wait, 1, silence_allowed_ms) > 0;) {
-    const ssize_t size = read(from_child.number(), chunk.data(), chunk.size());
-    if (size <= 0) break;
-    answer.append(chunk.data(), static_cast<std::size_t>(size));
-  }
-  kill(pid, SIGKILL);
-  waitpid(pid, nullptr, 0);
-  return answer;
-}
-
-// `where` is "FILE:LINE", perhaps with " (discriminator N)"; either part may be question marks.
-source_place parse_place(const std::string& function, std::string_view where) {
-  source_place place{function == "??" ? "" : function, "", 0};
-  const std::size_t colon = where.rfind(':');
-  if (colon != std::string_view::npos) {
-    std::from_chars(where.data() + colon + 1, where.data() + where.size(), place.line);
-  }
-  if (place.line != 0) place.file = where.substr(0, colon);
-  return place;
-}
-
 resolved_module resolve_module(const std::string& module, const std::set<u64>& offsets) {
-  std::string addresses;
-  // A return address may already belong to the next line; the byte before it is in the call.
-  for (const u64 offset : offsets) addresses += text("{:#x}\n", offset - 1);
-  std::istringstream answer(run_addr2line(module, addresses));
+  const debug_info info(module);
   resolved_module resolved;
-  u64 address = 0;
-  for (std::string line, where; std::getline(answer, line);) {
-    if (line.starts_with("0x")) {
-      std::from_chars(line.data() + 2, line.data() + line.size(), address, 16);
-    } else if (std::getline(answer, where) && resolved[address + 1].size() < most_inlined) {
-      resolved[address + 1].push_back(parse_place(line, where));
-    }
-  }
+  // A return address may already belong to the next line; the byte before it is in the call.
+  for (const u64 offset : offsets) resolved[offset] = info.places_at(offset - 1);
   return resolved;
 }
 

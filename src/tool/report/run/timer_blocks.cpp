@@ -106,8 +106,7 @@ std::vector<doc::block> describe_timers(const std::vector<timer>& timers, bool a
   if (hidden > 0)
     remark(text("{} not shown; --all shows them.",
                 counted(hidden, "more timer is", "more timers are")));
-  if (lacks_lines)
-    remark("To see files and lines, compile with -g (and have binutils' addr2line installed).");
+  if (lacks_lines) remark("To see files and lines, compile with -g.");
   return blocks;
 }
 

@@ -21,7 +21,7 @@ if(KERNTIME_HAS_CUPTI)
 endif()
 target_compile_options(kerntime_tests PRIVATE -O0)  # much quicker to build
 target_link_libraries(kerntime_tests PRIVATE
-  kerntime_core kerntime_internal kerntime_all_folders kerntime_cutil GTest::gtest_main)
+  kerntime_core kerntime_internal kerntime_all_folders kerntime_cutil GTest::gtest_main ${KERNTIME_ZSTD})
 set_target_properties(kerntime_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS test_sources)
   cmake_path(GET source PARENT_PATH folder)
@@ -33,8 +33,20 @@ add_test(NAME Pinned.EveryReportOfEverySavedFile COMMAND bash -c
   "diff digests.txt <(./digests.sh '$<TARGET_FILE:kerntime>')"
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/pinned)
 
+# The same line compiles in a folder that may use "recording", and not in one that may not.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/probe.cpp "#include \"recording/records.hpp\"\n")
+set(probe ${CMAKE_CXX_COMPILER} -std=c++20 -E -o /dev/null probe.cpp -I ${PROJECT_SOURCE_DIR}/include)
+add_test(NAME Layers.AnIncludeFromBelowCompiles
+  COMMAND ${probe} -I ${PROJECT_BINARY_DIR}/layers/kerntime_model)
+add_test(NAME Layers.AnIncludeFromAnotherPartDoesNot
+  COMMAND ${probe} -I ${PROJECT_BINARY_DIR}/layers/kerntime_measure)
+set_tests_properties(Layers.AnIncludeFromAnotherPartDoesNot PROPERTIES
+  PASS_REGULAR_EXPRESSION "recording/records.hpp.*(No such file|not found)")
+add_test(NAME Layers.TheLibraryHasNoSymbolOfFmtOrNlohmann COMMAND bash -c
+  "names=$(nm -C '$<TARGET_FILE:kerntime_library>') && ! grep -E '\\b(fmt|nlohmann)::' <<<\"$names\"")
+
 # Suites that time real programs need the machine to themselves.
-set(timed Run.*:Harm.*:Gate.*:Differential*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)
+set(timed Run.*:Harm.*:Gate.*:Interim.*:Differential*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)
 set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 240)
 gtest_discover_tests(kerntime_tests TEST_FILTER ${timed} ${discovery} RUN_SERIAL ON)
 gtest_discover_tests(kerntime_tests TEST_FILTER -${timed} ${discovery})

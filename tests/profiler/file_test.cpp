@@ -1,8 +1,11 @@
 #include "recording/file.hpp"
 
+#include <zstd.h>
+
+#include <cstring>
 #include <random>
 
-#include "recording/file_format.hpp"
+#include "recording/schema.hpp"
 #include "support/scripted_run.hpp"
 
 namespace kerntime::testing {
@@ -24,6 +27,28 @@ class File : public ::testing::Test {
 
   std::string refusal(std::string_view bytes) {
     return error_of([&] { opened(bytes); });
+  }
+
+  // A file as a later kerntime might write it: its schema changed, and `extra` after that.
+  std::string rewritten(const recording& recorded, auto change, const std::string& extra = "") {
+    const std::string bytes = saved(recorded);
+    const std::size_t front = file_format::magic.size() + sizeof(u32);
+    file_format::block_header first{};
+    std::memcpy(&first, &bytes[front], sizeof first);
+    file_format::schema tables = file_format::schema_of_version(file_format::version);
+    change(tables);
+    return bytes.substr(0, front) + block_of(encode(tables)) +
+           (extra.empty() ? "" : block_of(extra)) +
+           bytes.substr(front + sizeof first + first.stored_bytes);
+  }
+
+  static std::string block_of(const std::string& raw) {
+    std::string stored(ZSTD_compressBound(raw.size()), '\0');
+    stored.resize(ZSTD_compress(stored.data(), stored.size(), raw.data(), raw.size(), 1));
+    const auto size = static_cast<u32>(stored.size());
+    file_format::block_header header{size, size, static_cast<u32>(raw.size()), 0};
+    header.check = header.expected_check();
+    return std::string(reinterpret_cast<const char*>(&header), sizeof header) + stored;
   }
 
   workspace folder_;
@@ -70,18 +95,18 @@ TEST_F(File, NoTruncationPassesForWhole) {
 }
 
 TEST_F(File, DamageIsRefusedOrHarmless) {
-  const recording original = random_run(3, 300);
+  const recording original = random_run(3, 100);
   const std::string bytes = saved(original);
   std::mt19937 random(3);
   int refused = 0;
-  for (int i = 0; i < 300; ++i) {
+  for (int i = 0; i < 10'000; ++i) {
     std::string damaged = bytes;
     char& byte = damaged[random() % damaged.size()];
     byte = static_cast<char>(byte ^ 1 << random() % 8);
     const std::string message = error_of([&] { EXPECT_EQ(saved(opened(damaged)), bytes); });
     refused += message.empty() ? 0 : 1;
   }
-  EXPECT_GT(refused, 280);  // a zstd frame has a few bits that mean nothing
+  EXPECT_GT(refused, 9500);  // a zstd frame has a few bits that mean nothing
 }
 
 TEST_F(File, SaysWhyItCannotReadOne) {
@@ -105,13 +130,52 @@ TEST_F(File, RefusesSoundBlocksThatHoldNonsense) {
       [](recording& r) { r.threads[0].info.process = 5; },
       [](recording& r) { r.frames[1].caller = 1; },
       [](recording& r) { r.op_kinds[0].name = 1 << 30; },
-      [](recording& r) { r.op_kinds[0].way = direction{200}; },
       [](recording& r) { r.run.wall = -1ns; }};
   for (const auto& introduce : flaws) {
     recording flawed = random_run(5, 200);
     introduce(flawed);
     EXPECT_TRUE(mentions(refusal(saved(flawed)), "is damaged"));
   }
+}
+
+TEST_F(File, SkipsATableThatItDoesNotKnowAndSaysSo) {
+  const recording original = random_run(7, 200);
+  const auto with_table = [&](bool required) {
+    return rewritten(original,
+                     [&](auto& tables) {
+                       tables.push_back({99, "counters", required, {"value"}});
+                     },
+                     {99, 0, 0, 1, 1, 0, 42});
+  };
+  const recording copy = opened(with_table(false));
+  EXPECT_EQ(saved(copy), saved(original));
+  EXPECT_TRUE(mentions(text_report(summarise(copy)), "(counters)"));
+  EXPECT_EQ(summarise(copy).complete, summarise(original).complete);
+  EXPECT_TRUE(mentions(refusal(with_table(true)), "knows its table 'counters'"));
+}
+
+TEST_F(File, FindsColumnsByNameAndUnit) {
+  const recording original = random_run(8, 200);
+  const recording copy = opened(rewritten(original, [](file_format::schema& tables) {
+    auto& columns =
+        std::ranges::find(tables, "op_kinds", &file_format::table_description::name)->columns;
+    std::iter_swap(std::ranges::find(columns, "grid_x"), std::ranges::find(columns, "block_x"));
+    *std::ranges::find(columns, "size:bytes") = "size:pages";
+  }));
+  EXPECT_EQ(copy.skipped, std::vector<std::string>{"op_kinds.size:pages"});
+  ASSERT_TRUE(std::ranges::any_of(original.op_kinds, &op_kind::bytes));
+  for (std::size_t i = 0; i < original.op_kinds.size(); ++i) {
+    op_kind expected = original.op_kinds[i];
+    std::swap(expected.grid_x, expected.block_x);
+    expected.bytes = 0;
+    EXPECT_TRUE(copy.op_kinds[i] == expected);
+  }
+}
+
+TEST_F(File, AnUnknownEnumeratorIsNotCalledDamage) {
+  recording later = random_run(5, 200);
+  later.op_kinds[0].way = direction{200};
+  EXPECT_TRUE(mentions(refusal(saved(later)), "Update kerntime"));
 }
 
 TEST_F(File, ACountThatLiesReservesNoMemory) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,6 +86,34 @@ bool output::can_replace(const std::string& path) {
   return !std::filesystem::is_other(path, no_such_file) && !descriptor_entry(path);
 }
 
+namespace {
+
+std::filesystem::path followed(const std::string& path) {
+  std::error_code unresolved;
+  const auto target = std::filesystem::weakly_canonical(path, unresolved);
+  return unresolved ? std::filesystem::path(path) : target;
+}
+
+std::string temporary_prefix(const std::filesystem::path& target) {
+  return text(".kerntime-{:x}-", std::hash<std::string>{}(target.filename()));
+}
+
+}  // namespace
+
+void output::remove_leftovers(const std::string& path) {
+  const std::filesystem::path target = followed(path);
+  const std::string prefix = temporary_prefix(target);
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator
+           at(target.has_parent_path() ? target.parent_path() : ".", ignored),
+       end;
+       at != end; at.increment(ignored)) {
+    if (!at->path().filename().string().starts_with(prefix)) continue;
+    const descriptor file(open(at->path().c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (file && flock(file.number(), LOCK_EX | LOCK_NB) == 0) unlink(at->path().c_str());
+  }
+}
+
 output::output(const std::string& path) : name_(text("'{}'", path)) {
   struct stat existing {};
   const bool exists = stat(path.c_str(), &existing) == 0;
@@ -102,16 +131,15 @@ output::output(const std::string& path) : name_(text("'{}'", path)) {
     return;
   }
   if (exists && access(path.c_str(), W_OK) != 0) fail();
-  std::error_code unresolved;
-  const auto followed = std::filesystem::weakly_canonical(path, unresolved);
-  const std::filesystem::path target = unresolved ? std::filesystem::path(path) : followed;
+  const std::filesystem::path target = followed(path);
   // Not mkstemp, whose mode would need the umask, which can be read only by changing it.
   std::random_device random;
   const std::string temporary =
-      target.parent_path() / text(".kerntime-{:x}{:x}", random(), random());
+      target.parent_path() / text("{}{:x}{:x}", temporary_prefix(target), random(), random());
   const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
   file_ = descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!file_) fail();
+  flock(file_.number(), LOCK_EX | LOCK_NB);  // so that it is not taken for a leftover
   target_ = target;
   temporary_ = temporary;
   if (exists) fchmod(file_.number(), mode);
@@ -125,8 +153,9 @@ output output::file_or_standard(const std::string& path) {
 }
 
 void output::check(const std::string& path) {
-  if (can_replace(path))
-    const output trial(path);  // opening a pipe twice would end it for its reader
+  if (!can_replace(path)) return;  // opening a pipe twice would end it for its reader
+  remove_leftovers(path);
+  const output trial(path);
 }
 
 output::~output() {

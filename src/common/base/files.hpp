@@ -67,6 +67,9 @@ class output {
   // Throws now what writing there would throw later, so that a long run is not lost to a typo.
   static void check(const std::string& path);
 
+  // Removes what a writer of that path left behind when it was killed.
+  static void remove_leftovers(const std::string& path);
+
   // False for a pipe, a device or an open descriptor's name: what is written there stays.
   static bool can_replace(const std::string& path);
 

@@ -31,6 +31,18 @@ class notice_list {
       add("truncated", text("The file is truncated: it holds the first {} of a run of {}.",
                             duration_text(recorded_.truncated_at), duration_text(run.wall)));
     }
+    if (run.unfinished) {
+      add("unfinished", text("This holds the first {} of a run that had not ended: it is still "
+                             "going on, or kerntime was killed.",
+                             duration_text(run.wall)));
+    }
+    if (!recorded_.skipped.empty()) {
+      add("newer-format",
+          text("A newer kerntime wrote parts of the file that this one skipped ({}): "
+               "update kerntime to see them.",
+               abbreviated(joined(recorded_.skipped, ", "), 200)),
+          false);
+    }
     if (run.signal != 0)
       add("signal", text("The program was ended by {}.", signal_name(run.signal)));
     if (run.processes_lost > 0) {
@@ -115,6 +127,11 @@ class notice_list {
                         "The program read its clocks too often, or from too many call stacks, as "
                         "recursion does. Some reads were not followed, so timers may be missing.");
     }
+    if (info.cuda == cuda_state::traced && info.clock_steps > 0)
+      add("clock-step",
+          "The system clock was set during the run, so the times of GPU work may be wrong: record "
+          "again.");
+    if (recorded_.run.unfinished && info.ended == ending::still_running) return;
     const bool is_first = info.pid == recorded_.processes[0].info.pid;
     if (is_first && info.ended == ending::vanished && info.exit_start == info.end &&
         recorded_.run.signal == 0) {
@@ -131,10 +148,6 @@ class notice_list {
                                info.pid));
       return;
     }
-    if (info.clock_steps > 0)
-      add("clock-step",
-          "The system clock was set during the run, so the times of GPU work may be wrong: record "
-          "again.");
     if (info.ended == ending::still_running) {
       add("still-running",
           text(

@@ -40,6 +40,7 @@ void settle_life(spooled_process& spooled, const spooled_process* next_image,
     info.end = next_image->process.info.start;
   } else if (info.pid == run.pid) {
     info.end = run.wall;
+    if (run.unfinished && info.ended != ending::exited) info.ended = ending::still_running;
   } else if (const auto seen = run.process_ends.find(info.pid); seen != run.process_ends.end()) {
     info.end = std::max(info.end, seen->second);
   } else if (info.ended != ending::exited &&
@@ -150,6 +151,16 @@ class row_trimmer {
   nanos end_;
 };
 
+// A process that goes on may have spooled rows past its recorded end. Clipping would falsify them.
+void forget_later_rows(spooled_process& spooled) {
+  const nanos end = spooled.process.info.end;
+  std::erase_if(spooled.process.lines, [&](const line_row& line) { return line.start > end; });
+  for (auto& [tid, thread] : spooled.threads) {
+    std::erase_if(thread.ops, [&](const op_row& op) { return op.end() > end; });
+    std::erase_if(thread.elapsed, [&](const elapsed_row& row) { return row.start > end; });
+  }
+}
+
 void add_process(spooled_process& spooled, const spool::control& control, recording& recorded) {
   process_record& process = spooled.process;
   std::ranges::stable_sort(spooled.marks, {}, [](auto& entry) { return entry.second.start; });
@@ -173,6 +184,7 @@ void add_process(spooled_process& spooled, const spool::control& control, record
     }
   }
   link_gpu_work(spooled, recorded);
+  if (process.info.ended == ending::still_running) forget_later_rows(spooled);
   trimmer.keep_recorded(spooled.threads[0].ops);
   trimmer.keep_recorded(process.migrations);
   trimmer.tidy(process.lines);
@@ -203,7 +215,8 @@ void add_process(spooled_process& spooled, const spool::control& control, record
 
 recording assemble_recording(const spool_folder& spool, const finished_run& run,
                              const std::vector<std::string>& command) {
-  const deadline gone_by = std::chrono::steady_clock::now() + time_to_leave;
+  const deadline gone_by =
+      std::chrono::steady_clock::now() + (run.unfinished ? 0ns : time_to_leave);
   recording recorded;
   shared_tables tables(recorded);
   const spool::control& control = spool.control();
@@ -215,7 +228,8 @@ recording assemble_recording(const spool_folder& spool, const finished_run& run,
                   control.byte_limit,
                   control.watch_output,
                   control.processes_lost,
-                  control.recorder_loaded};
+                  control.recorder_loaded,
+                  run.unfinished};
   for (const std::string& word : command) recorded.arguments.push_back({tables.string(word)});
 
   std::vector<spooled_process> processes = read_spool(spool.records(), control, tables);

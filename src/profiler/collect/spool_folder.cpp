@@ -32,7 +32,7 @@ std::string folder_prefix() {
 }
 
 // A launcher holds a lock on its records, so an unlocked one was left by a launcher that was
-// killed. The age test spares a folder that is being set up.
+// killed. A folder that is being set up has no lock either, but no size yet.
 void remove_abandoned(const fs::path& parent) {
   const std::string prefix = folder_prefix();
   std::error_code ignored;
@@ -40,13 +40,14 @@ void remove_abandoned(const fs::path& parent) {
     if (!at->path().filename().string().starts_with(prefix)) continue;
     struct stat folder {};
     if (lstat(at->path().c_str(), &folder) != 0 || !S_ISDIR(folder.st_mode) ||
-        folder.st_uid != geteuid() ||
-        read_clock(CLOCK_REALTIME) - as_nanos(folder.st_mtim) < 10min) {
+        folder.st_uid != geteuid()) {
       continue;
     }
     const descriptor records(
         open((at->path().string() + spool::records_file).c_str(), O_RDWR | O_CLOEXEC));
-    if (records && flock(records.number(), LOCK_EX | LOCK_NB) == 0)
+    const bool is_set_up = records && lseek(records.number(), 0, SEEK_END) > 0;
+    if (!is_set_up && read_clock(CLOCK_REALTIME) - as_nanos(folder.st_mtim) < 10min) continue;
+    if (!records || flock(records.number(), LOCK_EX | LOCK_NB) == 0)
       fs::remove_all(at->path(), ignored);
   }
 }
@@ -90,6 +91,7 @@ bool spool_folder::create_in(const fs::path& parent) {
   path_ = name;
   records_ =
       descriptor(open((name + spool::records_file).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  flock(records_.number(), LOCK_EX);
   if (records_ && posix_fallocate(records_.number(), 0, sizeof(spool::control)) == 0) {
     void* pages = mmap(nullptr, sizeof(spool::control), PROT_READ | PROT_WRITE, MAP_SHARED,
                        records_.number(), 0);
@@ -99,7 +101,6 @@ bool spool_folder::create_in(const fs::path& parent) {
     discard();
     return false;
   }
-  flock(records_.number(), LOCK_EX);
   if (mkfifo((name + spool::started_file).c_str(), 0600) == 0) {
     started_ =
         descriptor(open((name + spool::started_file).c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));

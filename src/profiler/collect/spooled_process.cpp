@@ -82,7 +82,9 @@ class entry_sink {
       thread_->spans.push_back({{status.open_startup, never}, span_type::startup});
       into_.process.info.cuda = cuda_state::traced;
     }
-    if (status.open_call > 0ns) {
+    // In a process that is running, the call may have ended since its status was read.
+    if (status.open_call > 0ns &&
+        (thread_->calls.empty() || thread_->calls.back().start < status.open_call)) {
       call_kind kind;
       kind.name = call_name(status.open_call_name);
       kind.status = status_never_returned;

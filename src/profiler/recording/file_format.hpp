@@ -8,7 +8,7 @@
 namespace kerntime::file_format {
 
 inline constexpr std::string_view magic = "KERNTIME";
-inline constexpr u32 version = 2;
+inline constexpr u32 version = 3;
 
 struct block_header {
   u32 stored_bytes;
@@ -48,6 +48,10 @@ enum class table : u8 {
   job,  // from version 2
   sources,
 };
+
+template <class Row>
+inline constexpr std::size_t column_count =
+    std::tuple_size_v<decltype(Row::fields(std::declval<Row&>()))>;
 
 enum class coding : u8 { plain, differences };
 

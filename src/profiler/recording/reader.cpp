@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "recording/file.hpp"
-#include "recording/file_format.hpp"
+#include "recording/schema.hpp"
 #include "recording/varint.hpp"
 
 namespace kerntime {
@@ -27,6 +27,10 @@ constexpr std::size_t most_threads = 1'000'000;  // and processes
 
 [[noreturn]] void damaged(const std::string& path, std::string_view how) {
   throw error(text("'{}' is damaged: {}", path, how), std::string(copy_again));
+}
+
+[[noreturn]] void too_new(const std::string& path, std::string_view how) {
+  throw error(text("'{}' {}", path, how), "Update kerntime to read it");
 }
 
 [[noreturn]] void cut_too_early(const std::string& path) {
@@ -60,6 +64,16 @@ class block_reader {
     return raw_;
   }
 
+  schema read_schema() {
+    if (version_ < 3) return schema_of_version(version_);
+    const auto block = next();
+    if (!block) cut_too_early(path_);
+    byte_reader in(*block);
+    schema tables = decode_schema(in);
+    if (!in.ok()) damaged(path_, "its list of tables is not valid");
+    return tables;
+  }
+
   bool at_end() {
     char byte = 0;
     return file_.read(&byte, 1) == 0;
@@ -80,16 +94,14 @@ class block_reader {
                   remedy + ", or a benchmark's JSON with nothing before it");
     }
     if (head.size() < magic.size() + sizeof version) cut_too_early(path_);
-    u32 found = 0;
-    std::memcpy(&found, &head[magic.size()], sizeof found);
-    if (found == 0) damaged(path_, "its format version is 0");
-    if (found > version) {
-      throw error(text("'{}' has format version {}, newer than this kerntime reads ({})", path_,
-                       found, version),
-                  "Update kerntime to read it");
-    }
+    std::memcpy(&version_, &head[magic.size()], sizeof version_);
+    if (version_ == 0) damaged(path_, "its format version is 0");
+    if (version_ > version)
+      too_new(path_, text("has format version {}, newer than this kerntime reads ({})", version_,
+                          version));
   }
 
+  u32 version_ = 0;
   std::string path_;
   input& file_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
@@ -98,39 +110,77 @@ class block_reader {
   std::string raw_;
 };
 
-template <std::size_t Column, class Row>
-void read_column(byte_reader& in, std::span<Row> rows) {
-  const u64 how = in.varint();
-  in.require(how <= to_word(coding::differences));
-  u64 word = 0;
-  for (Row& row : rows) {
-    word = how == to_word(coding::differences) ? word + unzigzag(in.varint()) : in.varint();
-    in.require(from_word(word, std::get<Column>(Row::fields(row))));
-  }
-}
+// The rows of one block.
+class row_reader {
+ public:
+  row_reader(byte_reader& in, const stored_table& stored, u64 count)
+      : in_(in), stored_(stored), count_(count) {}
 
-template <class Row>
-void read_rows(byte_reader& in, u64 count, std::vector<Row>& rows) {
-  constexpr std::size_t columns = std::tuple_size_v<decltype(Row::fields(rows[0]))>;
-  in.require(in.varint() == columns && count <= in.remaining() / columns);
-  if (!in.ok()) return;
-  rows.resize(rows.size() + count);
-  [&]<std::size_t... Column>(std::index_sequence<Column...>) {
-    (read_column<Column>(in, std::span(rows).last(count)), ...);
+  template <class Row>
+  void append_to(std::vector<Row>& rows) {
+    in_.require(in_.varint() == stored_.columns.size() &&
+                count_ <= in_.remaining() * max_expansion / sizeof(Row));
+    if (!in_.ok()) return;
+    rows.resize(rows.size() + count_);
+    for (const std::optional<std::size_t> field : stored_.columns) {
+      if (!field) each_word([](u64, u64) {});
+      [&]<std::size_t... Column>(std::index_sequence<Column...>) {
+        ((field == Column ? fill<Column>(std::span(rows).last(count_)) : void()), ...);
+      }
+      (std::make_index_sequence<column_count<Row>>{});
+      if (!in_.ok()) return;
+    }
   }
-  (std::make_index_sequence<columns>{});
-}
 
-template <class Owner>
-void read_owners(byte_reader& in, u64 count, std::vector<Owner>& owners) {
-  std::vector<decltype(Owner::info)> rows;
-  read_rows(in, count, rows);
-  for (const auto& row : rows) owners.emplace_back().info = row;
-}
+  template <class Owner>
+  void append_owners_to(std::vector<Owner>& owners) {
+    std::vector<decltype(Owner::info)> rows;
+    append_to(rows);
+    if (!in_.ok() || rows.size() > most_threads) return in_.require(false);
+    for (const auto& row : rows) owners.emplace_back().info = row;
+  }
+
+  void append_strings_to(std::vector<std::string>& strings) {
+    for (u64 i = 0; i < count_ && in_.ok(); ++i) strings.emplace_back(in_.sized_bytes());
+  }
+
+  bool met_unknown_enumerator = false;
+
+ private:
+  void each_word(auto take) {
+    byte_reader in = in_;  // a copy can stay in registers
+    const u64 how = in.varint();
+    in.require(how <= to_word(coding::differences));
+    for (u64 i = 0, word = 0; i < count_; ++i) {
+      word = how == to_word(coding::differences) ? word + unzigzag(in.varint()) : in.varint();
+      take(i, word);
+    }
+    in_ = in;
+  }
+
+  template <std::size_t Column, class Row>
+  void fill(std::span<Row> rows) {
+    using field = std::remove_reference_t<decltype(std::get<Column>(Row::fields(rows[0])))>;
+    bool all_fit = true;
+    each_word([&](u64 i, u64 word) {
+      all_fit = from_word(word, std::get<Column>(Row::fields(rows[i]))) && all_fit;
+    });
+    met_unknown_enumerator |= !all_fit && std::is_enum_v<field> && in_.ok();
+    in_.require(all_fit);
+  }
+
+  byte_reader& in_;
+  const stored_table& stored_;
+  u64 count_;
+};
 
 class assembler {
  public:
-  explicit assembler(u64 file_bytes) : rows_to_reserve_(file_bytes * max_expansion / 3) {
+  assembler(const input& file, const schema& stored)
+      : path_(file.name()), plan_(stored), rows_to_reserve_(file.size() * max_expansion / 3) {
+    if (plan_.unknown_required)
+      too_new(path_, text("needs a kerntime that knows its table '{}'", *plan_.unknown_required));
+    result.skipped = plan_.skipped;
     result.strings.clear();
     result.frames.clear();
   }
@@ -142,8 +192,13 @@ class assembler {
     const u64 owner = in.varint();
     in.require(from_word(in.varint(), whole_until) && whole_until >= 0ns);
     const u64 count = in.varint();
-    in.require(id <= to_word(table::sources));
-    if (in.ok()) read_table(in, static_cast<table>(id), owner, count);
+    const auto stored = plan_.tables.find(id);
+    if (!in.ok() || stored == plan_.tables.end()) return false;
+    if (!stored->second.which) return true;
+    row_reader rows(in, stored->second, count);
+    read_table(rows, *stored->second.which, owner);
+    if (rows.met_unknown_enumerator)
+      too_new(path_, "holds a kind of record that this kerntime does not know");
     return in.ok() && in.remaining() == 0;
   }
 
@@ -152,22 +207,22 @@ class assembler {
   bool ended = false;
 
  private:
-  void read_table(byte_reader& in, table which, u64 owner, u64 count) {
+  void read_table(row_reader& in, table which, u64 owner) {
     const auto if_named = [&](table candidate, auto& rows) {
-      if (candidate == which) read_rows(in, count, rows);
+      if (candidate == which) in.append_to(rows);
     };
     if (which == table::end) {
       ended = true;
     } else if (which == table::run) {
       std::vector<run_row> rows;
-      read_rows(in, count, rows);
+      in.append_to(rows);
       if (!rows.empty()) result.run = rows[0];
     } else if (which == table::strings) {
-      for (u64 i = 0; i < count && in.ok(); ++i) result.strings.emplace_back(in.sized_bytes());
+      in.append_strings_to(result.strings);
     } else if (which == table::processes) {
-      read_owners(in, count, result.processes);
+      in.append_owners_to(result.processes);
     } else if (which == table::threads) {
-      read_owners(in, count, result.threads);
+      in.append_owners_to(result.threads);
     } else if (which < table::processes || which >= table::job) {
       each_run_table(result, if_named);
     } else if (which < table::calls && owner < result.processes.size()) {
@@ -188,6 +243,8 @@ class assembler {
     rows_to_reserve_ -= promised;
   }
 
+  std::string path_;
+  reading_plan plan_;
   u64 rows_to_reserve_;
 };
 
@@ -218,7 +275,7 @@ void keep_whole_part(recording& recorded, nanos until) {
 recording read_recording(input& file) {
   const std::string& path = file.name();
   block_reader blocks(file);
-  assembler parts(file.size());
+  assembler parts(file, blocks.read_schema());
   while (!parts.ended) {
     const auto block = blocks.next();
     if (!block) break;

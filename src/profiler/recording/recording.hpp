@@ -50,7 +50,8 @@ struct recording {
   std::vector<source_row> sources;
   std::vector<process_record> processes;
   std::vector<thread_record> threads;
-  nanos truncated_at = never;  // set by the reader when the file was cut short
+  nanos truncated_at = never;        // set by the reader when the file was cut short
+  std::vector<std::string> skipped;  // the file's tables and columns that the reader did not know
 };
 
 // A job_row, with its strings.

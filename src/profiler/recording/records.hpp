@@ -6,8 +6,9 @@
 #include "base/integers.hpp"
 #include "base/time.hpp"
 
-// The rows of a recording. `fields` gives a row's stored columns in order: columns and enumerators
-// may be appended, never reordered. docs/recording-format.md describes each.
+// The rows of a recording. `fields` gives a row's stored columns in order, and schema.cpp names
+// them. Columns and enumerators may be appended, never reordered. docs/recording-format.md
+// describes each.
 namespace kerntime {
 
 using string_id = u32;  // 0 is the empty string
@@ -32,10 +33,11 @@ struct run_row {
   bool output_watched = false;
   u32 processes_lost = 0;  // could not create their spool
   bool recorder_loaded = false;
+  bool unfinished = false;  // it was saved before the program ended, so there is no exit code
 
   static auto fields(auto& r) {
     return std::tie(r.wall, r.exit_code, r.signal, r.started_unix_ns, r.written_by, r.spool_limit,
-                    r.output_watched, r.processes_lost, r.recorder_loaded);
+                    r.output_watched, r.processes_lost, r.recorder_loaded, r.unfinished);
   }
 };
 

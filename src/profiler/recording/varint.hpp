@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <limits>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -15,6 +17,16 @@ inline char* put_varint(char* out, u64 value) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   *out++ = static_cast<char>(value);
   return out;
+}
+
+inline void append_varint(std::string& out, u64 value) {
+  std::array<char, max_varint_bytes> bytes{};
+  out.append(bytes.data(), put_varint(bytes.data(), value));
+}
+
+inline void append_sized(std::string& out, std::string_view bytes) {
+  append_varint(out, bytes.size());
+  out += bytes;
 }
 
 inline u64 zigzag(u64 difference) { return (difference << 1) ^ (0 - (difference >> 63)); }

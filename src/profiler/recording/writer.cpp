@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "recording/file.hpp"
-#include "recording/file_format.hpp"
+#include "recording/schema.hpp"
 #include "recording/varint.hpp"
 
 namespace kerntime {
@@ -17,11 +17,6 @@ using namespace file_format;
 static_assert(std::endian::native == std::endian::little, "headers are written as they lie");
 
 constexpr std::size_t most_rows_per_block = 16384;
-
-void append(std::string& out, u64 value) {
-  std::array<char, max_varint_bytes> bytes{};
-  out.append(bytes.data(), put_varint(bytes.data(), value));
-}
 
 template <std::size_t Column, class Row>
 void append_column(std::string& out, std::span<const Row> rows) {
@@ -33,10 +28,10 @@ void append_column(std::string& out, std::span<const Row> rows) {
     previous = word(row);
   }
   const bool differences = difference_bits < plain_bits;
-  append(out, to_word(differences ? coding::differences : coding::plain));
+  append_varint(out, to_word(differences ? coding::differences : coding::plain));
   previous = 0;
   for (const Row& row : rows) {
-    append(out, differences ? zigzag(word(row) - previous) : word(row));
+    append_varint(out, differences ? zigzag(word(row) - previous) : word(row));
     previous = word(row);
   }
 }
@@ -47,6 +42,8 @@ class block_writer {
     ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_checksumFlag, 1);
     file_.write(magic);
     file_.write({reinterpret_cast<const char*>(&version), sizeof version});
+    raw_ = encode(schema_of_version(version));
+    finish();
   }
 
   // The blocks that follow promise that every row before this moment has been written.
@@ -54,11 +51,11 @@ class block_writer {
 
   template <class Row>
   void rows(table which, std::size_t owner, std::span<const Row> all) {
-    constexpr std::size_t columns = std::tuple_size_v<decltype(Row::fields(all[0]))>;
+    constexpr std::size_t columns = column_count<Row>;
     while (!all.empty()) {
       const auto some = all.first(std::min(all.size(), most_rows_per_block));
       begin(which, owner, some.size());
-      append(raw_, columns);
+      append_varint(raw_, columns);
       [&]<std::size_t... Column>(std::index_sequence<Column...>) {
         (append_column<Column>(raw_, some), ...);
       }
@@ -75,11 +72,8 @@ class block_writer {
         bytes += all[count].size() + 1;
       }
       begin(table::strings, 0, count);
-      for (const std::string_view whole : all.first(count)) {
-        const std::string_view kept = whole.substr(0, max_string_bytes);
-        append(raw_, kept.size());
-        raw_ += kept;
-      }
+      for (const std::string_view whole : all.first(count))
+        append_sized(raw_, whole.substr(0, max_string_bytes));
       finish();
       all = all.subspan(count);
     }
@@ -94,7 +88,7 @@ class block_writer {
   void begin(table which, std::size_t owner, std::size_t count) {
     raw_.clear();
     for (const u64 word : {to_word(which), u64{owner}, to_word(whole_until_), u64{count}}) {
-      append(raw_, word);
+      append_varint(raw_, word);
     }
   }
 

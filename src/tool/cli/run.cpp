@@ -93,6 +93,7 @@ int run(run_options options) {
   const std::string path =
       options.output.empty() ? "" : prepare_output(options.output, options.request);
   options.request.will_be_kept = !path.empty();
+  if (!path.empty() && output::can_replace(path)) options.request.interim_path = path;
   const recording recorded = record(options.request, *signals);
   const auto not_saved = path.empty() ? std::nullopt : save_somewhere(recorded, path);
   const bool interrupted = signals->is_interrupted();

@@ -23,7 +23,7 @@ json excess_json(const excess& e) {
 json rank_json(const rank_summary& r) {
   return {{"rank", r.rank},
           {"host", r.host_name},
-          {"exit_code", r.run.exit_code},
+          {"exit_code", r.run.unfinished ? json() : json(r.run.exit_code)},
           {"complete", r.complete},
           {"wall_ns", r.run.wall.count()},
           {"own_work_ns", r.own_work().count()},
@@ -86,10 +86,8 @@ void render_csv(const job_summary& job, const text_sink& write) {
   std::ranges::replace(header, '-', '_');
   csv_writer csv(write, header);
   for (const rank_summary& r : job.ranks) {
-    csv.count(r.rank)
-        .words(r.host_name)
-        .words(r.complete ? "complete" : "incomplete")
-        .count(r.run.exit_code);
+    csv.count(r.rank).words(r.host_name).words(r.complete ? "complete" : "incomplete");
+    r.run.unfinished ? csv.words("") : csv.count(r.run.exit_code);
     for (const nanos time : {r.run.wall, r.own_work(), r.waiting, r.gpu_busy})
       csv.number(as_double(time));
     for (const category_names& line : categories) csv.number(as_double(r.host[line.which]));

@@ -9,6 +9,7 @@
 #include "collect/symbols.hpp"
 #include "recording/file.hpp"
 #include "recording/interner.hpp"
+#include "session/interim_saver.hpp"
 
 namespace kerntime {
 namespace {
@@ -58,15 +59,8 @@ void keep_source_lines(recording& recorded, std::span<const timer_ends> timers) 
   }
 }
 
-}  // namespace
-
-recording record(const record_request& request, const held_signals& signals) {
-  spool_folder spool(request.recorder);
-  const finished_run run = run_child(request.command, spool.environment(find_recorder()),
-                                     request.silent, spool, signals);
-  spool.remove_folder();
-  signals.forget_pending();
-  if (!request.will_be_kept) signals.release_interrupt();
+recording recording_of(const spool_folder& spool, const finished_run& run,
+                       const record_request& request, const std::function<bool()>& should_stop) {
   recording recorded = assemble_recording(spool, run, request.command);
   if (const std::string flaw = find_inconsistency(recorded); !flaw.empty()) {
     throw error(text("the program ended with status {}, but its records are damaged: {}",
@@ -74,14 +68,33 @@ recording record(const record_request& request, const held_signals& signals) {
                 "Check it for stray writes to memory, which can reach the recorder's");
   }
   resolve_frames(recorded);
-  const std::vector<timer_ends> timers =
-      keep_only_timer_lines(recorded, [&] { return signals.is_interrupted(); });
+  const std::vector<timer_ends> timers = keep_only_timer_lines(recorded, should_stop);
   if (request.keep_source) keep_source_lines(recorded, timers);
   if (const auto& place = request.place) {
     string_interner string(recorded.strings);
     recorded.job = {{place->rank, place->ranks, string(place->host), string(place->job)}};
   }
   return recorded;
+}
+
+}  // namespace
+
+recording record(const record_request& request, const held_signals& signals) {
+  spool_folder spool(request.recorder);
+  std::optional<interim_saver> saver;
+  if (!request.interim_path.empty()) {
+    saver.emplace(request.interim_path, spool, [&] {
+      return recording_of(spool, {spool.control().first_pid, spool.now(), 0, 0, {}, true}, request,
+                          {});
+    });
+  }
+  const finished_run run = run_child(request.command, spool.environment(find_recorder()),
+                                     request.silent, spool, signals);
+  saver.reset();
+  spool.remove_folder();
+  signals.forget_pending();
+  if (!request.will_be_kept) signals.release_interrupt();
+  return recording_of(spool, run, request, [&] { return signals.is_interrupted(); });
 }
 
 }  // namespace kerntime

@@ -12,6 +12,7 @@ struct record_request {
   bool keep_source = true;  // the few lines that each timer spans
   bool silent = false;      // the program's streams are /dev/null
   std::optional<job_place> place;
+  std::string interim_path = {};  // where to keep the run so far, if anywhere
   bool will_be_kept = true;  // if not, Ctrl-C may end kerntime as soon as the program has ended
 };
 

@@ -114,7 +114,7 @@ json launch_json(const listed_launch& launch) {
 json summary_json(const summary& run) {
   json all{{"schema", schema},
            {"command", run.command},
-           {"exit_code", run.run.exit_code},
+           {"exit_code", run.run.unfinished ? json() : json(run.run.exit_code)},
            {"signal", run.run.signal != 0 ? json(run.run.signal) : json()},
            {"complete", run.complete},
            {"notices", json_list(run.notices,

@@ -2,9 +2,15 @@
 
 import argparse
 import json
+import os
+import random
+import signal
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +110,30 @@ class Benchmark:
                 show(f"added to {lines:,} timer lines of {language}", f"{added:.2f} s",
                      f"at most {lines / 50_000:.0f} s", added <= lines / 50_000)
 
+    def kills(self) -> None:
+        """Kills kerntime's whole process group, so that not even a last save can happen."""
+        loop = ("import time\nwhile True:\n t = time.time(); time.sleep(0.02)\n"
+                " print(f'step took {time.time() - t:.6f} s', flush=True)")
+
+        def lag_after_kill(number: int) -> float | None:
+            file = self.file.with_name(f"killed{number}")
+            command = [str(self.kerntime), "run", "-o", str(file), sys.executable, "-c", loop]
+            child = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+            life = random.uniform(2, 3)
+            time.sleep(life)
+            os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+            printed = run([self.kerntime, "report", "--format", "json", file]).output
+            report = json.loads(printed) if printed.startswith("{") else None
+            if not report or report["complete"] or not report["timers"]:
+                return None
+            return life - float(report["wall_ns"]) / 1e9
+
+        with ThreadPoolExecutor(10) as pool:
+            lags = [lag for lag in pool.map(lag_after_kill, range(200)) if lag is not None]
+        show("killed 200 times: readable, with timers", str(len(lags)), "200", len(lags) == 200)
+        show("  the most that was lost", f"{max(lags):.2f} s", "at most 1 s", max(lags) <= 1)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -117,6 +147,7 @@ def main() -> None:
         if options.only != "gpu":
             benchmark.clock_reads()
             benchmark.printed_timers()
+            benchmark.kills()
         if options.only != "host" and has_gpu(options.build):
             benchmark.ledger()
             benchmark.short_program()

@@ -16,13 +16,17 @@ mapfile -t units < <(find "$build" -path '*/Unity/unity_*.cxx' -not -path '*/sco
 for unit in "${units[@]}"; do cp "$unit" "$unit.UnifiedSource.cxx"; done
 
 tidy() {
-  local checks=''
+  local checks='' flags=(-p "$build")
   [[ $1 != */kerntime_record*.dir/* ]] || checks='clang-analyzer-*'
-  # clang-tidy does not know GCC's own flags. A file that the build does not list is checked with
-  # the flags of its neighbours.
-  clang-tidy --quiet -p "$build" --config-file=.clang-tidy --checks="$checks" "$1" \
+  # A copy of a unity file gets the flags of the original. Any other file that this build does not
+  # list may include from every folder.
+  grep -qF "${1%.UnifiedSource.cxx}\"" "$build/compile_commands.json" ||
+    flags=(-- -std=c++20 -Iinclude -Icompat -Itests -Isrc/{common,profiler,library,tool}
+      -isystem .deps/usr/include)
+  # clang-tidy does not know GCC's own flags.
+  clang-tidy --quiet --config-file=.clang-tidy --checks="$checks" "$1" \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
-    --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-fno-caret-diagnostics "${flags[@]}"
 }
 export -f tidy
 export build

@@ -33,14 +33,7 @@ TEST_P(Cases, DrawTheirFindings) {
   ASSERT_FALSE(run.timers.empty());
   for (const timer& t : run.timers) EXPECT_EQ(file_name(t.start.file), expected.program + ".cu");
 
-  std::istringstream kinds(expected.wrong);
-  for (std::string kind; std::getline(kinds, kind, ',');) {
-    if (kind == "-") {
-      EXPECT_EQ(findings(run), "");
-    } else {
-      EXPECT_TRUE(mentions(findings(run), kind));
-    }
-  }
+  EXPECT_EQ(findings(run), expected.wrong == "-" ? "" : expected.wrong);
   if (expected.kernel_ms == "-") return;
   const double kernel_ms = std::stod(expected.kernel_ms);
   EXPECT_TRUE(std::ranges::any_of(run.timers, [&](const timer& t) {

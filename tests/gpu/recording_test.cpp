@@ -1,6 +1,7 @@
 // The programs in programs/, whose work is of known size.
 #include <set>
 
+#include "recording/file.hpp"
 #include "support/gpu.hpp"
 
 namespace kerntime::testing {
@@ -161,6 +162,25 @@ TEST_P(Recording, ADeathLosesLittleAndSaysSo) {
     EXPECT_LT(ended.time.host[host_code], 50ms);
     EXPECT_EQ(has_notice(ended, "device-fault"), name == std::string("device_fault"));
   }
+}
+
+TEST_P(Recording, KillingKerntimeKeepsTheGpusWork) {
+  const workspace folder;
+  fs::path file = source_folder() / "tests/recordings/unfinished.kerntime";
+  if (GetParam() == source::gpu) {
+    folder.shell(R"sh(kerntime run -o unfinished.kerntime faults steady_work >log & pid=$!
+        until [ -s log ]; do sleep 0.05; done; sleep 1; kill -KILL $pid
+        while ls -d $TMPDIR/kerntime-spool* &>/dev/null; do sleep 0.05; done; sleep 0.5
+        [ -z "$KERNTIME_SAVE_RECORDINGS" ] || cp unfinished.kerntime "$KERNTIME_SAVE_RECORDINGS")sh");
+    file = folder / "unfinished.kerntime";
+  }
+  const summary so_far = summarise(read_recording(file));
+  SCOPED_TRACE(text_report(so_far));
+  EXPECT_TRUE(!so_far.complete && has_notice(so_far, "unfinished"));
+  EXPECT_EQ(so_far.time.host.total(), so_far.run.wall);
+  EXPECT_GE(kernel_named(so_far, "spin").count, 70U);
+  EXPECT_NEAR(ms(kernel_named(so_far, "spin").median), 10, 0.05);
+  EXPECT_TRUE(timer_printing(so_far, "step kernel").is_wrong());
 }
 
 TEST_P(Recording, WorkLaunchedFromTheGpuIsSaidToBeUnseen) {

@@ -94,6 +94,26 @@ TEST(Ledger, ACopyBesideAnUnrelatedKernelIsAllCopy) {
   }
 }
 
+TEST(Ledger, AWaitIsChargedToTheWorkThatItIsOrderedAfter) {
+  constexpr u32 copies = scripted_run::non_blocking, kernels = scripted_run::other_non_blocking;
+  const auto ledger_of = [](auto wait) {
+    scripted_run run;
+    for (int i = 0; i < 30; ++i) run.launch(1ms, kernels);
+    run.copy(20ms, direction::to_device, host_memory::pinned, true, copies);
+    run.record_event(1, copies);
+    wait(run);
+    return run.analysed().time.host;
+  };
+  for (const ledger& host : {ledger_of([&](scripted_run& run) { run.wait_for_stream(copies); }),
+                             ledger_of([](scripted_run& run) { run.wait_for_event(1); })}) {
+    EXPECT_NEAR(ms(host[copy]), 20, 0.1);
+    EXPECT_EQ(host[kernel_wait], 0ns);
+  }
+  const ledger host = ledger_of([&](scripted_run& run) { run.wait_for_stream(kernels); });
+  EXPECT_NEAR(ms(host[kernel_wait]), 30, 0.5);
+  EXPECT_LT(host[copy], 50us);
+}
+
 TEST(Ledger, AModuleLoadThatWaitsForAKernelIsAWait) {
   scripted_run app;
   app.launch(40ms);

@@ -44,8 +44,23 @@ void write_all(const reportable& result) {
   }
 }
 
+// Nothing if `step` refuses its input. Any other step that throws is a fault.
+template <class Step>
+auto unless_refused(Step step) -> std::optional<decltype(step())> {
+  try {
+    return step();
+  } catch (const error&) {
+    return {};
+  }
+}
+
 void compare_with_itself(const figure_set& figures) {
-  const difference found = find_difference("old", figures, "new", figures, {0.02, {}});
+  // A file in which nothing is timed is refused.
+  const auto compared = unless_refused([&] {
+    return find_difference("old", figures, "new", figures, {0.02, {}});
+  });
+  if (!compared) return;
+  const difference& found = *compared;
   if (found.gate_failures() > 0) throw std::logic_error("a file is slower than itself");
   write_all(forms_of(found, true));
 }
@@ -56,40 +71,34 @@ bool exercise_recording(std::string_view bytes) {
   const descriptor file(memfd_create("recording", 0));
   if (write(file.number(), bytes.data(), bytes.size()) != std::ssize(bytes))
     throw std::logic_error("no room for the file");
-  bool accepted = false;
-  try {
-    const recording recorded = read_recording(text("/proc/self/fd/{}", file.number()));
-    accepted = true;
-    summary run = summarise(recorded, true, true);
-    write_all(forms_of(recorded, run, {true, nullptr}));
-    job_builder job;
-    for (const u32 rank : {0U, 2U}) {
-      run.place = {rank, 3, "host", "job"};
-      job.add("file", run);
-    }
-    const job_summary ranks = std::move(job).finish();
-    write_all(forms_of(ranks, true));
-    compare_with_itself(figures_of(run));
-  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  const auto recorded =
+      unless_refused([&] { return read_recording(text("/proc/self/fd/{}", file.number())); });
+  if (!recorded) return false;
+  summary run = summarise(*recorded, true, true);
+  write_all(forms_of(*recorded, run, {true, nullptr}));
+  job_builder job;
+  for (const u32 rank : {0U, 2U}) {
+    run.place = {rank, 3, "host", "job"};
+    job.add("file", run);
   }
-  return accepted;
+  const job_summary ranks = std::move(job).finish();
+  write_all(forms_of(ranks, true));
+  compare_with_itself(figures_of(run));
+  return true;
 }
 
 bool exercise_results(std::string_view bytes) {
-  bool accepted = false;
-  try {
-    const nlohmann::json all = parse_json(bytes, "file");
-    const figure_set figures = figures_in(all, "file");
-    accepted = true;
-    if (is_comparison(all)) {
-      write_all(forms_of(comparison_from_json(all, "file")));
-    } else if (!schema_of(all).empty()) {
-      write_all(forms_of(result_set_from_json(all, "file")));
-    }
-    compare_with_itself(figures);
-  } catch (const error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  const auto all = unless_refused([&] { return parse_json(bytes, "file"); });
+  const auto figures =
+      all ? unless_refused([&] { return figures_in(*all, "file"); }) : std::nullopt;
+  if (!figures) return false;
+  if (is_comparison(*all)) {
+    write_all(forms_of(comparison_from_json(*all, "file")));
+  } else if (!schema_of(*all).empty()) {
+    write_all(forms_of(result_set_from_json(*all, "file")));
   }
-  return accepted;
+  compare_with_itself(*figures);
+  return true;
 }
 
 }  // namespace kerntime::testing

@@ -24,7 +24,7 @@ class process_audit {
       : run_(run),
         sites_(sites),
         info_(run.recorded.processes[process].info),
-        order_(run, run.processes[process]),
+        order_(run.order_of(run.processes[process])),
         found_(discover_timers(run, process, sites, order_).timers),
         inspector_(run, run.processes[process], timelines, order_) {
     for (const u32 t : run.processes[process].threads) {
@@ -153,7 +153,7 @@ class process_audit {
   const run_index& run_;
   const site_tree& sites_;
   const process_row& info_;
-  gpu_order order_;
+  const gpu_order& order_;
   std::vector<found_timer> found_;
   lap_inspector inspector_;
   bool uses_bench_library_ = false;
@@ -260,8 +260,7 @@ std::vector<timer_ends> keep_only_timer_lines(recording& recorded,
     for (const line_row& line : lines) printed.push_back(line.printed);
     discovery found;
     if (could_have_timers(run, run.processes[p])) {
-      const gpu_order order(run, run.processes[p]);
-      found = discover_timers(run, p, sites, order, should_stop);
+      found = discover_timers(run, p, sites, run.order_of(run.processes[p]), should_stop);
     }
     for (const found_timer& one : found.timers) {
       const auto [start, stop] = sites.timer_frames(one.start, one.stop);

@@ -42,8 +42,8 @@ redirection* hook_on(address original) {
 }  // namespace
 
 address redirection::forward(const call_words& words) const {
-  return std::apply(reinterpret_cast<stub_function*>(target.load()),
-                    words);  // NOLINT(*-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return std::apply(reinterpret_cast<stub_function*>(target.load()), words);
 }
 
 std::span<redirection> redirections() { return std::span(hooks).first(hook_count); }

@@ -3,9 +3,6 @@
 namespace kerntime {
 namespace {
 
-// GPU and host timestamps agree to within a few microseconds.
-constexpr nanos clock_slack = 10us;
-
 // The runtime prepares a module before, and between, the driver calls that show it loading one.
 constexpr nanos longest_unseen_loading = 500us;
 
@@ -171,9 +168,23 @@ void host_timeline::describe_wait(std::size_t index, emitter& out) const {
   const call_row& call = thread_.calls[index];
   const gpu_busy& busy = process_.busy;
   const auto kernels = busy.kernels.touching(call.when());
+  const bool beside_both = !kernels.empty() && !busy.copies.touching(call.when()).empty();
+  const std::optional<work_ends> awaited = beside_both ? awaited_by(call) : std::nullopt;
+  if (awaited && awaited->all() > call.start) {
+    // Work that the call is not ordered after may be running too, and gets none of its time.
+    const nanos kernels_end = std::min(awaited->kernels, call.end());
+    for (const interval copying : busy.copies_alone.touching(
+             {call.start, std::max(call.start, std::min(awaited->copies, kernels_end))})) {
+      out.until(copying.start, category::kernel_wait);
+      out.until(std::min({copying.end, awaited->copies, kernels_end}), category::copy);
+    }
+    out.until(kernels_end, category::kernel_wait);
+    return out.until(call.end(),
+                     awaited->copies > awaited->kernels ? category::copy : category::kernel_wait);
+  }
   // One kernel that outlasts the whole wait is not what the wait was for.
   const bool beside_kernel = kernels.size() == 1 && kernels[0].start < call.start &&
-                             kernels[0].end > call.end() + clock_slack;
+                             kernels[0].end > call.end() + shortest_wait;
   const bool polling = run_.kind(call).status == status_not_ready;
   const auto copies =
       (beside_kernel && !polling ? busy.copies : busy.copies_alone).touching(call.when());
@@ -190,6 +201,11 @@ void host_timeline::describe_wait(std::size_t index, emitter& out) const {
     out.until(std::min(copying.end, call.end()), category::copy);
   }
   out.until(call.end(), rest);
+}
+
+std::optional<work_ends> host_timeline::awaited_by(const call_row& call) const {
+  if (!process_.is_whole(call.when())) return {};
+  return run_.order_of(process_).awaited_by(call);
 }
 
 category host_timeline::own_category(std::size_t index) const {
@@ -219,24 +235,26 @@ category host_timeline::own_category(std::size_t index) const {
 // When the last kernel ended inside the window, if none runs on past it; otherwise its start.
 nanos host_timeline::drained_at(interval window) const {
   const auto kernels = process_.busy.kernels.touching(window);
-  if (kernels.empty() || kernels.back().end > window.end + clock_slack / 5) return window.start;
+  if (kernels.empty() || kernels.back().end > window.end + ordering_slack) return window.start;
   return std::min(kernels.back().end, window.end);
 }
 
 nanos host_timeline::hidden_wait(std::size_t index) const {
   const call_row& call = thread_.calls[index];
   const call_role role = run_.role(call);
-  if (is_launch(role) || call.duration < clock_slack) return 0ns;
+  if (is_launch(role) || call.duration < shortest_wait) return 0ns;
   const auto ops = thread_.ops_of(index);
   if (is_copy(role) && !ops.empty()) {
     const bool blocks =
         role == call_role::copy || run_.kind(ops[0]).memory == host_memory::pageable;
-    if (!blocks || ops[0].start > call.end() + clock_slack) return 0ns;
+    if (!blocks || ops[0].start > call.end() + shortest_wait) return 0ns;
     const interval before_copy{call.start, std::min(ops[0].start, call.end())};
     auto kernels = process_.busy.kernels.touching(before_copy);
-    if (!kernels.empty() && kernels.back().end > before_copy.end + clock_slack)
+    if (!kernels.empty() && kernels.back().end > before_copy.end + shortest_wait)
       kernels = kernels.first(kernels.size() - 1);
-    return kernels.empty() ? 0ns : std::min(kernels.back().end, call.end()) - call.start;
+    if (kernels.empty()) return 0ns;
+    const nanos awaited_end = awaited_by(call).value_or(work_ends{never, never}).kernels;
+    return std::max(std::min({kernels.back().end, call.end(), awaited_end}) - call.start, 0ns);
   }
   const nanos waited = drained_at(call.when()) - call.start;
   const bool known_to_wait =

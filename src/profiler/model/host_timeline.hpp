@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "model/category.hpp"
-#include "model/run_index.hpp"
+#include "model/ordering.hpp"
 
 namespace kerntime {
 
@@ -40,6 +40,7 @@ class host_timeline {
   void flatten_overlays();
   void describe_call(std::size_t index, emitter& out) const;
   void describe_wait(std::size_t index, emitter& out) const;
+  std::optional<work_ends> awaited_by(const call_row& call) const;
   category own_category(std::size_t index) const;
   nanos tracing_cost(const call_row& call) const;
   nanos drained_at(interval window) const;

@@ -6,7 +6,6 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t most_readings = 200'000;
-constexpr nanos ordering_slack = 3us;
 constexpr nanos visible_block = 50us;
 
 void extend(frontier& into, stream_position position) {
@@ -46,7 +45,7 @@ class order_replay {
       case stream_wait:
       case stream_query:
         return kind.stream == 0 ? wait_for_device(kind.context, call)
-                                : wait_for(enqueue(kind.stream, kind.context), call);
+                                : wait_for_stream(enqueue(kind.stream, kind.context), call);
       case event_wait:
       case event_query:
         return wait_for_event(call);
@@ -69,6 +68,7 @@ class order_replay {
     stream_type type = stream_type::unknown;
     frontier follows;  // its own work included; entries that the host has waited for drop out
     nanos ready{};     // when all of that ends
+    work_ends ends;
     bool new_to_legacy = false;
     bool unwaited = false;
   };
@@ -81,7 +81,7 @@ class order_replay {
   };
 
   stream_state& stream(u32 id, u32 context) {
-    return streams_.try_emplace(id, stream_state{id, context, {}, {}, {}, false, false})
+    return streams_.try_emplace(id, stream_state{id, context, {}, {}, {}, {}, false, false})
         .first->second;
   }
 
@@ -90,9 +90,11 @@ class order_replay {
     return !waits.empty() && waits.back().submitted_until >= position.submitted_until;
   }
 
-  void follow(stream_state& later, const frontier& earlier, nanos ready) {
+  void follow(stream_state& later, const frontier& earlier, nanos ready, work_ends ends) {
     for (const stream_position position : earlier) extend(later.follows, position);
     later.ready = std::max(later.ready, ready);
+    later.ends = {std::max(later.ends.kernels, ends.kernels),
+                  std::max(later.ends.copies, ends.copies)};
     if (later.follows.size() > 8)
       std::erase_if(later.follows, [&](stream_position p) { return is_waited(p); });
   }
@@ -103,12 +105,13 @@ class order_replay {
     context_state& shared = contexts_[state.context];
     if (&state == shared.legacy) {
       for (stream_state* other : shared.new_to_legacy) {
-        follow(state, other->follows, other->ready);
+        follow(state, other->follows, other->ready, other->ends);
         other->new_to_legacy = false;
       }
       shared.new_to_legacy.clear();
     } else if (state.type != stream_type::non_blocking) {
-      if (shared.legacy != nullptr) follow(state, shared.legacy->follows, shared.legacy->ready);
+      if (shared.legacy != nullptr)
+        follow(state, shared.legacy->follows, shared.legacy->ready, shared.legacy->ends);
       if (!std::exchange(state.new_to_legacy, true)) shared.new_to_legacy.push_back(&state);
     }
     return state;
@@ -127,6 +130,16 @@ class order_replay {
   // The frontier stays: while one thread waits, another may wait for the same work, and return
   // first.
   void wait_for(const stream_state& state, const call_row& call) { wait_for(state.follows, call); }
+
+  void note_awaited(const call_row& call, work_ends ends) {
+    if (call.duration >= shortest_wait && into_.opaque_calls_.empty())
+      into_.awaited_.emplace_back(&call, ends);
+  }
+
+  void wait_for_stream(const stream_state& state, const call_row& call) {
+    note_awaited(call, state.ends);
+    wait_for(state, call);
+  }
 
   void wait_for_device(u32 context, const call_row& call) {
     for (auto& [id, shared] : contexts_) {
@@ -147,7 +160,10 @@ class order_replay {
       context_state& shared = contexts_[state.context];
       const bool from_pageable = is_copy(run_.role(call)) && kind.memory == host_memory::pageable;
       if (from_pageable && state.ready <= call.end() + ordering_slack) wait_for(state, call);
+      if (run_.role(call) == call_role::copy || from_pageable) note_awaited(call, state.ends);
 
+      nanos& end = kind.type == op_type::kernel ? state.ends.kernels : state.ends.copies;
+      end = std::max(end, kind.finished ? op.end() : never);
       extend(state.follows, {state.id, call.start});
       state.ready = std::max(state.ready, kind.finished ? op.end() : never);
       shared.ready = std::max(shared.ready, state.ready);
@@ -193,9 +209,9 @@ class order_replay {
       return;
     }
     const stream_state& state = enqueue(kind.stream, kind.context);
-    events_[kind.event] =
-        std::make_shared<event_mark>(event_mark{thread_number, kind.stack, kind.stream, call.when(),
-                                                std::max(state.ready, call.end()), state.follows});
+    events_[kind.event] = std::make_shared<event_mark>(
+        event_mark{thread_number, kind.stack, kind.stream, call.when(),
+                   std::max(state.ready, call.end()), state.follows, state.ends});
   }
 
   std::shared_ptr<const event_mark> mark_of(u32 event) const {
@@ -205,15 +221,16 @@ class order_replay {
 
   void wait_for_event(const call_row& call) {
     const auto mark = mark_of(run_.kind(call).event);
-    if (mark) return wait_for(mark->follows, call);
-    into_.opaque_calls_.push_back(call.start);
+    if (!mark) return into_.opaque_calls_.push_back(call.start);
+    note_awaited(call, mark->ends);
+    wait_for(mark->follows, call);
   }
 
   void follow_event(const call_row& call) {
     const call_kind& kind = run_.kind(call);
     const auto mark = mark_of(kind.event);
     if (mark && kind.stream != 0)
-      return follow(enqueue(kind.stream, kind.context), mark->follows, mark->fires_at);
+      return follow(enqueue(kind.stream, kind.context), mark->follows, mark->fires_at, mark->ends);
     into_.opaque_calls_.push_back(call.start);
   }
 
@@ -275,6 +292,15 @@ bool gpu_order::precedes(const thread_record& thread, const op_row& op,
       std::ranges::find(mark.follows, stream_of(thread, op), &stream_position::stream);
   return (found != mark.follows.end() && found->submitted_until >= thread.submitted(op)) ||
          waited_at(thread, op) <= mark.call.end;
+}
+
+std::optional<work_ends> gpu_order::awaited_by(const call_row& call) const {
+  auto at = std::ranges::partition_point(awaited_,
+                                         [&](auto& one) { return one.first->start < call.start; });
+  for (; at != awaited_.end() && at->first->start == call.start; ++at) {
+    if (at->first == &call) return at->second;
+  }
+  return {};
 }
 
 bool gpu_order::has_opaque_call(interval window) const {

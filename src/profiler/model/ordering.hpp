@@ -1,12 +1,18 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "model/run_index.hpp"
 
 // What CUDA guarantees about the order of one process's work, replayed from its calls.
 namespace kerntime {
+
+// Two moments this close may be in either order, since the GPU's clock and the host's differ.
+inline constexpr nanos ordering_slack = 3us;
+// A call that is shorter than this cannot be seen to have waited.
+inline constexpr nanos shortest_wait = 10us;
 
 // Work on a stream runs in order, so "all that was submitted until this moment" names any front
 // part.
@@ -16,6 +22,14 @@ struct stream_position {
 };
 using frontier = std::vector<stream_position>;
 
+// When the last kernel and the last copy end, of the work that something is ordered after.
+struct work_ends {
+  nanos kernels{};
+  nanos copies{};
+
+  nanos all() const { return std::max(kernels, copies); }
+};
+
 // One cudaEventRecord.
 struct event_mark {
   u32 thread = 0;
@@ -24,6 +38,7 @@ struct event_mark {
   interval call;
   nanos fires_at{};  // estimated: when everything ordered before it had ended
   frontier follows;
+  work_ends ends;
 };
 
 // One cudaEventElapsedTime. A mark is null if its event was not seen being recorded.
@@ -44,6 +59,10 @@ class gpu_order {
   nanos waited_at(const thread_record& thread, const op_row& op) const;
   bool precedes(const thread_record& thread, const op_row& op, const event_mark& mark) const;
 
+  // For a wait on a stream or an event, or a blocking copy: the earlier work that it waited for.
+  // Nothing if the call was brief, or if the order is not known.
+  std::optional<work_ends> awaited_by(const call_row& call) const;
+
   // Whether some call in the window may have ordered work in a way that is not recorded.
   bool has_opaque_call(interval window) const;
 
@@ -61,6 +80,7 @@ class gpu_order {
   const run_index& run_;
   std::unordered_map<u32, std::vector<completed_wait>> waits_;  // by stream; both times ascend
   std::vector<nanos> opaque_calls_;
+  std::vector<std::pair<const call_row*, work_ends>> awaited_;  // in order of start
   std::vector<event_reading> readings_;
   bool readings_left_out_ = false;
 };

@@ -1,5 +1,6 @@
 #include "model/run_index.hpp"
 
+#include "model/ordering.hpp"
 #include "stats/quantile.hpp"
 
 namespace kerntime {
@@ -48,7 +49,7 @@ std::vector<interval> fetches_on_demand(const std::vector<migration_row>& migrat
 }  // namespace
 
 run_index::run_index(const recording& source)
-    : recorded(source), processes(source.processes.size()) {
+    : recorded(source), processes(source.processes.size()), orders_(processes.size()) {
   std::vector<call_role> by_name(recorded.strings.size(), call_role::trivial);
   for (const call_kind& call : recorded.call_kinds) {
     if (by_name[call.name] == call_role::trivial) by_name[call.name] = role_of(string(call.name));
@@ -62,6 +63,12 @@ run_index::run_index(const recording& source)
     estimate_tracing_cost(processes[p]);
   }
   combine_busy_times();
+}
+
+const gpu_order& run_index::order_of(const process_index& process) const {
+  auto& order = orders_[static_cast<std::size_t>(&process - processes.data())];
+  if (!order) order = std::make_shared<gpu_order>(*this, process);
+  return *order;
 }
 
 void run_index::index_process(std::size_t number) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/interval_set.hpp"
 #include "cuda/call_roles.hpp"
 #include "model/gpu_launches.hpp"
@@ -38,6 +40,8 @@ struct process_index {
   }
 };
 
+class gpu_order;
+
 // A recording, with what every part of the analysis derives from it.
 class run_index {
  public:
@@ -54,6 +58,9 @@ class run_index {
     return recorded.processes[thread.info.process].info;
   }
 
+  // What waited for what. It is worked out when it is first asked for.
+  const gpu_order& order_of(const process_index& process) const;
+
   // Over all processes.
   const gpu_busy& busy() const {
     return only_busy_process_ != nullptr ? only_busy_process_->busy : all_busy_;
@@ -69,6 +76,7 @@ class run_index {
   void combine_busy_times();
 
   std::vector<call_role> roles_;
+  mutable std::vector<std::shared_ptr<const gpu_order>> orders_;
   gpu_busy all_busy_;
   const process_index* only_busy_process_ = nullptr;
 };

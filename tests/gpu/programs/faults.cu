@@ -76,9 +76,19 @@ void exits_while_running() {
   std::exit(0);
 }
 
+// It is meant to be ended from outside.
+void steady_work() {
+  work();
+  const double start = monotonic_seconds();
+  spin<<<1, 1>>>(10 * ms);
+  std::printf("step kernel took %.6f s\n", monotonic_seconds() - start);
+  std::fflush(stdout);
+  for (int i = 0; i < 100; ++i) work();
+}
+
 int main(int argc, char** argv) {
   return run_case(argc, argv,
                   {CASE(work), CASE(crash), CASE(killed), CASE(quick_exit_3),
                    CASE(interrupted_wait), CASE(exit_from_handler), CASE(forks), CASE(execs),
-                   CASE(resets), CASE(device_fault), CASE(exits_while_running)});
+                   CASE(resets), CASE(device_fault), CASE(exits_while_running), CASE(steady_work)});
 }

@@ -80,10 +80,10 @@ bool claim_cupti() {
   return cupti_holder.compare_exchange_strong(found, holder::changing);
 }
 
-void settle_claim(bool tracing) {
-  has_traced = tracing;
-  if (tracing) forward_other_copies();
-  cupti_holder = tracing ? holder::kerntime : holder::nobody;
+void settle_claim(bool is_tracing) {
+  has_traced = is_tracing;
+  if (is_tracing) forward_other_copies();
+  cupti_holder = is_tracing ? holder::kerntime : holder::nobody;
 }
 
 }  // namespace kerntime::recorder

@@ -19,6 +19,7 @@ constexpr u64 reads_per_process = 1'000'000;
 // Past the process's budget a rarely used stack is still recorded: it may time the whole loop.
 constexpr u32 rare_stack_reads = 64;
 constexpr u64 most_reads = 1'200'000;
+constexpr u32 reads_per_count = 64;  // an atomic addition for each read would show in its cost
 constexpr u32 stack_is_spent = ~u32{0};
 constexpr u32 interpreter_depth = 4;
 
@@ -106,7 +107,7 @@ class observed_read {
     if (within_budget(*stack_)) {
       ++stack_->uses;
       log_->open_timers ^= clock_bit();
-      process_reads.fetch_add(1, std::memory_order_relaxed);
+      if (++log_->reads % reads_per_count == 0) process_reads += reads_per_count;
     } else {
       if (stack_->uses == 0) log_->status().has_unfollowed_reads = true;
       stack_->uses = stack_is_spent;

@@ -114,7 +114,7 @@ void add_cost(thread_log& log, nanos cost) {
 
 void note_timer_read(thread_log& log) {
   log.lines.fresh = fresh_lines;
-  if (!timer_seen.load(std::memory_order_relaxed)) timer_seen = settings().watch_output;
+  if (!timer_seen.load(std::memory_order_relaxed) && settings().watch_output) timer_seen = true;
 }
 
 bool is_watched(int descriptor) {

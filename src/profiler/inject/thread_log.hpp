@@ -51,6 +51,7 @@ class thread_log {
   stack_cache stacks;
   line_budget lines;
   poll_merger polls;
+  u32 reads;
   u32 open_timers;  // a bit for each clock_function whose last read was probably a start
 
  private:

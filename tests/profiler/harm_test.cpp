@@ -113,6 +113,11 @@ TEST_F(Harm, ALimitOnAddressSpaceDoesNotStopRecording) {
   EXPECT_TRUE(timer_printing(run, "slept").judged);
 }
 
+TEST_F(Harm, ATinyLimitOnFileSizeSendsTheProgramNoSignal) {
+  EXPECT_EQ(shell("(ulimit -f 2; kerntime sh -c 'sleep 0.2; echo lived' 2>/dev/null) | cat").out,
+            "lived\n");
+}
+
 TEST_F(Harm, TheSpoolLeavesTheDiskToTheProgram) {
   if (shell("unshare -rm true").status != 0) GTEST_SKIP() << "there are no user namespaces";
   const outcome ran = shell(R"(mkdir disk; TMPDIR=$PWD/disk unshare -rm sh -c '

@@ -323,6 +323,8 @@ void registers_a_conversion() {
   read_clock();
 }
 
+void exits_by_system_call() { syscall(SYS_exit_group, 0); }
+
 void recurses() { descend(13); }
 
 }  // namespace
@@ -357,5 +359,6 @@ int main(int argc, char** argv) {
                        SCENARIO(unloads_a_namespace),
                        SCENARIO(registers_a_conversion),
                        SCENARIO(recurses),
+                       SCENARIO(exits_by_system_call),
                        SCENARIO(waits_as_fortran_does)});
 }

@@ -1,5 +1,6 @@
 // Gates pass only on what they saw.
 #include "base/format.hpp"
+#include "recording/file.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -66,6 +67,20 @@ TEST_F(Gate, WhatWentUnfollowedFails) {
               "end was not seen");
   expect_lack("kerntime run --fail-on wrong {} sh -c 'behaviours three_naps >log 2>&1 & sleep 0.1'",
               "still running");
+}
+
+TEST_F(Gate, AChildThatTimesAfterTheEndIsAGapAndLeavesNoText) {
+  write_file(*this / "late",
+             "touch ready; sleep 0.1; for i in 1 2 3; do echo secret $EPOCHREALTIME; done");
+  expect_lack(
+      "rm -f ready; kerntime run -o run.kerntime --fail-on wrong {} sh -c 'bash late >log & until "
+      "[ -e ready ]; do :; done'",
+      "still running");
+  EXPECT_FALSE(contains(joined(read_recording(*this / "run.kerntime").strings, " "), "secret"));
+}
+
+TEST_F(Gate, ARawExitIsNoExec) {
+  EXPECT_EQ(shell("kerntime run --fail-on wrong hazards exits_by_system_call").status, 0);
 }
 
 TEST_F(Gate, AHelperThatLeavesWithTheProgramIsNoGap) {

@@ -133,10 +133,9 @@ class notice_list {
           "again.");
     if (recorded_.run.unfinished && info.ended == ending::still_running) return;
     const bool is_first = info.pid == recorded_.processes[0].info.pid;
-    if (is_first && info.ended == ending::vanished && info.exit_start == info.end &&
-        recorded_.run.signal == 0) {
+    if (is_first && info.ended == ending::replaced_by_exec && is_last_image(info)) {
       add("unseen-end",
-          "The program's end was not seen. It may have called exec with a cleared environment, or "
+          "The program's end was not seen. It called exec with a cleared environment, or "
           "on a static or set-user-ID program, and those are not recorded: put kerntime directly "
           "before the real program.");
     }
@@ -293,6 +292,12 @@ class notice_list {
     }
     return text("{}, launched after {},", short_name(run_.kind(*first)),
                 duration_text(first->start));
+  }
+
+  bool is_last_image(const process_row& info) const {
+    return std::ranges::none_of(recorded_.processes, [&](const process_record& other) {
+      return other.info.pid == info.pid && other.info.start > info.start;
+    });
   }
 
   bool any_traced() const {

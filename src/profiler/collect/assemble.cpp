@@ -14,7 +14,6 @@ using spool::mark_type;
 
 // A helper, such as Python's resource tracker, leaves just after the program that it served.
 constexpr nanos time_to_leave = 250ms;
-using deadline = std::chrono::steady_clock::time_point;
 
 // A process that has ended keeps its id, though not its memory, until its parent asks after it.
 bool is_running(u32 pid) {
@@ -22,15 +21,26 @@ bool is_running(u32 pid) {
   return std::ifstream(text("/proc/{}/statm", pid)) >> pages && pages > 0;
 }
 
-bool outlives(u32 pid, deadline moment) {
-  for (; is_running(pid); std::this_thread::sleep_for(2ms)) {
-    if (std::chrono::steady_clock::now() > moment) return true;
+void let_helpers_leave(const spool_folder& spool) {
+  const nanos deadline = spool.now() + time_to_leave;
+  for (const u32 pid : pids_without_an_end(spool.records(), spool.control())) {
+    while (is_running(pid) && spool.now() < deadline) std::this_thread::sleep_for(2ms);
   }
-  return false;
+}
+
+// An interpreter reads clocks for itself, so its timers show only in what it prints.
+bool may_have_timed_after(const spooled_process& spooled, nanos moment) {
+  const auto is_later = [&](const auto& row) { return row.start > moment; };
+  const auto goes_on = [&](const thread_record& thread) {
+    return (!thread.calls.empty() && is_later(thread.calls.back())) ||
+           (!spooled.process.info.interpreter && std::ranges::count_if(thread.reads, is_later) > 1);
+  };
+  return spooled.printed_later ||
+         std::ranges::any_of(spooled.threads, [&](auto& one) { return goes_on(one.second); });
 }
 
 void settle_life(spooled_process& spooled, const spooled_process* next_image,
-                 const finished_run& run, deadline gone_by) {
+                 const finished_run& run) {
   process_row& info = spooled.process.info;
   info.end = std::max({info.start, info.end, spooled.last_record, info.cut_at});
   // When a CUDA process dies or execs, the driver's teardown follows at a moment that nothing saw.
@@ -41,10 +51,13 @@ void settle_life(spooled_process& spooled, const spooled_process* next_image,
   } else if (info.pid == run.pid) {
     info.end = run.wall;
     if (run.unfinished && info.ended != ending::exited) info.ended = ending::still_running;
+    if (info.ended == ending::vanished && run.signal == 0 && !run.last_task_name.empty() &&
+        run.last_task_name != spooled.task_name)
+      info.ended = ending::replaced_by_exec;
   } else if (const auto seen = run.process_ends.find(info.pid); seen != run.process_ends.end()) {
     info.end = std::max(info.end, seen->second);
-  } else if (info.ended != ending::exited &&
-             outlives(info.pid, info.cuda == cuda_state::traced ? deadline{} : gone_by)) {
+  } else if ((info.ended != ending::exited && is_running(info.pid)) ||
+             may_have_timed_after(spooled, run.wall)) {
     info.ended = ending::still_running;
     info.end = run.wall;
   }
@@ -154,7 +167,6 @@ class row_trimmer {
 // A process that goes on may have spooled rows past its recorded end. Clipping would falsify them.
 void forget_later_rows(spooled_process& spooled) {
   const nanos end = spooled.process.info.end;
-  std::erase_if(spooled.process.lines, [&](const line_row& line) { return line.start > end; });
   for (auto& [tid, thread] : spooled.threads) {
     std::erase_if(thread.ops, [&](const op_row& op) { return op.end() > end; });
     std::erase_if(thread.elapsed, [&](const elapsed_row& row) { return row.start > end; });
@@ -215,8 +227,7 @@ void add_process(spooled_process& spooled, const spool::control& control, record
 
 recording assemble_recording(const spool_folder& spool, const finished_run& run,
                              const std::vector<std::string>& command) {
-  const deadline gone_by =
-      std::chrono::steady_clock::now() + (run.unfinished ? 0ns : time_to_leave);
+  if (!run.unfinished) let_helpers_leave(spool);
   recording recorded;
   shared_tables tables(recorded);
   const spool::control& control = spool.control();
@@ -232,12 +243,12 @@ recording assemble_recording(const spool_folder& spool, const finished_run& run,
                   run.unfinished};
   for (const std::string& word : command) recorded.arguments.push_back({tables.string(word)});
 
-  std::vector<spooled_process> processes = read_spool(spool.records(), control, tables);
+  std::vector<spooled_process> processes = read_spool(spool.records(), control, run.wall, tables);
   std::ranges::sort(processes, {}, [](auto& spooled) { return spooled.process.info.start; });
 
   std::map<u32, spooled_process*> earliest_image;
   for (auto at = processes.rbegin(); at != processes.rend(); ++at) {
-    settle_life(*at, std::exchange(earliest_image[at->process.info.pid], &*at), run, gone_by);
+    settle_life(*at, std::exchange(earliest_image[at->process.info.pid], &*at), run);
   }
   if (spooled_process* first = earliest_image[run.pid]) first->process.info.start = 0ns;
   for (spooled_process& spooled : processes) {

@@ -14,6 +14,7 @@ struct finished_run {
   u32 signal = 0;
   std::map<u32, nanos> process_ends;  // by pid, for the CUDA processes whose end was seen
   bool unfinished = false;            // the program is still running, and `wall` is now
+  std::string last_task_name = {};    // the kernel's name for the program as it ended, if known
 };
 
 // Turns a run's spool into a recording. Its frames are still bare addresses, and it holds

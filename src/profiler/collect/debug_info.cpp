@@ -82,6 +82,14 @@ std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
   return {};
 }
 
+// With -gsplit-dwarf, the unit has only the lines, and its functions are in another file.
+Dwarf_Die entries_of(Dwarf_Die& unit) {
+  u8 type = 0;
+  Dwarf_Die split{};
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+  return type == DW_UT_skeleton && split.addr != nullptr ? split : unit;
+}
+
 source_place place_in(Dwarf_Die& unit, const char* file, Dwarf_Word line) {
   if (file == nullptr || line == 0) return {};
   const char* folder = words_of(unit, DW_AT_comp_dir);
@@ -120,7 +128,8 @@ std::vector<source_place> debug_info::places_at(u64 offset) const {
   std::vector<Dwarf_Die> functions;
   if (std::optional<Dwarf_Die> unit = unit_at(dwarf, offset - bias)) {
     places[0] = line_at(*unit, offset - bias);
-    find_functions(*unit, offset - bias, 0, functions);
+    Dwarf_Die entries = entries_of(*unit);
+    find_functions(entries, offset - bias, 0, functions);
     for (; functions.size() > 1; functions.pop_back()) {
       const char* linked = words_of(functions.back(), DW_AT_linkage_name);
       places.back().function =

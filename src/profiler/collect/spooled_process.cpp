@@ -16,12 +16,13 @@ std::string text_of(const auto& characters) {
 
 class entry_sink {
  public:
-  entry_sink(const spool::process_header& header, const spool::control& control,
+  entry_sink(const spool::process_header& header, const spool::control& control, nanos wall,
              shared_tables& tables)
-      : control_(control), tables_(tables), stalled_(header.stalled) {
+      : control_(control), wall_(wall), tables_(tables), stalled_(header.stalled) {
     into_.process.info = header.info;
     into_.process.info.program = tables.string(text_of(header.program));
     into_.process.info.cuda_detail = tables.string(text_of(header.cuda_detail));
+    into_.task_name = text_of(header.task_name);
     into_.driver_requested = header.driver_requested;
     into_.blind_from = header.blind_from;
   }
@@ -149,6 +150,8 @@ class entry_sink {
   }
 
   void add(const spool::line& line) {
+    into_.printed_later |= line.start > wall_;
+    if (line.start > wall_) return;
     into_.process.lines.push_back({line.start, tables_.string(std::string(line.characters))});
     seen(line.start);
   }
@@ -179,6 +182,7 @@ class entry_sink {
 
   spooled_process into_;
   const spool::control& control_;
+  nanos wall_;
   shared_tables& tables_;
   u32 tid_ = 0;
   thread_record* thread_ = nullptr;
@@ -206,25 +210,40 @@ Part part_at(const descriptor& records, u64 offset) {
   return part;
 }
 
+void each_part(const descriptor& records, const spool::control& control, auto visit) {
+  for (u64 offset = control.page_bytes, end = control.bytes_used; offset < end;) {
+    const auto part = part_at<spool::part_header>(records, offset);
+    visit(part, offset);
+    offset += std::max<u64>(part.bytes, control.page_bytes);
+  }
+}
+
 }  // namespace
 
+std::vector<u32> pids_without_an_end(const descriptor& records, const spool::control& control) {
+  std::vector<u32> pids;
+  each_part(records, control, [&](const spool::part_header& part, u64 offset) {
+    if (part.type != spool::part_type::process) return;
+    const process_row info = part_at<spool::process_header>(records, offset).info;
+    if (info.ended != ending::exited && info.cuda != cuda_state::traced) pids.push_back(info.pid);
+  });
+  return pids;
+}
+
 std::vector<spooled_process> read_spool(const descriptor& records, const spool::control& control,
-                                        shared_tables& tables) {
+                                        nanos wall, shared_tables& tables) {
   std::map<u32, entry_sink> sinks;
-  const u64 page = control.page_bytes;
-  for (u64 offset = page, end = control.bytes_used; offset < end;) {
-    const spool::part_header part = part_at<spool::part_header>(records, offset);
+  each_part(records, control, [&](const spool::part_header& part, u64 offset) {
     const auto sink = sinks.find(part.process);
     if (part.type == spool::part_type::process) {
       const auto header = part_at<spool::process_header>(records, offset);
-      if (header.info.pid != 0) sinks.try_emplace(part.process, header, control, tables);
+      if (header.info.pid != 0) sinks.try_emplace(part.process, header, control, wall, tables);
     } else if (part.type == spool::part_type::thread && sink != sinks.end()) {
       sink->second.read(part_at<spool::thread_status>(records, offset));
     } else if (part.type == spool::part_type::block && sink != sinks.end()) {
       sink->second.read(part_at<spool::block>(records, offset));
     }
-    offset += std::max<u64>(part.bytes, page);
-  }
+  });
   device_numbers numbers;
   std::vector<spooled_process> processes;
   while (!sinks.empty())

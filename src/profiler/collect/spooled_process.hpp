@@ -29,6 +29,8 @@ struct shared_tables {
 // One process's spool, decoded but not yet tied together.
 struct spooled_process {
   process_record process;
+  std::string task_name;       // the kernel's name for it, which exec changes
+  bool printed_later = false;  // a number, after the run's end
   bool driver_requested = false;
   bool has_unfollowed_reads = false;
   nanos blind_from{};
@@ -44,7 +46,11 @@ struct spooled_process {
 };
 
 // In order of their first records. What a thread was in the middle of gets the duration `never`.
+// Lines that were printed after `wall` are left out.
 std::vector<spooled_process> read_spool(const descriptor& records, const spool::control& control,
-                                        shared_tables& tables);
+                                        nanos wall, shared_tables& tables);
+
+// Of the processes that have not been seen to exit, and do not use CUDA.
+std::vector<u32> pids_without_an_end(const descriptor& records, const spool::control& control);
 
 }  // namespace kerntime

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,6 +53,7 @@ void create_header() {
   live->info.ended = ending::vanished;
   live->info.interpreter = spooling.interpreted;
   live->program = spooling.program;
+  syscall(SYS_prctl, PR_GET_NAME, live->task_name.data());
   this_process().header = live;
 }
 

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "base/format.hpp"
 #include "base/process.hpp"
 #include "base/strings.hpp"
@@ -121,6 +123,13 @@ pid_t start_program(const std::vector<std::string>& command,
   return pid;
 }
 
+// Leaves the process there to be looked at.
+bool has_ended(pid_t pid) {
+  siginfo_t found{};
+  return waitid(P_PID, static_cast<id_t>(pid), &found, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         found.si_pid != 0;
+}
+
 // Most of a CUDA process's exit happens in the kernel, where only another process can see it end.
 class end_watch {
  public:
@@ -199,21 +208,30 @@ finished_run run_child(const std::vector<std::string>& command,
   const descriptor arrivals(signalfd(-1, &signals.set(), SFD_CLOEXEC | SFD_NONBLOCK));
   end_watch watch(spool);
   const pid_t pid = start_program(command, environment, silent, spool, signals);
-  int status = 0;
-  while (waitpid(pid, &status, WNOHANG) == 0) {
+  while (!has_ended(pid)) {
     watch.wait_beside(arrivals);
     spool.update_room();
     for (signalfd_siginfo arrival{}; read(arrivals.number(), &arrival, sizeof arrival) > 0;) {
       const auto signal = static_cast<int>(arrival.ssi_signo);
-      if (signal == SIGCHLD) continue;
+      // kerntime's own writes may raise SIGXFSZ.
+      if (signal == SIGCHLD || arrival.ssi_pid == static_cast<u32>(getpid())) continue;
       const bool reached_program = witness.also_got(signal) && getpgid(pid) == getpgrp();
       if (!reached_program && arrival.ssi_pid != static_cast<u32>(pid)) kill(pid, signal);
     }
   }
   const nanos wall = spool.now();
+  std::string task_name;
+  std::getline(std::ifstream(text("/proc/{}/comm", pid)), task_name);
+  int status = 0;
+  waitpid(pid, &status, 0);
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {static_cast<u32>(pid), wall, exit_code_of(status), static_cast<u32>(signal),
-          std::move(watch.ends)};
+  return {static_cast<u32>(pid),
+          wall,
+          exit_code_of(status),
+          static_cast<u32>(signal),
+          std::move(watch.ends),
+          false,
+          task_name};
 }
 
 }  // namespace kerntime

@@ -67,6 +67,7 @@ struct process_header {
   bool driver_requested;
   nanos blind_from;  // when CUDA came into use without being traced
   stalled_kernel stalled;
+  std::array<char, 16> task_name;
   std::array<char, 1024> program;
   std::array<char, 512> cuda_detail;
 };

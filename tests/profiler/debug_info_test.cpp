@@ -16,10 +16,10 @@ TEST(DebugInfo, EveryWayOfBuildingGivesTheSameLines) {
         const double start = now();
         usleep(length);
         printf("nap took %.7f s\n", now() - start); }(20000); })");
-  for (const char* how :
-       {"-O0", "-O2 -no-pie", "-O2 -gdwarf-4", "-O2 -gz", "-O2 -flto", "-O2 -gsplit-dwarf",
-        "-O2; objcopy --only-keep-debug nap nap.debug; objcopy -S --add-gnu-debuglink=nap.debug "
-        "nap"}) {
+  const char* apart =
+      "-O2; objcopy --only-keep-debug nap nap.debug; objcopy -S --add-gnu-debuglink=nap.debug nap";
+  for (const char* how : {"-O0", "-O2 -no-pie", "-O2 -gdwarf-4", "-O2 -gz", "-O2 -flto",
+                          "-O2 -gsplit-dwarf", apart}) {
     ASSERT_EQ(folder.shell(text("c++ -g nap.cpp -o nap {}", how)).status, 0) << how;
     EXPECT_EQ(place_of(timer_printing(folder.record("./nap"), "nap took")), "nap.cpp:5-7") << how;
   }

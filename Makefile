@@ -33,15 +33,17 @@ demo: configure
 	@scripts/demo.sh $(BUILD)
 
 test: all
-	$(ctest)
+	$(ctest) $(TEST_OPTIONS)
 
 # The tests that need a GPU. Here one that cannot run fails.
 test-gpu: all
 	$(ctest:ctest=KERNTIME_REQUIRE_GPU=1 ctest) --tests-regex '^Gpu'
 
 # The tests that need no GPU, under AddressSanitizer and UBSan, built as if there were no toolkit.
+# Left out are the slow ones of the recorder, which cannot be sanitized, and the pinned reports,
+# whose files another test reads.
 test-sanitized:
-	$(MAKE) test BUILD=$(BUILD)-sanitized \
+	$(MAKE) test BUILD=$(BUILD)-sanitized TEST_OPTIONS="-E '^(Gpu|Harm|Differential|Pinned)'" \
 	  OPTIONS='$(OPTIONS) -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DCMAKE_BUILD_TYPE=None'
 
 lint: configure

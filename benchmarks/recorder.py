@@ -75,6 +75,7 @@ class Benchmark:
             size = self.file.stat().st_size / count
             show(f"{count:,} launches: bytes each", f"{size:.1f}", "at most 25", size <= 25)
             show("  the program's peak memory", f"{recorded.figure('peak_kb') / 1000:.0f} MB")
+            show("  kerntime's", f"{recorded.peak_mb:.0f} MB")
             report = run([self.kerntime, "report", self.file])
             show("  report", f"{report.seconds:.2f} s, {report.peak_mb:.0f} MB",
                  f"{most_seconds} s and {most_mb} MB",

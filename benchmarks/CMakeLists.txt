@@ -1,4 +1,8 @@
 kerntime_program(clock_reads benchmarks clock_reads.cpp)
+if(KERNTIME_HAS_CUPTI)
+  kerntime_program(ranges benchmarks ranges.cpp)
+  target_link_libraries(ranges PRIVATE kerntime_cupti_headers ${CMAKE_DL_LIBS})
+endif()
 if(KERNTIME_HAS_CUDA)
   kerntime_program(launches benchmarks launches.cu)
   kerntime_program(accuracy benchmarks accuracy.cu)

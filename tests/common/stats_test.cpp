@@ -1,6 +1,8 @@
 #include <random>
 
 #include "stats/estimate.hpp"
+#include "stats/quantile.hpp"
+#include "stats/sketch.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -68,6 +70,24 @@ TEST(Median, VariationIsExplainedOnlyOnEvidence) {
   EXPECT_TRUE(mentions(explain_variation(estimate_median(samples), {}), "two modes"));
   EXPECT_TRUE(
       mentions(explain_variation(estimate_median(samples), duration(500)), "steps of the clock"));
+}
+
+TEST(Sketch, IsExactForFewSamplesAndGoodToATenthOfAPercentForMany) {
+  std::mt19937 random(1);
+  for (const std::size_t count :
+       {sketch::most_exact, sketch::most_exact + 1, std::size_t{50'000}}) {
+    for (const double typical : {300.0, 5e3, 7e9}) {
+      std::lognormal_distribution<double> draw(std::log(typical), 1);
+      std::vector<nanos> all(count);
+      sketch some;
+      for (nanos& sample : all) some.add(sample = rounded_nanos(draw(random)));
+      for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0}) {
+        const double truth = as_double(quantile(all, share));
+        EXPECT_NEAR(as_double(some.quantile(share)), truth,
+                    count > sketch::most_exact ? truth / 1000 : 0);
+      }
+    }
+  }
 }
 
 }  // namespace

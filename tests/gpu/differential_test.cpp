@@ -2,7 +2,6 @@
 #include "support/differential.hpp"
 
 #include "base/format.hpp"
-#include "recording/file.hpp"
 #include "support/gpu.hpp"
 
 namespace kerntime::testing {
@@ -16,7 +15,7 @@ class GpuDifferential : public ::testing::Test, protected workspace {
     const outcome ran = expect_no_difference(*this, "$K " + command);
     EXPECT_EQ(ran.status, 0) << ran.err;
     EXPECT_TRUE(mentions(ran.out, prints));
-    return summarise(read_recording(*this / "recordings/0.kerntime"));
+    return summarise(open_recording(*this / "recordings/0.kerntime"));
   }
 
   summary framework(const std::string& scenario, const std::string& prints) {

@@ -1,7 +1,6 @@
 // The programs in programs/, whose work is of known size.
 #include <set>
 
-#include "recording/file.hpp"
 #include "support/gpu.hpp"
 
 namespace kerntime::testing {
@@ -174,7 +173,7 @@ TEST_P(Recording, KillingKerntimeKeepsTheGpusWork) {
         [ -z "$KERNTIME_SAVE_RECORDINGS" ] || cp unfinished.kerntime "$KERNTIME_SAVE_RECORDINGS")sh");
     file = folder / "unfinished.kerntime";
   }
-  const summary so_far = summarise(read_recording(file));
+  const summary so_far = summarise(open_recording(file));
   SCOPED_TRACE(text_report(so_far));
   EXPECT_TRUE(!so_far.complete && has_notice(so_far, "unfinished"));
   EXPECT_EQ(so_far.time.host.total(), so_far.run.wall);

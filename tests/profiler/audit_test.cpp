@@ -1,7 +1,7 @@
-#include "audit/audit.hpp"
 
 #include <random>
 
+#include "audit/output_search.hpp"
 #include "base/format.hpp"
 #include "model/ordering.hpp"
 #include "support/scripted_run.hpp"
@@ -38,14 +38,16 @@ summary timed_by_events(u32 stream, const script& inside) {
 
 TEST(Ordering, NeverCallsWorkWaitedForBeforeItEnded) {
   for (unsigned seed = 0; seed < 100; ++seed) {
-    const recording recorded = random_run(seed, 300);
-    const run_index run(recorded);
-    const gpu_order order(run, run.processes[0]);
+    const whole_run made = random_run(seed, 300);
+    const stored_run stored = open_bytes(file_of(made));
+    const slice_cursor slices(stored);
+    const run_index run(slices);
     std::size_t waited = 0;
-    for (const thread_record& thread : recorded.threads) {
+    for (const thread_rows& thread : made.rows.threads) {
       for (const op_row& op : thread.ops) {
-        ASSERT_GE(order.waited_at(thread, op) + 3us, op.end()) << seed;
-        waited += order.waited_at(thread, op) < never ? 1 : 0;
+        const nanos returned = run.order_of(0).wait_for(run.position_of(thread, op)).returned;
+        ASSERT_GE(returned + 3us, op.end()) << seed;
+        waited += returned < never ? 1 : 0;
       }
     }
     ASSERT_GT(waited, 20U);
@@ -117,7 +119,7 @@ TEST(Verdicts, EarlierWorkIsSizedByTimestamps) {
 TEST(Verdicts, NoneRestsOnTheRecordersOwnTime) {
   const summary run = timed_by_host([](auto& a) {
     const nanos moment = a.recorded.threads[0].reads.back().start;
-    a.recorded.threads[0].spans.push_back({{moment + 1us, 500us}, span_type::recorder});
+    a.rows.threads[0].spans.push_back({{moment + 1us, 500us}, span_type::recorder});
     a.call("cudaSetDevice", 510us), a.launch(100us), a.wait_for_device();
   });
   EXPECT_EQ(findings(run), "");
@@ -285,14 +287,25 @@ TEST(Matching, RarelyTakesAnUnrelatedNumberForATime) {
 
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   for (unsigned seed = 0; seed < 20; ++seed) {
-    recording recorded = random_run(seed, 200);
+    whole_run made = random_run(seed, 200);
     const auto quoted = [&] {
       std::set<std::string> lines;
-      for (const timer& t : summarise(recorded).timers) lines.insert(t.printed);
+      for (const timer& t : summary_of(made).timers) lines.insert(t.printed);
       return lines;
     };
     const auto before = quoted();
-    keep_only_timer_lines(recorded);
+    const stored_run stored = open_bytes(file_of(made));
+    const slice_cursor slices(stored);
+    enclosed_calls calls;
+    const run_index run(slices, [&](auto& facts, auto& rows) { calls.add(facts, rows); });
+    std::vector<line_row>& rows = made.recorded.processes[0].lines;
+    std::vector<output_line> lines;
+    for (const line_row& row : std::exchange(rows, {}))
+      lines.push_back({row.start, run.string(row.printed)});
+    string_interner string(made.recorded.strings);
+    for (const auto& [start, kept] :
+         search_output({run, 0, site_tree(run.recorded), run.order_of(0), calls, lines}).lines)
+      rows.push_back({start, string(kept)});
     EXPECT_EQ(quoted(), before) << seed;
   }
 }

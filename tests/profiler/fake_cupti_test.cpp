@@ -59,6 +59,15 @@ TEST_F(FakeCupti, AKernelThatNeverEndsIsNamedAndThoseBeforeItAreKept) {
   EXPECT_TRUE(mentions(text_report(run), "had not finished stuck,"));
 }
 
+TEST_F(FakeCupti, ARunMayOutgrowTheSpoolAndAKernelOutlastItsNeighbours) {
+  // Undrained, these would take over 80 MB of spool.
+  const summary run =
+      play("none FAKE_LAUNCHES=1500000", "--spool-limit 60MB behaviours starts_cuda");
+  EXPECT_TRUE(run.complete) << text_report(run);
+  EXPECT_EQ(kernel_named(run, "brief").count, 1'500'000U);
+  EXPECT_GT(kernel_named(run, "persistent").launch_cost, 0ns);
+}
+
 TEST_F(FakeCupti, AnOldOneIsSaidToHideFullQueues) {
   EXPECT_TRUE(has_notice(play("is_old"), "old-cupti"));
   EXPECT_FALSE(has_notice(play(""), "old-cupti"));

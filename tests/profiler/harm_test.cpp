@@ -1,6 +1,5 @@
 // The rules of docs/inside-the-program.md.
 #include "base/format.hpp"
-#include "recording/file.hpp"
 #include "support/differential.hpp"
 
 namespace kerntime::testing {
@@ -12,11 +11,11 @@ class Harm : public ::testing::Test, protected workspace {
     const outcome ran = expect_no_difference(*this, "$K hazards " + scenario);
     EXPECT_EQ(ran.status, status);
     EXPECT_TRUE(mentions(ran.out, prints));
-    return summarise(read_recording(*this / "recordings/0.kerntime"));
+    return summarise(open_recording(*this / "recordings/0.kerntime"));
   }
 
   std::string stored_text() const {
-    return joined(read_recording(*this / "run.kerntime").strings, "\n");
+    return joined(read_whole(open_recording(*this / "run.kerntime")).recorded.strings, "\n");
   }
 };
 
@@ -188,7 +187,7 @@ TEST_F(Harm, CtrlCAfterTheProgramEndsStopsKerntimeAndKeepsTheRecording) {
       sleep 0.02; kill -INT $!; wait $!)");
   EXPECT_EQ(ran.status, 130);
   EXPECT_TRUE(mentions(ran.err, "interrupted. The recording is in run.kerntime"));
-  EXPECT_TRUE(has_notice(summarise(read_recording(*this / "run.kerntime")), "unsearched-output"));
+  EXPECT_TRUE(has_notice(summarise(open_recording(*this / "run.kerntime")), "unsearched-output"));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ TEST(IntervalSet, AgreesWithCountingEveryMoment) {
 TEST(Ledger, EverythingAddsUpInRandomRuns) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
-    const summary run = summarise(random_run(seed, 400), true);
+    const summary run = summary_of(random_run(seed, 400), true);
     const gpu_account& gpu = run.time.gpu;
     ASSERT_EQ(run.time.host.total(), run.run.wall);
     ASSERT_EQ(gpu.busy() + gpu.idle, run.run.wall);
@@ -134,7 +134,7 @@ TEST(Ledger, FollowsTheThreadThatDrivesTheGpu) {
   ASSERT_EQ(run.time.drivers.size(), 1U);
   EXPECT_EQ(run.time.drivers[0].tid, 101U);
   EXPECT_EQ(run.time.host[cuda_startup], 100ms);
-  EXPECT_EQ(run.threads.size(), 2U);
+  EXPECT_EQ(run.time.threads.size(), 2U);
 }
 
 TEST(Kernels, KeepTheFirstCallApart) {
@@ -194,7 +194,7 @@ TEST(Notices, ACapturedLaunchIsNotLost) {
 TEST(Calls, MpiInsideATimerIsNotCalledHostWork) {
   scripted_run run;
   const double began = run.read_clock(10);
-  run.recorded.threads[0].spans.push_back({{3ms, 40ms}, span_type::mpi});
+  run.rows.threads[0].spans.push_back({{3ms, 40ms}, span_type::mpi});
   run.host_work(60ms);
   run.print(text("total: {:.6f} ms", run.read_clock(12) - began));
   const summary found = run.analysed();

@@ -10,6 +10,7 @@
 #include <ctime>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 static_assert(sizeof(CUpti_ActivityKernel9) <= 384 && sizeof(CUpti_ActivityDevice4) <= 384);
 
@@ -23,7 +24,7 @@ CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 constexpr std::size_t record_bytes = 384;
 std::mutex buffer_lock;
 uint8_t* buffer = nullptr;
-std::size_t used = 0;
+std::size_t used = 0, room = 0;
 std::atomic<std::size_t> dropped{0};
 std::atomic<uint64_t> clock_offset{0};
 constexpr uint32_t pending_bit = 1U << 31;
@@ -45,8 +46,10 @@ uint64_t now() {
 template <class Record>
 void add_record(Record record, uint32_t kind) {
   const std::lock_guard lock(buffer_lock);
-  std::size_t size = 0;
-  if (buffer == nullptr) request_buffer(&buffer, &size, &size);
+  if (buffer != nullptr && used + record_bytes > room)
+    complete_buffer(nullptr, 0, std::exchange(buffer, nullptr), room, std::exchange(used, 0));
+  std::size_t most_records = 0;
+  if (buffer == nullptr) request_buffer(&buffer, &room, &most_records);
   std::memcpy(buffer + used, &record, sizeof record);
   std::memcpy(buffer + used, &kind, sizeof kind);
   used += record_bytes;
@@ -76,6 +79,25 @@ void call(CUpti_CallbackId id, uint32_t correlation, Body body) {
   body();
   data.callbackSite = CUPTI_API_EXIT;
   on_callback(nullptr, CUPTI_CB_DOMAIN_RUNTIME_API, id, &data);
+}
+
+// One kernel that ends last, and so many short ones meanwhile, no faster than a real GPU takes
+// them.
+void flood(uint32_t launches) {
+  CUpti_ActivityKernel9 kernel{};
+  kernel.name = "persistent";
+  kernel.correlationId = 100;
+  call(launch_id, 100, [&] { kernel.start = now(); });
+  CUpti_ActivityKernel9 brief{};
+  brief.name = "brief";
+  for (uint32_t id = 101; id < 101 + launches; ++id) {
+    call(launch_id, id, [&] {
+      add_record(brief, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, id, 1000);
+      for (const uint64_t until = now() + 1500; now() < until;) continue;
+    });
+  }
+  kernel.end = now();
+  add_record(kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 }  // namespace
@@ -113,6 +135,8 @@ extern "C" void play() {
   copy.bytes = 4096;
   call(copy_id, 30, [&] { add_record(copy, CUPTI_ACTIVITY_KIND_MEMCPY, 30, 1000); });
   if (mode_is("drifts")) usleep(150'000);
+  if (const char* count = std::getenv("FAKE_LAUNCHES"))
+    flood(static_cast<uint32_t>(std::strtoul(count, nullptr, 10)));
   if (mode_is("loses_a_graph")) call(graph_id, 40, [] {});
   if (mode_is("never_ends")) {
     CUpti_ActivityKernel9 kernel{};

@@ -1,14 +1,10 @@
 #include "support/exercise.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/safe_text.hpp"
-#include "recording/file.hpp"
 #include "render/html_renderer.hpp"
 #include "render/markdown_renderer.hpp"
 #include "render/text_renderer.hpp"
@@ -18,6 +14,7 @@
 #include "report/run/run_forms.hpp"
 #include "results/bench_report.hpp"
 #include "results/json_file.hpp"
+#include "support/whole_run.hpp"
 
 namespace kerntime::testing {
 namespace {
@@ -68,11 +65,7 @@ void compare_with_itself(const figure_set& figures) {
 }  // namespace
 
 bool exercise_recording(std::string_view bytes) {
-  const descriptor file(memfd_create("recording", 0));
-  if (write(file.number(), bytes.data(), bytes.size()) != std::ssize(bytes))
-    throw std::logic_error("no room for the file");
-  const auto recorded =
-      unless_refused([&] { return read_recording(text("/proc/self/fd/{}", file.number())); });
+  const auto recorded = unless_refused([&] { return open_bytes(bytes); });
   if (!recorded) return false;
   summary run = summarise(*recorded, true, true);
   write_all(forms_of(*recorded, run, {true, nullptr}));

@@ -1,7 +1,5 @@
 #include "support/gpu.hpp"
 
-#include "recording/file.hpp"
-
 namespace kerntime::testing {
 
 bool has_gpu() {
@@ -13,7 +11,7 @@ summary run_of(source from, const std::string& name, const std::string& argument
                const std::string& environment) {
   const std::string file = name + ".kerntime";
   if (from == source::saved) {
-    summary run = summarise(read_recording(source_folder() / "tests/recordings" / file), true);
+    summary run = summarise(open_recording(source_folder() / "tests/recordings" / file), true);
     EXPECT_EQ(run.time.host.total(), run.run.wall);
     return run;
   }

@@ -36,6 +36,7 @@ scripted_run::scripted_run() {
 void scripted_run::switch_to_thread(u32 number) {
   while (recorded.threads.size() <= number) {
     const auto tid = static_cast<u32>(100 + recorded.threads.size());
+    rows.threads.emplace_back().number = tid - 100;
     recorded.threads.emplace_back().info.tid = tid;
   }
   thread_ = number;
@@ -132,7 +133,7 @@ stack_id scripted_run::stack_at(u32 line) {
 double scripted_run::read_clock(u32 line) {
   now_ += 37ns;
   const nanos value = now_ + 1234s;
-  thread().reads.push_back(
+  recorded.threads[thread_].reads.push_back(
       {now_, value, stack_at(line), clock_function::clock_gettime, CLOCK_MONOTONIC, 0});
   now_ += 30ns;
   return ms(value);
@@ -143,18 +144,22 @@ void scripted_run::print(const std::string& line) {
   now_ += 1us;
 }
 
-recording scripted_run::finish() {
+whole_run scripted_run::finish() {
   for (const auto& [stream, time] : stream_ready_) now_ = std::max(now_, time);
   recording whole = recorded;
   process_record& process = whole.processes[0];
   process.info.exit_start = now_ + 1ms;
   process.info.end = whole.run.wall = now_ + 2ms;
   process.windows = {{{0ns, whole.run.wall}}};
-  for (thread_record& one : whole.threads) index_ops(one);
-  return whole;
+  for (thread_rows& one : rows.threads) {
+    one.index_ops();
+    whole.threads[one.number].info.call_count = one.calls.size();
+    whole.threads[one.number].info.op_count = one.ops.size();
+  }
+  return {whole, rows};
 }
 
-recording random_run(unsigned seed, int steps) {
+whole_run random_run(unsigned seed, int steps) {
   std::mt19937 random(seed);
   const auto below = [&](u32 limit) { return static_cast<u32>(random() % limit); };
   const auto length = [&] { return nanos(200 + below(1U << (10 + below(12)))); };

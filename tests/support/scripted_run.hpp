@@ -33,13 +33,14 @@ class scripted_run {
   void print(const std::string& line);
   void switch_to_thread(u32 number);
 
-  recording finish();
-  summary analysed() { return summarise(finish(), true); }
+  whole_run finish();
+  summary analysed() { return summary_of(finish(), true); }
 
   recording recorded;
+  slice rows{all_time, {}, {{}}};
 
  private:
-  thread_record& thread() { return recorded.threads[thread_]; }
+  thread_rows& thread() { return rows.threads[thread_]; }
   stack_id stack_at(u32 line);
   nanos turn_of(u32 stream);
   void submit(op_kind kind, nanos length);
@@ -55,6 +56,6 @@ class scripted_run {
 };
 
 // A run of random calls on several threads and streams.
-recording random_run(unsigned seed, int steps);
+whole_run random_run(unsigned seed, int steps);
 
 }  // namespace kerntime::testing

@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "recording/file.hpp"
 #include "render/text_renderer.hpp"
 #include "report/run/run_document.hpp"
 
@@ -55,7 +54,7 @@ outcome workspace::shell(const std::string& script) const {
 summary workspace::record(const std::string& arguments, const std::string& environment) const {
   fs::remove(*this / "run.kerntime");
   const outcome ran = shell(text("{} kerntime run -o run.kerntime {}", environment, arguments));
-  summary run = summarise(read_recording(*this / "run.kerntime"), true);
+  summary run = summarise(open_recording(*this / "run.kerntime"), true);
   EXPECT_EQ(ran.status, static_cast<int>(run.run.exit_code)) << ran.err;
   EXPECT_EQ(run.time.host.total(), run.run.wall);
   EXPECT_FALSE(left_a_spool());

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/strings.hpp"
-#include "session/summary.hpp"
+#include "support/whole_run.hpp"
 
 // Skips the test without a tool that it needs, or fails it if KERNTIME_REQUIRE_TOOLS is set.
 #define KERNTIME_NEEDS_TOOL(name)                                                     \

@@ -170,7 +170,7 @@ TEST_F(Diff, AnythingElseGetsAnErrorThatNamesTheCause) {
         {"echo 'name,real_time'", "is not a kerntime recording, nor a result in JSON"},
         {"true", "is empty"},
         {"echo '{'; truncate -s 300M given", "larger than 200 MB"},
-        {"printf 'KERNTIME\\2\\0\\0\\0'; truncate -s 3G given", "over 2 GB"},
+        {"printf 'KERNTIME\\2\\0\\0\\0'; truncate -s 3G given", "header is not valid"},
         {"cat $S/tests/recordings/train.kerntime", "is a recording"},
         {"cat scopes.json", "is a timer summary"},
         {"cat convolution.json", "nothing is timed in both"}}) {

@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/format.hpp"
-#include "recording/file.hpp"
 #include "support/exercise.hpp"
 #include "support/scripted_run.hpp"
 
@@ -22,10 +21,8 @@ class Formats : public ::testing::Test, protected workspace {
     return ran.out;
   }
 
-  std::string saved(const recording& recorded) {
-    output file(*this / "made.kerntime");
-    write_recording(recorded, file);
-    file.commit();
+  std::string saved(const whole_run& run) {
+    write_file(*this / "made.kerntime", file_of(run));
     return *this / "made.kerntime";
   }
 
@@ -38,12 +35,13 @@ class Formats : public ::testing::Test, protected workspace {
     run.host_work(1ms);
     run.print(text("<b>kernel</b> time: {:.6f} ms", run.read_clock(12) - began));
     run.wait_for_device();
-    recording recorded = run.finish();
+    whole_run made = run.finish();
+    recording& recorded = made.recorded;
     string_interner string(recorded.strings);
     recorded.arguments.push_back({string(hostile)});
-    recorded.threads[0].ranges.push_back({{1ms, 1ms}, string(hostile)});
+    made.rows.threads[0].ranges.push_back({{1ms, 1ms}, string(hostile)});
     recorded.sources.push_back({recorded.frames.back().file, 11, string(hostile)});
-    return saved(recorded);
+    return saved(made);
   }
 
   // Opens a report in Chromium, and gives the value of a script that sees it as `page`.

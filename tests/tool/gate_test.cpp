@@ -1,6 +1,5 @@
 // Gates pass only on what they saw.
 #include "base/format.hpp"
-#include "recording/file.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -76,7 +75,8 @@ TEST_F(Gate, AChildThatTimesAfterTheEndIsAGapAndLeavesNoText) {
       "rm -f ready; kerntime run -o run.kerntime --fail-on wrong {} sh -c 'bash late >log & until "
       "[ -e ready ]; do :; done'",
       "still running");
-  EXPECT_FALSE(contains(joined(read_recording(*this / "run.kerntime").strings, " "), "secret"));
+  EXPECT_FALSE(contains(
+      joined(read_whole(open_recording(*this / "run.kerntime")).recorded.strings, " "), "secret"));
 }
 
 TEST_F(Gate, ARawExitIsNoExec) {

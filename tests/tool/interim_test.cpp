@@ -1,7 +1,6 @@
 // What -o leaves while the program runs, and when kerntime is killed.
 #include <nlohmann/json.hpp>
 
-#include "recording/file.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -18,7 +17,7 @@ class Interim : public ::testing::Test, protected workspace {
   }
 
   void expect_the_run_so_far(const char* file) {
-    const summary run = summarise(read_recording(*this / file));
+    const summary run = summarise(open_recording(*this / file));
     EXPECT_FALSE(run.complete);
     ASSERT_EQ(run.notices.size(), 1U) << text_report(run);
     EXPECT_EQ(run.notices[0].kind, "unfinished");
@@ -34,13 +33,23 @@ TEST_F(Interim, TheFileCanBeReadWhileTheProgramRuns) {
       kerntime report --format json early; kill $pid; wait $pid)");
   expect_the_run_so_far("early");
   EXPECT_TRUE(nlohmann::json::parse(ran.out).at("exit_code").is_null());
-  EXPECT_FALSE(read_recording(*this / "run.kerntime").run.unfinished);
+  EXPECT_FALSE(read_whole(open_recording(*this / "run.kerntime")).recorded.run.unfinished);
 }
 
-TEST_F(Interim, KillingKerntimeLosesNothingAndLeavesNothing) {
-  beside_a_run("kill -KILL $pid\n" + wait_for_a_save +
-               "while ls -d $TMPDIR/kerntime-* &>/dev/null; do sleep 0.05; done");
+TEST_F(Interim, KillingKerntimeLosesAtMostTheLastSecond) {
+  beside_a_run("sleep 1; kill -KILL $pid; wait $pid");
   expect_the_run_so_far("run.kerntime");
+}
+
+TEST_F(Interim, TheFileOnlyGrowsAndHoldsNoOtherOutput) {
+  const outcome ran = shell(R"(set -m
+      kerntime run -o run.kerntime sh -c 'host_timers secrets; touch timed; exec sleep 60' &>log &
+      until [ -e timed ]; do sleep 0.01; done; sleep 1; cp run.kerntime early; sleep 0.5
+      kill -KILL -$!; wait $!; cmp early run.kerntime)");
+  EXPECT_TRUE(mentions(ran.err, "EOF on early"));
+  const stored_run stored = open_recording(*this / "run.kerntime");
+  EXPECT_FALSE(summarise(stored).timers.at(0).printed.empty());
+  EXPECT_FALSE(contains(joined(stored.recorded().strings, " "), "hunter2"));
 }
 
 TEST_F(Interim, TheNextRunClearsWhatAKilledGroupLeft) {

@@ -2,7 +2,6 @@
 #include <csignal>
 
 #include "base/format.hpp"
-#include "recording/file.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -166,7 +165,8 @@ TEST_F(Run, RunsAtOnceDoNotCollide) {
 TEST_F(Run, StoresNeitherTheEnvironmentNorUnmatchedOutput) {
   record("host_timers secrets", "TOKEN=swordfish");
   std::string stored;
-  for (const std::string& string : read_recording(*this / "run.kerntime").strings)
+  for (const std::string& string :
+       read_whole(open_recording(*this / "run.kerntime")).recorded.strings)
     stored += string + "\n";
   EXPECT_TRUE(mentions(stored, "work took"));
   EXPECT_FALSE(contains_any(stored, {"swordfish", "hunter2"})) << stored;

@@ -42,6 +42,23 @@ class elf_image {
     return nullptr;
   }
 
+  // The first eight bytes of the linker's name for this build of it, or 0.
+  std::uint64_t build_id() const {
+    std::uint64_t front = 0;
+    for (const segment& part : segments_) {
+      if (part.p_type != PT_NOTE || part.p_align > 4) continue;
+      for (address offset = 0; offset + sizeof(ElfW(Nhdr)) <= part.p_memsz;) {
+        const auto* note = at<ElfW(Nhdr)>(base_ + part.p_vaddr + offset);
+        const address content = offset + sizeof *note + (address{note->n_namesz} + 3) / 4 * 4;
+        offset = content + (address{note->n_descsz} + 3) / 4 * 4;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz >= sizeof front && offset <= part.p_memsz)
+          __builtin_memcpy(&front, at<char>(base_ + part.p_vaddr + content), sizeof front);
+      }
+    }
+    return front;
+  }
+
   // Calls visit(symbol, name) for each symbol that it exports, or only for `wanted`.
   void each_export(auto visit, std::string_view wanted = {}) const {
     const auto* hashes = table<std::uint32_t>(DT_GNU_HASH);

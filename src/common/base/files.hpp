@@ -36,6 +36,7 @@ class input {
   explicit input(std::string path);
 
   const std::string& name() const { return name_; }
+  const descriptor& handle() const { return file_; }
   std::uint64_t size() const;  // zero for a pipe
 
   // Up to so many of the next bytes, which are still there to be read.
@@ -74,11 +75,12 @@ class output {
   static bool can_replace(const std::string& path);
 
   void write(std::string_view bytes);
+  // What is written after this is appended.
   void commit();
+  void flush();
   bool is_terminal() const;
 
  private:
-  void flush();
   [[noreturn]] void fail() const;
 
   std::string name_;

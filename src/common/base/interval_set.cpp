@@ -28,23 +28,19 @@ interval_set::interval_set(std::vector<interval> any_order) : parts_(std::move(a
   parts_.resize(kept);
 }
 
+std::size_t interval_set::search(nanos moment, std::size_t from) const {
+  return last_found_ = gallop(parts_, from, [&](interval part) { return part.end <= moment; });
+}
+
 std::span<const interval> interval_set::touching(interval window) const {
   if (window.empty()) return {};
-  const auto is_earlier = [&](interval part) { return part.end <= window.start; };
-  const bool ahead = last_found_ == 0 || is_earlier(parts_[last_found_ - 1]);
-  last_found_ = gallop(parts_, ahead ? last_found_ : 0, is_earlier);
+  const std::size_t first = first_ending_after(window.start);
   const std::size_t end =
-      gallop(parts_, last_found_, [&](interval part) { return part.start < window.end; });
-  return parts().subspan(last_found_, end - last_found_);
+      gallop(parts_, first, [&](interval part) { return part.start < window.end; });
+  return parts().subspan(first, end - first);
 }
 
 nanos interval_set::total() const { return overlap({-never, never}); }
-
-nanos interval_set::overlap(interval window) const {
-  nanos shared{};
-  for (const interval part : touching(window)) shared += part.clipped(window).length();
-  return shared;
-}
 
 bool interval_set::covers(interval window) const {
   const auto found = touching({window.start, std::max(window.end, window.start + 1ns)});

@@ -25,6 +25,9 @@ struct interval {
   bool contains(nanos moment) const { return start <= moment && moment < end; }
   bool contains(interval other) const { return start <= other.start && other.end <= end; }
   interval clipped(interval to) const { return {std::max(start, to.start), std::min(end, to.end)}; }
+  interval hull(interval and_this) const {
+    return {std::min(start, and_this.start), std::max(end, and_this.end)};
+  }
   bool operator==(const interval&) const = default;
 };
 

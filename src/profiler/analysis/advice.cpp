@@ -10,13 +10,11 @@ constexpr double material_share = 0.15;
 constexpr nanos least_at_stake = 1ms;
 constexpr u64 calls_in_a_loop = 20;
 constexpr u64 many_launches = 100;
-constexpr u64 large_copy_bytes = 256 << 10;  // pinning does little for smaller ones
 
 class adviser {
  public:
-  adviser(const run_index& run, const run_tables& tables)
-      : run_(run),
-        tables_(tables),
+  explicit adviser(const run_tables& tables)
+      : tables_(tables),
         host_(tables.time.host),
         fixed_(host_[category::cuda_startup] + host_[category::exit]),
         working_(host_.recorded() - fixed_ - host_[category::recorder]) {}
@@ -47,23 +45,14 @@ class adviser {
   }
 
   void pageable_copies() {
-    tally slow;
-    u64 bytes = 0;
-    for (const thread_record& thread : run_.recorded.threads) {
-      for (const op_row& op : thread.ops) {
-        const op_kind& kind = run_.kind(op);
-        if (kind.memory != host_memory::pageable || kind.bytes < large_copy_bytes) continue;
-        slow.add(op.duration);
-        bytes += kind.bytes;
-      }
-    }
+    const copy_summary& slow = tables_.large_pageable_copies;
     if (slow.count == 0) return;
     add_if_material(
         "pageable-copies", slow.total,
         text("{} moved {} through pageable memory, at {}/s. Pinned memory (cudaMallocHost) is "
              "usually faster, and can overlap with kernels.",
-             counted(slow.count, "copy", "copies"), bytes_text(static_cast<double>(bytes)),
-             bytes_text(static_cast<double>(bytes) * 1e9 / std::max(as_double(slow.total), 1.0))));
+             counted(slow.count, "copy", "copies"), bytes_text(static_cast<double>(slow.bytes)),
+             bytes_text(slow.bytes_per_second())));
   }
 
   void blocking_in_loop() {
@@ -87,15 +76,7 @@ class adviser {
       return count;
     };
     // Many allocations that are all freed at the end are set-up, not a loop.
-    u64 reallocations = 0;
-    for (const thread_record& thread : run_.recorded.threads) {
-      bool freed = false;
-      for (const call_row& call : thread.calls) {
-        if (run_.role(call) == call_role::release) freed = true;
-        if (run_.role(call) == call_role::allocate && std::exchange(freed, false)) ++reallocations;
-      }
-    }
-    if (reallocations < calls_in_a_loop / 2) return;
+    if (tables_.reallocations < calls_in_a_loop / 2) return;
     add_if_material(
         "allocation-in-loop", host_[category::allocation],
         text("Memory was allocated {} times and freed {} times. Allocate once and reuse it, or use "
@@ -113,7 +94,6 @@ class adviser {
       found.push_back({kind, at_stake, std::move(message)});
   }
 
-  const run_index& run_;
   const run_tables& tables_;
   const ledger& host_;
   nanos fixed_;
@@ -122,8 +102,8 @@ class adviser {
 
 }  // namespace
 
-std::vector<advice> find_advice(const run_index& run, const run_tables& tables) {
-  adviser look(run, tables);
+std::vector<advice> find_advice(const run_tables& tables) {
+  adviser look(tables);
   look.startup();
   look.launch_bound();
   look.pageable_copies();

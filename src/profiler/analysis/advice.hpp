@@ -11,6 +11,6 @@ struct advice {
 };
 
 // Only what is material, with the most time at stake first.
-std::vector<advice> find_advice(const run_index& run, const run_tables& tables);
+std::vector<advice> find_advice(const run_tables& tables);
 
 }  // namespace kerntime

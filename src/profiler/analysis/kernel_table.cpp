@@ -1,85 +1,13 @@
+#include "analysis/kernel_table.hpp"
+
 #include <map>
 
-#include "analysis/tables.hpp"
 #include "cuda/kernel_names.hpp"
-#include "stats/quantile.hpp"
 
 namespace kerntime {
 namespace {
 
-constexpr u32 no_row = ~u32{0};
-
-class kernel_table {
- public:
-  explicit kernel_table(const run_index& run)
-      : run_(run), row_of_kind_(run.recorded.op_kinds.size(), no_row) {
-    std::map<string_id, u32> by_name;
-    for (std::size_t k = 0; k < row_of_kind_.size(); ++k) {
-      const op_kind& kind = run.recorded.op_kinds[k];
-      if (kind.type != op_type::kernel || !kind.finished) continue;
-      const auto [entry, added] = by_name.try_emplace(kind.name, rows.size());
-      row_of_kind_[k] = entry->second;
-      if (!added) continue;
-      rows.emplace_back().signature = demangled(run.string(kind.name));
-      rows.back().name = without_signature(rows.back().signature);
-    }
-    first_.resize(rows.size());
-  }
-
-  void count() {
-    std::vector<nanos> time_by_kind(row_of_kind_.size(), -1ns);
-    each_kernel([&](std::size_t, const op_row& op, u32 row) {
-      rows[row].add(op.duration);
-      rows[row].most_added_by_tracing += most_added_by_tracing(run_.kind(op), op.duration);
-      time_by_kind[op.kind] = std::max(time_by_kind[op.kind], 0ns) + op.duration;
-      if (first_[row] == nullptr || op.start < first_[row]->start) first_[row] = &op;
-    });
-    std::vector<nanos> most(rows.size(), -1ns);
-    for (std::size_t k = 0; k < time_by_kind.size(); ++k) {
-      if (time_by_kind[k] < 0ns) continue;
-      const u32 row = row_of_kind_[k];
-      const op_kind& kind = run_.recorded.op_kinds[k];
-      const auto shape = [](const op_kind& o) {
-        return std::tie(o.grid_x, o.grid_y, o.grid_z, o.block_x, o.block_y, o.block_z);
-      };
-      rows[row].shapes_vary |= shape(kind) != shape(run_.kind(*first_[row]));
-      rows[row].first = first_[row]->duration;
-      if (time_by_kind[k] > most[row])
-        std::tie(most[row], rows[row].shape) = std::tie(time_by_kind[k], kind);
-    }
-  }
-
-  // Gathers one measure of every launch but each kernel's first, and hands over each kernel's
-  // samples. One measure at a time keeps the memory to a word a launch.
-  void distribute(auto measure, auto summarise) {
-    std::vector<std::size_t> starts{0};
-    for (const kernel_summary& row : rows) starts.push_back(starts.back() + row.count);
-    std::vector<std::size_t> ends = starts;
-    std::vector<nanos> samples(starts.back());
-    each_kernel([&](std::size_t thread, const op_row& op, u32 row) {
-      if (&op == first_[row] && rows[row].count > 1) return;
-      if (const std::optional<nanos> sample = measure(thread, op)) samples[ends[row]++] = *sample;
-    });
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      summarise(rows[row], std::span(samples).subspan(starts[row], ends[row] - starts[row]));
-    }
-  }
-
-  std::vector<kernel_summary> rows;
-
- private:
-  void each_kernel(auto visit) const {
-    for (std::size_t t = 0; t < run_.recorded.threads.size(); ++t) {
-      for (const op_row& op : run_.recorded.threads[t].ops) {
-        if (row_of_kind_[op.kind] != no_row) visit(t, op, row_of_kind_[op.kind]);
-      }
-    }
-  }
-
-  const run_index& run_;
-  std::vector<u32> row_of_kind_;
-  std::vector<const op_row*> first_;
-};
+constexpr u32 no_kernel = ~u32{0};
 
 void tell_overloads_apart(std::vector<kernel_summary>& rows) {
   std::map<std::string, int> uses;
@@ -89,39 +17,82 @@ void tell_overloads_apart(std::vector<kernel_summary>& rows) {
   }
 }
 
+auto shape_of(const op_kind& o) {
+  return std::tie(o.grid_x, o.grid_y, o.grid_z, o.block_x, o.block_y, o.block_z);
+}
+
 }  // namespace
 
-std::vector<kernel_summary> summarise_kernels(const run_index& run,
-                                              const std::vector<host_timeline>& timelines) {
-  using sample = std::optional<nanos>;
-  const auto& threads = run.recorded.threads;
-  kernel_table table(run);
-  table.count();
-  table.distribute([](std::size_t, const op_row& op) { return op.duration; },
-                   [](kernel_summary& row, std::span<nanos> durations) {
-                     row.median = quantile(durations, 0.5);
-                     row.spread = quantile(durations, 0.75) - quantile(durations, 0.25);
-                   });
-  table.distribute(
-      [&](std::size_t t, const op_row& op) {  // a graph's kernels share its launch
-        return op.call == no_call
-                   ? sample()
-                   : per(timelines[t].own_cost(op.call), threads[t].ops_of(op.call).size());
-      },
-      [](kernel_summary& row, std::span<nanos> costs) { row.launch_cost = quantile(costs, 0.5); });
-  table.distribute(
-      [&](std::size_t t, const op_row& op) {
-        return op.call == no_call ? sample()
-                                  : std::max(op.start - threads[t].calls[op.call].end(), 0ns);
-      },
-      [](kernel_summary& row, std::span<nanos> delays) {
-        row.queue_delay = quantile(delays, 0.5);
-      });
+kernel_table::kernel_table(const run_index& run)
+    : run_(run),
+      kernel_of_kind_(run.recorded.op_kinds.size(), no_kernel),
+      time_by_kind_(kernel_of_kind_.size(), -1ns) {
+  std::map<string_id, u32> by_name;
+  for (std::size_t k = 0; k < kernel_of_kind_.size(); ++k) {
+    const op_kind& kind = run.recorded.op_kinds[k];
+    if (kind.type != op_type::kernel || !kind.finished) continue;
+    const auto [entry, added] = by_name.try_emplace(kind.name, kernels_.size());
+    kernel_of_kind_[k] = entry->second;
+    if (added) kernels_.emplace_back().row.name_id = kind.name;
+  }
+}
 
-  std::erase_if(table.rows, [](const kernel_summary& row) { return row.count == 0; });
-  tell_overloads_apart(table.rows);
-  std::ranges::stable_sort(table.rows, std::greater{}, &kernel_summary::total);
-  return std::move(table.rows);
+void kernel_table::kernel::sample(const launch& one) {
+  durations.add(one.op.duration);
+  if (one.op.call == no_call) return;
+  costs.add(one.cost);
+  queue_delays.add(one.queue_delay);
+}
+
+void kernel_table::add(const slice_index& part) {
+  for (const thread_rows& thread : part.rows.threads) {
+    u32 costed_call = no_call;
+    nanos cost{};
+    for (const op_row& op : thread.submitted_in(part.rows.span)) {
+      if (kernel_of_kind_[op.kind] == no_kernel) continue;
+      kernel& of = kernels_[kernel_of_kind_[op.kind]];
+      of.row.add(op.duration);
+      of.row.most_added_by_tracing += most_added_by_tracing(run_.kind(op), op.duration);
+      time_by_kind_[op.kind] = std::max(time_by_kind_[op.kind], 0ns) + op.duration;
+
+      launch one{op};
+      if (op.call != no_call) {
+        if (std::exchange(costed_call, op.call) != op.call)  // a graph's kernels share its launch
+          cost = per(part.timeline(thread.number).own_cost(op.call), thread.ops_of(op.call).size());
+        one = {op, cost, std::max(op.start - thread.calls[op.call].end(), 0ns)};
+      }
+      if (of.row.count == 1 || op.start < of.first.op.start) std::swap(one, of.first);
+      if (of.row.count > 1) of.sample(one);
+    }
+  }
+}
+
+std::vector<kernel_summary> kernel_table::finish() && {
+  std::vector<nanos> most(kernels_.size(), -1ns);
+  for (std::size_t k = 0; k < time_by_kind_.size(); ++k) {
+    if (time_by_kind_[k] < 0ns) continue;
+    kernel& of = kernels_[kernel_of_kind_[k]];
+    const op_kind& kind = run_.recorded.op_kinds[k];
+    of.row.shapes_vary |= shape_of(kind) != shape_of(run_.kind(of.first.op));
+    if (time_by_kind_[k] > most[kernel_of_kind_[k]])
+      std::tie(most[kernel_of_kind_[k]], of.row.shape) = std::tie(time_by_kind_[k], kind);
+  }
+  std::vector<kernel_summary> rows;
+  for (kernel& of : kernels_) {
+    if (of.row.count == 0) continue;
+    if (of.row.count == 1) of.sample(of.first);
+    kernel_summary& row = rows.emplace_back(std::move(of.row));
+    row.signature = demangled(run_.string(row.name_id));
+    row.name = without_signature(row.signature);
+    row.first = of.first.op.duration;
+    row.median = std::clamp(of.durations.quantile(0.5), row.shortest, row.longest);
+    row.spread = of.durations.quantile(0.75) - of.durations.quantile(0.25);
+    row.launch_cost = of.costs.quantile(0.5);
+    row.queue_delay = of.queue_delays.quantile(0.5);
+  }
+  tell_overloads_apart(rows);
+  std::ranges::stable_sort(rows, std::greater{}, &kernel_summary::total);
+  return rows;
 }
 
 }  // namespace kerntime

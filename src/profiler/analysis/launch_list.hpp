@@ -18,6 +18,6 @@ struct listed_launch {
 };
 
 // Visits every finished kernel, copy and memset, in the order in which they were submitted.
-void each_launch(const recording& recorded, const std::function<void(const listed_launch&)>& visit);
+void each_launch(const stored_run& stored, const std::function<void(const listed_launch&)>& visit);
 
 }  // namespace kerntime

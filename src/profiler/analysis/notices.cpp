@@ -185,10 +185,11 @@ class notice_list {
                                counted(missing, "launch or copy", "launches and copies"), cause));
     }
     if (dropped > 0) add("lost-records", text("CUPTI dropped {}.", counted(dropped, "record")));
-    if (unfinished > 0) {
+    if (const auto& first = run_.first_unfinished) {
       add("unfinished-work",
-          text("The GPU had not finished {}{} when recording ended, so that time is not counted.{}",
-               first_unfinished(),
+          text("The GPU had not finished {}, launched after {},{} when recording ended, so that "
+               "time is not counted.{}",
+               short_name(run_.kind(*first)), duration_text(first->start),
                unfinished > 1 ? text(" or {} more,", count_text(unfinished - 1)) : "",
                recorded_.run.signal != 0 ? " If the program hung, look there." : ""));
     }
@@ -238,22 +239,16 @@ class notice_list {
   }
 
   void about_calls() {
-    for (const thread_record& thread : recorded_.threads) {
-      bool faulted = false;
-      for (const call_row& call : thread.calls) {
-        const call_kind& kind = run_.kind(call);
-        if (!faulted && is_device_fault(kind.status)) {
-          add("device-fault", text("A kernel crashed ({}), and no GPU work ran after it: "
-                                   "compute-sanitizer can find the cause.",
-                                   cuda_error_text(kind.status)));
-          faulted = true;
-        }
-        if (run_.role(call) == call_role::allocate && !run_.info_of(thread).migrations_traced &&
-            contains(run_.string(kind.name), "Managed")) {
-          add("no-migrations",
-              "Managed memory is in use, but CUPTI cannot trace its migration on this machine.",
-              false);
-        }
+    for (u32 t = 0; t < run_.threads.size(); ++t) {
+      if (run_.threads[t].allocates_managed_memory && !run_.info_of(t).migrations_traced) {
+        add("no-migrations",
+            "Managed memory is in use, but CUPTI cannot trace its migration on this machine.",
+            false);
+      }
+      if (const u32 fault = run_.threads[t].device_fault; fault != 0) {
+        add("device-fault", text("A kernel crashed ({}), and no GPU work ran after it: "
+                                 "compute-sanitizer can find the cause.",
+                                 cuda_error_text(fault)));
       }
     }
   }
@@ -264,7 +259,7 @@ class notice_list {
     for (std::size_t p = 0; p < run_.processes.size(); ++p) {
       if (any_traced() && recorded_.processes[p].info.cuda != cuda_state::traced) continue;
       life += recorded_.processes[p].info.life().length();
-      seen += run_.processes[p].recorded.total();
+      seen += run_.windows_of(p).total();
     }
     if (cut_short || seen == life) return;
     add("narrowed",
@@ -281,17 +276,6 @@ class notice_list {
   std::string short_name(const op_kind& kind) const {
     return kind.type == op_type::kernel ? abbreviated(readable_name(run_.string(kind.name)), 60)
                                         : text("a {}", name_of(kind.type));
-  }
-
-  std::string first_unfinished() const {
-    const op_row* first = nullptr;
-    for (const thread_record& thread : recorded_.threads) {
-      for (const op_row& op : thread.ops) {
-        if (!run_.kind(op).finished && (first == nullptr || op.start < first->start)) first = &op;
-      }
-    }
-    return text("{}, launched after {},", short_name(run_.kind(*first)),
-                duration_text(first->start));
   }
 
   bool is_last_image(const process_row& info) const {

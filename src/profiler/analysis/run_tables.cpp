@@ -11,15 +11,15 @@ tally sum_of(const auto& rows) {
 
 }  // namespace
 
-run_tables tabulate(const run_index& run, const std::vector<host_timeline>& timelines) {
-  run_tables result;
-  result.time = account_for_time(run, timelines);
-  result.devices = summarise_devices(run);
-  result.kernels = summarise_kernels(run, timelines);
-  result.copies = summarise_copies(run);
-  result.migrations = summarise_migrations(run);
-  result.calls = summarise_calls(run);
-  result.ranges = summarise_ranges(run);
+void tabulator::add(const slice_index& part) {
+  books_.add(part);
+  kernels_.add(part);
+  work_.add(part.rows);
+}
+
+run_tables tabulator::finish() && {
+  run_tables result{
+      std::move(work_).finish(), std::move(books_).finish(), std::move(kernels_).finish(), {}, {}};
   result.all_kernels = sum_of(result.kernels);
   result.all_copies = sum_of(result.copies);
   return result;

@@ -1,23 +1,31 @@
 #pragma once
 
 #include "analysis/accounts.hpp"
-#include "analysis/tables.hpp"
+#include "analysis/kernel_table.hpp"
 
 namespace kerntime {
 
 // Where a run's time went.
-struct run_tables {
+struct run_tables : work_tables {
   accounts time;
-  std::vector<device_summary> devices;
   std::vector<kernel_summary> kernels;
-  std::vector<copy_summary> copies;
-  std::vector<migration_summary> migrations;
-  std::vector<call_summary> calls;
-  std::vector<range_summary> ranges;
   tally all_kernels;
   tally all_copies;
 };
 
-run_tables tabulate(const run_index& run, const std::vector<host_timeline>& timelines);
+class tabulator {
+ public:
+  tabulator(const run_index& run, bool each_thread)
+      : books_(run, each_thread), kernels_(run), work_(run) {}
+
+  // Give it every slice.
+  void add(const slice_index& part);
+  run_tables finish() &&;
+
+ private:
+  bookkeeper books_;
+  kernel_table kernels_;
+  work_counter work_;
+};
 
 }  // namespace kerntime

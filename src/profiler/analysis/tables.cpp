@@ -1,11 +1,9 @@
 #include "analysis/tables.hpp"
 
-#include <map>
-
-#include "base/format.hpp"
-
 namespace kerntime {
 namespace {
+
+constexpr u64 large_copy_bytes = 256 << 10;  // pinning does little for smaller ones
 
 template <class Key, class Row>
 std::vector<Row> longest_first(std::map<Key, Row>& rows) {
@@ -16,14 +14,16 @@ std::vector<Row> longest_first(std::map<Key, Row>& rows) {
   return sorted;
 }
 
-}  // namespace
-
-void tally::add(nanos each, u64 times) {
-  count += times;
-  total += each;
-  shortest = std::min(shortest, per(each, times));
-  longest = std::max(longest, per(each, times));
+void add_copies(copy_summary& row, const op_kind& kind, const tally& ops) {
+  std::tie(row.type, row.way, row.memory) = std::tie(kind.type, kind.way, kind.memory);
+  row.count += ops.count;
+  row.total += ops.total;
+  row.shortest = std::min(row.shortest, ops.shortest);
+  row.longest = std::max(row.longest, ops.longest);
+  row.bytes += kind.bytes * ops.count;
 }
+
+}  // namespace
 
 const char* migration_name(migration_type type) {
   static constexpr std::array words{"moved to GPU", "moved to host", "moved between GPUs",
@@ -31,92 +31,93 @@ const char* migration_name(migration_type type) {
   return words[static_cast<std::size_t>(type)];
 }
 
-std::vector<copy_summary> summarise_copies(const run_index& run) {
-  std::map<std::tuple<op_type, direction, host_memory>, copy_summary> rows;
-  for (const thread_record& thread : run.recorded.threads) {
-    for (const op_row& op : thread.ops) {
-      const op_kind& kind = run.kind(op);
-      if (kind.type == op_type::kernel || !kind.finished) continue;
-      copy_summary& row = rows[{kind.type, kind.way, kind.memory}];
-      std::tie(row.type, row.way, row.memory) = std::tie(kind.type, kind.way, kind.memory);
-      row.add(op.duration);
-      row.bytes += kind.bytes;
-    }
-  }
-  return longest_first(rows);
-}
+work_counter::work_counter(const run_index& run)
+    : run_(run),
+      ops_(run.recorded.op_kinds.size()),
+      call_of_kind_(run.recorded.call_kinds.size()),
+      has_freed_(run.threads.size()) {}
 
-std::vector<call_summary> summarise_calls(const run_index& run) {
-  std::map<string_id, call_summary> rows;
-  for (const thread_record& thread : run.recorded.threads) {
-    for (const call_row& call : thread.calls) {
-      const call_kind& kind = run.kind(call);
-      call_summary& row = rows[kind.name];
-      row.role = run.role(call);
-      const nanos shortest = row.shortest;
-      row.add(call.duration, kind.repeats);
-      // A call that the program's end cut off was not as short as it looks.
-      if (kind.status == status_never_returned && shortest != never) row.shortest = shortest;
-      const bool expected = kind.status == status_never_returned ||
-                            (kind.status == status_not_ready && is_query(row.role));
-      if (kind.status != 0 && !expected) row.failed += kind.repeats;
-    }
+void work_counter::add(const slice& rows) {
+  for (const thread_rows& thread : rows.threads) {
+    for (const op_row& op : thread.submitted_in(rows.span)) ops_[op.kind].add(op.duration);
+    add_calls(thread, rows.span);
+    if (!thread.ranges.empty()) add_ranges(thread, rows.span);
   }
-  for (auto& [name, row] : rows) {
-    row.name = run.string(name);
-    row.name_id = name;
-  }
-  return longest_first(rows);
-}
-
-std::vector<range_summary> summarise_ranges(const run_index& run) {
-  std::map<string_id, range_summary> rows;
-  for (const thread_record& thread : run.recorded.threads) {
-    if (thread.ranges.empty()) continue;
-    std::vector<nanos> work_before{0ns};
-    work_before.reserve(thread.ops.size() + 1);
-    for (const op_row& op : thread.ops) work_before.push_back(work_before.back() + op.duration);
-    const auto work_until = [&](nanos moment) {
-      return work_before[thread.first_op(first_from(thread.calls, moment))];
-    };
-    for (const range_row& range : thread.ranges) {
-      range_summary& row = rows[range.name];
-      row.add(range.duration);
-      row.gpu_work =
-          std::min(row.gpu_work + work_until(range.end()) - work_until(range.start), never);
-    }
-  }
-  for (auto& [name, row] : rows) row.name = run.string(name);
-  return longest_first(rows);
-}
-
-std::vector<migration_summary> summarise_migrations(const run_index& run) {
-  std::map<migration_type, migration_summary> rows;
-  for (const process_record& process : run.recorded.processes) {
-    for (const migration_row& migration : process.migrations) {
-      migration_summary& row = rows[migration.type];
+  for (const std::vector<migration_row>& migrations : rows.migrations) {
+    for (const migration_row& migration : starting_in(migrations, rows.span)) {
+      migration_summary& row = migrations_[migration.type];
       row.type = migration.type;
       row.add(migration.duration);
       row.amount += migration.amount;
     }
   }
-  return longest_first(rows);
 }
 
-std::vector<device_summary> summarise_devices(const run_index& run) {
-  std::map<u32, device_summary> rows;
-  for (const thread_record& thread : run.recorded.threads) {
-    for (const op_row& op : thread.ops) rows[run.kind(op).device].work += op.duration;
+void work_counter::add_calls(const thread_rows& thread, interval span) {
+  for (const call_row& call : starting_in(thread.calls, span)) {
+    const call_kind& kind = run_.kind(call);
+    if (call_of_kind_[call.kind] == nullptr) call_of_kind_[call.kind] = &calls_[kind.name];
+    call_summary& row = *call_of_kind_[call.kind];
+    row.role = run_.role(call);
+    const nanos shortest = row.shortest;
+    row.add(call.duration, kind.repeats);
+    // A call that the program's end cut off was not as short as it looks.
+    if (kind.status == status_never_returned && shortest != never) row.shortest = shortest;
+    const bool expected = kind.status == status_never_returned ||
+                          (kind.status == status_not_ready && is_query(row.role));
+    if (kind.status != 0 && !expected) row.failed += kind.repeats;
+
+    if (row.role != call_role::allocate && row.role != call_role::release) continue;
+    if (row.role == call_role::allocate && has_freed_[thread.number]) ++reallocations_;
+    has_freed_[thread.number] = row.role == call_role::release;
   }
-  for (const process_record& process : run.recorded.processes) {
+}
+
+void work_counter::add_ranges(const thread_rows& thread, interval span) {
+  std::vector<nanos> work_before{0ns};
+  work_before.reserve(thread.ops.size() + 1);
+  for (const op_row& op : thread.ops) work_before.push_back(work_before.back() + op.duration);
+  const auto work_until = [&](nanos moment) {
+    return work_before[thread.first_op(first_from(thread.calls, moment))];
+  };
+  for (const range_row& range : thread.ranges) {
+    const interval inside = range.when().clipped(span);
+    if (inside.empty() && !span.contains(range.start)) continue;
+    range_summary& row = ranges_[range.name];
+    if (span.contains(range.start)) row.add(range.duration);
+    row.gpu_work =
+        std::min(row.gpu_work + work_until(inside.end) - work_until(inside.start), never);
+  }
+}
+
+work_tables work_counter::finish() && {
+  work_tables tables;
+  std::map<std::tuple<op_type, direction, host_memory>, copy_summary> copies;
+  std::map<u32, device_summary> devices;
+  for (std::size_t k = 0; k < ops_.size(); ++k) {
+    const op_kind& kind = run_.recorded.op_kinds[k];
+    if (ops_[k].count == 0) continue;
+    devices[kind.device].work += ops_[k].total;
+    if (kind.type == op_type::kernel || !kind.finished) continue;
+    add_copies(copies[{kind.type, kind.way, kind.memory}], kind, ops_[k]);
+    if (kind.memory == host_memory::pageable && kind.bytes >= large_copy_bytes)
+      add_copies(tables.large_pageable_copies, kind, ops_[k]);
+  }
+  for (const process_record& process : run_.recorded.processes) {
     for (const device_row& device : process.devices) {
-      if (rows.contains(device.device)) rows[device.device].name = run.string(device.name);
+      if (devices.contains(device.device)) devices[device.device].name = run_.string(device.name);
     }
   }
-  std::vector<device_summary> devices;
-  devices.reserve(rows.size());
-  for (auto& [id, row] : rows) devices.push_back({id, row.name, row.work});
-  return devices;
+  for (auto& [id, row] : devices) tables.devices.push_back({id, row.name, row.work});
+  for (auto& [name, row] : calls_)
+    std::tie(row.name, row.name_id) = std::tie(run_.string(name), name);
+  for (auto& [name, row] : ranges_) row.name = run_.string(name);
+  tables.copies = longest_first(copies);
+  tables.migrations = longest_first(migrations_);
+  tables.calls = longest_first(calls_);
+  tables.ranges = longest_first(ranges_);
+  tables.reallocations = reallocations_;
+  return tables;
 }
 
 }  // namespace kerntime

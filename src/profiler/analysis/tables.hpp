@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 
 #include "model/host_timeline.hpp"
 #include "model/op_facts.hpp"
@@ -14,22 +14,14 @@ struct tally {
   nanos shortest = never;
   nanos longest{};
 
-  void add(nanos each, u64 times = 1);
+  void add(nanos together, u64 times = 1) {
+    const nanos each = times == 1 ? together : per(together, times);
+    count += times;
+    total += together;
+    shortest = std::min(shortest, each);
+    longest = std::max(longest, each);
+  }
   nanos mean() const { return per(total, count); }
-};
-
-struct kernel_summary : tally {
-  std::string name;
-  std::string signature;
-  nanos first{};
-  // These leave out the first call, unless it is the only one.
-  nanos median{};
-  nanos spread{};  // between the quartiles
-  nanos launch_cost{};
-  nanos queue_delay{};
-  op_kind shape;  // of the launches that took the most time
-  bool shapes_vary = false;
-  nanos most_added_by_tracing{};
 };
 
 struct copy_summary : tally {
@@ -66,13 +58,36 @@ struct device_summary {
   nanos work{};
 };
 
-std::vector<kernel_summary> summarise_kernels(const run_index& run,
-                                              const std::vector<host_timeline>& timelines);
-std::vector<copy_summary> summarise_copies(const run_index& run);
-std::vector<call_summary> summarise_calls(const run_index& run);
-std::vector<range_summary> summarise_ranges(const run_index& run);
-std::vector<migration_summary> summarise_migrations(const run_index& run);
-std::vector<device_summary> summarise_devices(const run_index& run);
+struct work_tables {
+  std::vector<device_summary> devices;
+  std::vector<copy_summary> copies;
+  std::vector<migration_summary> migrations;
+  std::vector<call_summary> calls;
+  std::vector<range_summary> ranges;
+  copy_summary large_pageable_copies;
+  u64 reallocations = 0;  // allocations that came next after a release on their thread
+};
+
+class work_counter {
+ public:
+  explicit work_counter(const run_index& run);
+
+  void add(const slice& rows);
+  work_tables finish() &&;
+
+ private:
+  void add_calls(const thread_rows& thread, interval span);
+  void add_ranges(const thread_rows& thread, interval span);
+
+  const run_index& run_;
+  std::vector<tally> ops_;  // by kind
+  std::map<string_id, call_summary> calls_;
+  std::vector<call_summary*> call_of_kind_;
+  std::map<string_id, range_summary> ranges_;
+  std::map<migration_type, migration_summary> migrations_;
+  std::vector<bool> has_freed_;  // by thread
+  u64 reallocations_ = 0;
+};
 
 // "moved to GPU".
 const char* migration_name(migration_type type);

@@ -1,21 +1,33 @@
 #pragma once
 
+#include <memory>
+
+#include "audit/find/enclosed_calls.hpp"
 #include "audit/timer.hpp"
-#include "model/host_timeline.hpp"
+#include "model/sites.hpp"
+#include "model/slice_index.hpp"
 
 namespace kerntime {
 
-// The program's own timers and what is wrong with them: the wrong ones first, then in order of
-// time.
-std::vector<timer> audit_timers(const run_index& run, const std::vector<host_timeline>& timelines);
+// Finds the program's own timers, measures what they held, and judges them.
+class timer_audit {
+ public:
+  timer_audit(const run_index& run, const enclosed_calls& calls);
+  timer_audit(const timer_audit&) = delete;
+  timer_audit& operator=(const timer_audit&) = delete;
+  ~timer_audit();
 
-using timer_ends = std::pair<source_location, source_location>;
+  // Give it every slice.
+  void add(const slice_index& part);
+  // The wrong ones first, then in order of time.
+  std::vector<timer> finish() &&;
 
-// Drops the program's output, except for the lines that hold a timer's reading. Of the first other
-// line after each clock read only the time stays, which helps to pair reads. Reads that were only
-// timestamps go too, since the lines that showed this do. Gives the timers that it found. Once
-// `should_stop` says so, the rest of the output is dropped unsearched, and the recording says that.
-std::vector<timer_ends> keep_only_timer_lines(recording& recorded,
-                                              const std::function<bool()>& should_stop = {});
+ private:
+  class process_audit;
+
+  const run_index& run_;
+  site_tree sites_;
+  std::vector<std::unique_ptr<process_audit>> processes_;
+};
 
 }  // namespace kerntime

@@ -38,8 +38,7 @@ struct holdings {
 // Consecutive ops of one thread, submitted inside a timer.
 struct op_run {
   u32 thread = 0;
-  u32 first = 0;
-  u32 end = 0;
+  interval submitted;
   bool covered = false;
 };
 
@@ -54,6 +53,7 @@ struct timer_lap {
 struct example_lap {
   u32 thread = 0;
   interval measured;
+  interval work_hull;
   std::vector<op_run> work;
 };
 

@@ -1,7 +1,5 @@
 #include "collect/cupti_clock.hpp"
 
-#include <span>
-
 namespace kerntime {
 namespace {
 
@@ -19,44 +17,48 @@ double drift_between(clock_pair earlier, clock_pair later) {
 }
 
 // A step changes the offset between two pairs only. Drift goes on before them or after them.
-bool is_step_before(std::span<const clock_pair> pairs, std::size_t i) {
-  const nanos gap = pairs[i].start - pairs[i - 1].start;
-  const nanos change = offset_of(pairs[i]) - offset_of(pairs[i - 1]);
+bool is_step(clock_pair earlier, clock_pair later, std::initializer_list<double> drifts_beside) {
+  const nanos change = offset_of(later) - offset_of(earlier);
   double slew = usual_slew;
-  for (const std::size_t beside : {i - 1, i + 1}) {
-    if (beside == 0 || beside == pairs.size()) continue;
-    const double drift = drift_between(pairs[beside - 1], pairs[beside]);
+  for (const double drift : drifts_beside) {
     if (std::abs(drift) < fastest_slew && (drift < 0) == (change < 0ns))
       slew = std::max(slew, 1.5 * std::abs(drift));
   }
-  return abs(change) > smallest_step + scaled(gap, slew);
-}
-
-// Where the clocks keep pace, one offset serves, and the noise of single pairs stays out.
-void keep_one_if_steady(std::vector<clock_pair>& pairs) {
-  std::vector<clock_pair> sorted = pairs;
-  std::ranges::sort(sorted, {}, offset_of);
-
-  if (offset_of(sorted.back()) - offset_of(sorted.front()) <= pair_noise)
-    pairs = {sorted[sorted.size() / 2]};
+  return abs(change) > smallest_step + scaled(later.start - earlier.start, slew);
 }
 
 }  // namespace
 
-cupti_clock::cupti_clock(std::vector<clock_pair> pairs) : eras_(1) {
-  if (pairs.empty()) pairs.emplace_back();
-  std::ranges::sort(pairs, {}, &clock_pair::start);
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    if (i > 0 && is_step_before(pairs, i)) {
-      eras_.back().end = pairs[i].start;
+void cupti_clock::add(clock_pair pair) {
+  use_waiting_pair(&pair);
+  waiting_ = pair;
+}
+
+void cupti_clock::use_waiting_pair(const clock_pair* next) {
+  if (!waiting_) return;
+  const clock_pair pair = *waiting_;
+  waiting_.reset();
+  if (eras_.empty()) {
+    eras_.emplace_back();
+  } else {
+    const clock_pair earlier = eras_.back().pairs.back();
+    if (is_step(earlier, pair, {last_drift_, next != nullptr ? drift_between(pair, *next) : 0})) {
+      eras_.back().end = pair.start;
       eras_.emplace_back();
     }
-    eras_.back().pairs.push_back(pairs[i]);
+    last_drift_ = drift_between(earlier, pair);
   }
-  for (era& one : eras_) keep_one_if_steady(one.pairs);
+  eras_.back().pairs.push_back(pair);
+  eras_.back().offsets = eras_.back().offsets.hull({offset_of(pair), offset_of(pair)});
+}
+
+bool cupti_clock::has_passed(nanos reading) const {
+  return !eras_.empty() && eras_.back().pairs.back().cupti >= reading;
 }
 
 nanos cupti_clock::era::to_run(nanos reading) const {
+  // Where the clocks keep pace, one offset serves, and the noise of single pairs stays out.
+  if (offsets.length() <= pair_noise) return reading + offsets.start + offsets.length() / 2;
   const auto after = std::ranges::partition_point(pairs, [&](auto p) { return p.cupti < reading; });
   if (after == pairs.begin()) return reading + offset_of(pairs.front());
   if (after == pairs.end()) return reading + offset_of(pairs.back());
@@ -72,7 +74,7 @@ nanos cupti_clock::to_run(nanos reading, nanos not_before) const {
     if (moment < candidate.end && moment + smallest_step >= not_before)
       return std::max(moment, not_before);
   }
-  return std::max(eras_.back().to_run(reading), not_before);
+  return std::max(eras_.empty() ? reading : eras_.back().to_run(reading), not_before);
 }
 
 }  // namespace kerntime

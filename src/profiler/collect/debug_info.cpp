@@ -1,11 +1,13 @@
 #include "collect/debug_info.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <optional>
+
+#include "cuda/kernel_names.hpp"
 
 namespace kerntime {
 namespace {
@@ -29,13 +31,7 @@ int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dw
 
 constexpr Dwfl_Callbacks local_files{nullptr, find_local_debug_file, nullptr, nullptr};
 
-std::string demangled(const char* name) {
-  if (name == nullptr) return "";
-  if (!std::string_view(name).starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
-}
+std::string function_named(const char* name) { return name != nullptr ? demangled(name) : ""; }
 
 const char* words_of(Dwarf_Die& entry, unsigned attribute) {
   Dwarf_Attribute found;
@@ -120,6 +116,15 @@ debug_info::debug_info(const std::string& path) : session_(dwfl_begin(&local_fil
   dwfl_report_end(session_.get(), nullptr, nullptr);
 }
 
+u64 debug_info::build_id() const {
+  const unsigned char* bytes = nullptr;
+  GElf_Addr place = 0;
+  u64 front = 0;
+  if (module_ != nullptr && dwfl_module_build_id(module_, &bytes, &place) >= int{sizeof front})
+    std::memcpy(&front, bytes, sizeof front);
+  return front;
+}
+
 std::vector<source_place> debug_info::places_at(u64 offset) const {
   std::vector<source_place> places(1);
   if (module_ == nullptr) return places;
@@ -133,14 +138,14 @@ std::vector<source_place> debug_info::places_at(u64 offset) const {
     for (; functions.size() > 1; functions.pop_back()) {
       const char* linked = words_of(functions.back(), DW_AT_linkage_name);
       places.back().function =
-          demangled(linked != nullptr ? linked : words_of(functions.back(), DW_AT_name));
+          function_named(linked != nullptr ? linked : words_of(functions.back(), DW_AT_name));
       if (places.size() == most_inlined) return places;
       places.push_back(call_of(*unit, functions.back()));
     }
   }
   const char* name = dwfl_module_addrname(module_, offset);
   if (name == nullptr && !functions.empty()) name = words_of(functions[0], DW_AT_name);
-  places.back().function = demangled(name);
+  places.back().function = function_named(name);
   return places;
 }
 

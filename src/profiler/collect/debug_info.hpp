@@ -22,6 +22,9 @@ class debug_info {
  public:
   explicit debug_info(const std::string& path);
 
+  // As elf_image gives it.
+  u64 build_id() const;
+
   // Innermost first, with one more for each call that was inlined. What is unknown stays empty.
   std::vector<source_place> places_at(u64 offset) const;
 

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <set>
-#include <vector>
 
 #include "recording/spool/entries.hpp"
 
@@ -12,17 +11,12 @@ namespace kerntime {
 // GPU 0. A GPU keeps the number that its first process gave it, unless another GPU has that.
 class device_numbers {
  public:
-  // From one process's numbers to the run's.
-  std::map<u32, u32> assign(const std::vector<spool::gpu>& devices) {
-    std::map<u32, u32> renumbered;
-    for (const spool::gpu& device : devices) {
-      if (device.uuid_low == 0 && device.uuid_high == 0) continue;
-      const auto [known, is_new] =
-          by_uuid_.try_emplace({device.uuid_low, device.uuid_high}, device.device);
-      while (is_new && !taken_.insert(known->second).second) ++known->second;
-      renumbered[device.device] = known->second;
-    }
-    return renumbered;
+  u32 assign(const spool::gpu& device) {
+    if (device.uuid_low == 0 && device.uuid_high == 0) return device.device;
+    const auto [known, is_new] =
+        by_uuid_.try_emplace({device.uuid_low, device.uuid_high}, device.device);
+    while (is_new && !taken_.insert(known->second).second) ++known->second;
+    return known->second;
   }
 
  private:

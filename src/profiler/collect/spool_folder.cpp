@@ -10,6 +10,7 @@
 
 #include <map>
 
+#include "base/byte_store.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/machine.hpp"
@@ -23,6 +24,8 @@ namespace fs = std::filesystem;
 constexpr const char* loader_separators = " :";  // LD_PRELOAD has no way to escape these
 constexpr std::uintmax_t least_free_bytes = 4'000'000;
 constexpr u64 default_limit = 2'000'000'000;
+// Fewer calls than a thread can number fit into this.
+constexpr u64 most_ever_spooled = 50'000'000'000;
 // Of the space that would be free without the spool. Nothing says how much the program will need.
 constexpr double default_share = 0.1, share_when_asked = 0.5;
 
@@ -55,27 +58,18 @@ void remove_abandoned(const fs::path& parent) {
 }  // namespace
 
 spool_folder::spool_folder(const recorder_settings& settings)
-    : share_of_disk_(settings.spool_limit ? share_when_asked : default_share) {
-  const char* chosen = std::getenv("TMPDIR");
-  const char* preferred = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+    : share_of_disk_(settings.spool_limit ? share_when_asked : default_share),
+      limit_(settings.spool_limit.value_or(default_limit)) {
+  const std::string preferred = temporary_folder();
   if (!create_in(preferred) && !create_in("/tmp") && !create_in("/dev/shm")) {
     throw error(text("cannot make a temporary folder in '{}', /tmp or /dev/shm", preferred),
                 "Set TMPDIR to a writable folder with free space");
   }
   control_->window = settings.window;
   control_->bytes_used = control_->page_bytes = static_cast<u64>(getpagesize());
-  control_->byte_limit = settings.spool_limit.value_or(default_limit);
   host_name().copy(control_->host.data(), control_->host.size() - 1);
   control_->range = settings.range;
   control_->watch_output = settings.watch_output;
-
-  // The file takes no space until it is written to. Growing it past this limit would raise SIGXFSZ.
-  rlimit largest_file{};
-  getrlimit(RLIMIT_FSIZE, &largest_file);
-  file_bytes_ = std::min<u64>(control_->byte_limit, largest_file.rlim_cur);
-  update_room();
-  file_bytes_ = std::max(control_->room.load(), control_->page_bytes);
-  if (ftruncate(records_.number(), static_cast<off_t>(file_bytes_)) != 0) file_bytes_ = 0;
   update_room();
 }
 
@@ -111,8 +105,27 @@ bool spool_folder::create_in(const fs::path& parent) {
 void spool_folder::update_room() {
   struct statvfs disk {};
   if (fstatvfs(records_.number(), &disk) != 0) return;
-  const auto spare = static_cast<double>(disk.f_bavail * disk.f_frsize + control_->bytes_used);
-  control_->room = std::min(static_cast<u64>(share_of_disk_ * spare), file_bytes_);
+  const u64 freed = bytes_freed_;
+  const u64 regained = freed - std::min(freed, bytes_collected_.load());
+  const auto spare =
+      static_cast<double>(disk.f_bavail * disk.f_frsize + control_->bytes_used - regained);
+  rlimit largest_file{};
+  getrlimit(RLIMIT_FSIZE, &largest_file);
+  const u64 byte_limit = std::min(limit_, most_ever_spooled) + regained;
+  const u64 room = std::min({static_cast<u64>(share_of_disk_ * spare) + regained, byte_limit,
+                             most_ever_spooled, u64{largest_file.rlim_cur}});
+  // The file takes no space until it is written to.
+  if (room > std::max(file_bytes_, control_->page_bytes) &&
+      ftruncate(records_.number(), static_cast<off_t>(room)) == 0)
+    file_bytes_ = room;
+  control_->room = std::min(room, file_bytes_);
+  control_->byte_limit = byte_limit;
+}
+
+void spool_folder::free_bytes(u64 offset, u64 bytes) {
+  if (fallocate(records_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                static_cast<off_t>(offset), static_cast<off_t>(bytes)) == 0)
+    bytes_freed_ += bytes;
 }
 
 void spool_folder::remove_folder() {

@@ -34,11 +34,17 @@ class spool_folder {
 
   // Lets the spool grow only as far as leaves most of its disk to the program.
   void update_room();
+  // Another thread may call these. What is collected counts against the limits in the spool's
+  // place.
+  void free_bytes(u64 offset, u64 bytes);
+  void note_collected(u64 bytes) { bytes_collected_ = bytes; }
 
   // The records can still be read afterwards.
   void remove_folder();
 
   const descriptor& records() const { return records_; }
+  std::string parent_folder() const { return path_.parent_path(); }
+  u64 limit() const { return limit_; }
   spool::control& control() const { return *control_; }
   const descriptor& started_pids() const { return started_; }
 
@@ -48,7 +54,10 @@ class spool_folder {
 
   std::filesystem::path path_;
   double share_of_disk_;
+  u64 limit_;
   u64 file_bytes_ = 0;
+  std::atomic<u64> bytes_freed_{0};
+  std::atomic<u64> bytes_collected_{0};
   descriptor records_;
   descriptor started_;
   spool::control* control_ = nullptr;

@@ -62,7 +62,9 @@ struct update {
         continue;
       if (is_loaded(known)) return &known;
       const auto outline = outline_of(elf_image(wanted));
-      if (std::memcmp(&outline, &known.outline, sizeof outline) != 0) continue;
+      if (std::memcmp(&outline, &known.outline, sizeof outline) != 0 ||
+          elf_image(wanted).build_id() != known.build)
+        continue;
       known.image = elf_image(wanted);
       known.is_new = true;  // loaded again
       return &known;
@@ -80,6 +82,7 @@ struct update {
       if (added.path == nullptr) return;
       added.image = elf_image(module);
       added.outline = outline_of(added.image);
+      added.build = added.image.build_id();
       added.keeps_own_time = keeps_own_time(added.path);
       added.from_start = first;
       added.is_new = true;

@@ -15,6 +15,7 @@ struct loaded_module {
   elf_image image;   // valid only while the loader's lock keeps the module there
   // Its code and its unwinding tables, copied so that they can be read at any time.
   std::array<elf_image::segment, 2> outline;
+  std::uint64_t build;
   bool keeps_own_time;
   bool from_start;  // so never unloaded
   std::atomic<bool> is_new;

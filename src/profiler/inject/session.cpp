@@ -54,6 +54,7 @@ void create_header() {
   live->info.interpreter = spooling.interpreted;
   live->program = spooling.program;
   syscall(SYS_prctl, PR_GET_NAME, live->task_name.data());
+  std::atomic_ref(live->is_filled_in).store(true, std::memory_order_release);
   this_process().header = live;
 }
 
@@ -159,6 +160,8 @@ spool::part_header* add_part(spool::part_type type, std::size_t bytes, spool::pa
     cut_recording(refusal, now());
     return nullptr;
   }
+  if (type == spool::part_type::block && near != nullptr && near->type == type)
+    reinterpret_cast<spool::block*>(part)->follows = near->offset;
   part->process = is_first ? ++spooling.control->last_process : live->part.process;
   std::atomic_ref(part->type).store(type, std::memory_order_release);
   return part;

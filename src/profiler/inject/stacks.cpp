@@ -72,7 +72,7 @@ void define(thread_log& log, const stack_cache::entry& stack) {
   for (u32 i = stack.depth; i-- > 0;) {
     if (const loaded_module* module = module_at(stack.addresses[i])) {
       log.write(spool::frame{stack.id, log.constant_name(module->path),
-                             stack.addresses[i] - module->image.base()});
+                             stack.addresses[i] - module->image.base(), module->build});
     }
   }
 }

@@ -95,7 +95,13 @@ spool::block* thread_log::next_block() {
 }
 
 u32 thread_log::name_by_key(u64 key, auto characters) {
-  cached_name& cached = names_[(key * 0x9e3779b97f4a7c15 >> 32) % names_.size()];
+  // Two names that took turns in one place would be defined anew at each use.
+  constexpr std::size_t places_to_try = 8;
+  std::size_t place = (key * 0x9e3779b97f4a7c15 >> 32) % (names_.size() - places_to_try);
+  for (std::size_t tried = 1;
+       tried < places_to_try && names_[place].id != 0 && names_[place].key != key; ++tried)
+    ++place;
+  cached_name& cached = names_[place];
   if (cached.key == key && cached.id != 0) return cached.id;
   cached.id = 0;
   const u32 id = new_id();

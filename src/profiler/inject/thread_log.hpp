@@ -74,7 +74,7 @@ class thread_log {
   spool::block* block_;
   spool::block* last_block_;  // stays mapped, for a write that a handler interrupted
   thread_log* next_free_;
-  std::array<cached_name, 1024> names_;
+  std::array<cached_name, 2048> names_;
 };
 
 // Call it where a thread ends or exits. If the recorder is still marked as busy, a handler left it

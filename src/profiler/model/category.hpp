@@ -59,6 +59,10 @@ class ledger {
  public:
   nanos& operator[](category which) { return lines_[static_cast<std::size_t>(which)]; }
   nanos operator[](category which) const { return lines_[static_cast<std::size_t>(which)]; }
+  ledger& operator+=(const ledger& other) {
+    std::ranges::transform(lines_, other.lines_, lines_.begin(), std::plus{});
+    return *this;
+  }
   nanos total() const { return std::accumulate(lines_.begin(), lines_.end(), 0ns); }
   nanos recorded() const { return total() - (*this)[category::not_recorded]; }
 

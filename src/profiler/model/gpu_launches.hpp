@@ -2,12 +2,10 @@
 
 #include <vector>
 
-#include "recording/records.hpp"
+#include "model/run_facts.hpp"
+#include "recording/slice_cursor.hpp"
 
 namespace kerntime {
-
-class run_index;
-struct process_index;
 
 // Where a process's work was launched by the GPU itself, so that its calls do not account for it.
 struct gpu_launches {
@@ -17,6 +15,7 @@ struct gpu_launches {
   nanos last_in_a_loop{};
 };
 
-gpu_launches find_gpu_launches(const run_index& run, const process_index& process);
+// By process. Only a run that has such work takes passes of its own.
+std::vector<gpu_launches> find_gpu_launches(const run_facts& run, const slice_cursor& slices);
 
 }  // namespace kerntime

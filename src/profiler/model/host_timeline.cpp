@@ -41,8 +41,13 @@ class host_timeline::emitter {
   const sink& take_;
 };
 
-host_timeline::host_timeline(const run_index& run, const thread_record& thread)
-    : run_(run), thread_(thread), process_(run.process_of(thread)) {
+host_timeline::host_timeline(const slice_index& part, u32 thread)
+    : part_(part),
+      run_(part.run),
+      thread_(part.rows.threads[thread]),
+      info_(run_.info_of(thread)),
+      process_(run_.processes[run_.process_of(thread)]),
+      busy_(part.busy(run_.process_of(thread))) {
   flatten_overlays();
 }
 
@@ -50,23 +55,23 @@ host_timeline::host_timeline(const run_index& run, const thread_record& thread)
 // proper.
 std::vector<interval> host_timeline::around_loads() const {
   const auto& calls = thread_.calls;
+  const auto& reads = run_.recorded.threads[thread_.number].reads;
   std::vector<interval> loading;
   for (const span_row& span : thread_.spans) {
-    const std::size_t next = first_from(calls, span.start);
-    if (span.type != span_type::module_load || next == 0) continue;
+    const std::size_t next =
+        span.type == span_type::module_load ? first_from(calls, span.start) : 0;
+    if (next == 0) continue;
     const call_row& call = calls[next - 1];
-    if (run_.role(call) != call_role::launch || span.start > call.end() ||
-        run_.info_of(thread_).launches_block)
+    if (run_.role(call) != call_role::launch || span.start > call.end() || info_.launches_block)
       continue;
     loading.push_back({call.start, call.end() - 3 * process_.submission_cost});
     if (!run_.string(run_.kind(call).name).starts_with("cuda")) continue;
     const auto loads = [&](std::size_t i) { return run_.role(calls[i]) == call_role::module_load; };
     for (std::size_t i = next - 1; i > 0 && (loads(i - 1) || loads(i)); --i) {
       // A clock read shows that the program's own code was still running.
-      const std::size_t read = first_from(thread_.reads, calls[i].start);
-      const interval gap{
-          std::max(calls[i - 1].end(), read > 0 ? thread_.reads[read - 1].start : 0ns),
-          calls[i].start};
+      const std::size_t read = first_from(reads, calls[i].start);
+      const interval gap{std::max(calls[i - 1].end(), read > 0 ? reads[read - 1].start : 0ns),
+                         calls[i].start};
       if (gap.length() >= longest_unseen_loading) break;
       loading.push_back(gap);
       if (!loads(i - 1)) break;
@@ -90,19 +95,17 @@ void host_timeline::flatten_overlays() {
     }
   }
   // A thread that has yet to call CUDA could not have done so before another had started it.
-  if (!thread_.calls.empty()) {
-    for (const u32 t : process_.threads) {
-      const thread_record& other = run_.recorded.threads[t];
-      if (&other == &thread_) continue;
-      for (const span_row& span : other.spans) {
-        if (span.start >= thread_.calls[0].start) break;
-        if (span.type == span_type::startup)
-          layer(span.type).push_back(span.when().clipped({0ns, thread_.calls[0].start}));
+  const u32 process = run_.process_of(thread_.number);
+  const nanos first_call = run_.threads[thread_.number].first_call;
+  if (first_call != never && first_call >= part_.rows.span.start) {
+    for (const u32 other : run_.threads_of(process)) {
+      for (const interval startup : run_.threads[other].startups) {
+        if (other != thread_.number)
+          layer(span_type::startup).push_back(startup.clipped({0ns, first_call}));
       }
     }
   }
-  const interval_set unrecorded =
-      interval_set({run_.info_of(thread_).life()}).without(process_.recorded);
+  const interval_set unrecorded = interval_set({info_.life()}).without(run_.windows_of(process));
   layers.back().assign(unrecorded.parts().begin(), unrecorded.parts().end());
 
   interval_set taken;
@@ -115,13 +118,19 @@ void host_timeline::flatten_overlays() {
 }
 
 std::span<const host_timeline::overlay> host_timeline::overlays_from(nanos moment) const {
-  return {std::ranges::partition_point(overlays_, [&](auto& o) { return o.when.end <= moment; }),
-          overlays_.end()};
+  const auto is_over = [&](const overlay& one) { return one.when.end <= moment; };
+  if ((last_overlay_ > 0 && !is_over(overlays_[last_overlay_ - 1])) ||
+      (last_overlay_ < overlays_.size() && is_over(overlays_[last_overlay_])))
+    last_overlay_ = static_cast<std::size_t>(std::ranges::partition_point(overlays_, is_over) -
+                                             overlays_.begin());
+  return std::span(overlays_).subspan(last_overlay_);
 }
 
 void host_timeline::walk(interval window, const sink& take) const {
+  window = window.clipped(part_.rows.span);
+  if (window.empty()) return;
   emitter out(window, overlays_from(window.start), take);
-  const nanos exit_start = run_.info_of(thread_).exit_start;
+  const nanos exit_start = info_.exit_start;
   const auto between_calls = [&](nanos end) {
     out.call = nullptr;
     out.until(std::min(end, exit_start), category::host_code);
@@ -154,7 +163,7 @@ void host_timeline::describe_call(std::size_t index, emitter& out) const {
   const call_row& call = thread_.calls[index];
   out.until(call.start + tracing_cost(call), category::recorder);
   if (is_wait(run_.role(call))) return describe_wait(index, out);
-  if (run_.role(call) == call_role::launch && run_.info_of(thread_).launches_block) {
+  if (run_.role(call) == call_role::launch && info_.launches_block) {
     for (const op_row& op : thread_.ops_of(index)) {
       out.until(std::min(op.start, call.end()), category::launch);
       out.until(std::min(op.end(), call.end()), category::kernel_wait);
@@ -166,14 +175,14 @@ void host_timeline::describe_call(std::size_t index, emitter& out) const {
 
 void host_timeline::describe_wait(std::size_t index, emitter& out) const {
   const call_row& call = thread_.calls[index];
-  const gpu_busy& busy = process_.busy;
-  const auto kernels = busy.kernels.touching(call.when());
-  const bool beside_both = !kernels.empty() && !busy.copies.touching(call.when()).empty();
-  const std::optional<work_ends> awaited = beside_both ? awaited_by(call) : std::nullopt;
+  const auto kernels = busy_.kernels.touching(call.when());
+  const bool beside_both = !kernels.empty() && !busy_.copies.touching(call.when()).empty();
+  const std::optional<work_ends> awaited =
+      beside_both ? part_.awaited_by(thread_.number, call) : std::nullopt;
   if (awaited && awaited->all() > call.start) {
     // Work that the call is not ordered after may be running too, and gets none of its time.
     const nanos kernels_end = std::min(awaited->kernels, call.end());
-    for (const interval copying : busy.copies_alone.touching(
+    for (const interval copying : busy_.copies_alone.touching(
              {call.start, std::max(call.start, std::min(awaited->copies, kernels_end))})) {
       out.until(copying.start, category::kernel_wait);
       out.until(std::min({copying.end, awaited->copies, kernels_end}), category::copy);
@@ -187,7 +196,7 @@ void host_timeline::describe_wait(std::size_t index, emitter& out) const {
                              kernels[0].end > call.end() + shortest_wait;
   const bool polling = run_.kind(call).status == status_not_ready;
   const auto copies =
-      (beside_kernel && !polling ? busy.copies : busy.copies_alone).touching(call.when());
+      (beside_kernel && !polling ? busy_.copies : busy_.copies_alone).touching(call.when());
   const bool after_launch = index > 0 && is_launch(run_.role(thread_.calls[index - 1]));
 
   category rest = copies.empty() ? category::other_cuda : category::copy;
@@ -201,11 +210,6 @@ void host_timeline::describe_wait(std::size_t index, emitter& out) const {
     out.until(std::min(copying.end, call.end()), category::copy);
   }
   out.until(call.end(), rest);
-}
-
-std::optional<work_ends> host_timeline::awaited_by(const call_row& call) const {
-  if (!process_.is_whole(call.when())) return {};
-  return run_.order_of(process_).awaited_by(call);
 }
 
 category host_timeline::own_category(std::size_t index) const {
@@ -226,7 +230,9 @@ category host_timeline::own_category(std::size_t index) const {
     case memset:
       return category::copy;
     case teardown:
-      return index + 1 == thread_.calls.size() ? category::exit : category::other_cuda;
+      return thread_.calls[index].when() == run_.threads[thread_.number].last_call
+                 ? category::exit
+                 : category::other_cuda;
     default:
       return category::other_cuda;
   }
@@ -234,7 +240,7 @@ category host_timeline::own_category(std::size_t index) const {
 
 // When the last kernel ended inside the window, if none runs on past it; otherwise its start.
 nanos host_timeline::drained_at(interval window) const {
-  const auto kernels = process_.busy.kernels.touching(window);
+  const auto kernels = busy_.kernels.touching(window);
   if (kernels.empty() || kernels.back().end > window.end + ordering_slack) return window.start;
   return std::min(kernels.back().end, window.end);
 }
@@ -249,11 +255,12 @@ nanos host_timeline::hidden_wait(std::size_t index) const {
         role == call_role::copy || run_.kind(ops[0]).memory == host_memory::pageable;
     if (!blocks || ops[0].start > call.end() + shortest_wait) return 0ns;
     const interval before_copy{call.start, std::min(ops[0].start, call.end())};
-    auto kernels = process_.busy.kernels.touching(before_copy);
+    auto kernels = busy_.kernels.touching(before_copy);
     if (!kernels.empty() && kernels.back().end > before_copy.end + shortest_wait)
       kernels = kernels.first(kernels.size() - 1);
     if (kernels.empty()) return 0ns;
-    const nanos awaited_end = awaited_by(call).value_or(work_ends{never, never}).kernels;
+    const nanos awaited_end =
+        part_.awaited_by(thread_.number, call).value_or(work_ends{never, never}).kernels;
     return std::max(std::min({kernels.back().end, call.end(), awaited_end}) - call.start, 0ns);
   }
   const nanos waited = drained_at(call.when()) - call.start;
@@ -270,17 +277,10 @@ nanos host_timeline::own_cost(std::size_t index) const {
     if (over.when.start >= own.end) break;
     cost -= over.when.clipped(own).length();
   }
-  if (run_.info_of(thread_).launches_block) {
+  if (info_.launches_block) {
     for (const op_row& op : thread_.ops_of(index)) cost -= op.when().clipped(own).length();
   }
   return std::max(cost, 0ns);
-}
-
-std::vector<host_timeline> timelines_of(const run_index& run) {
-  std::vector<host_timeline> timelines;
-  timelines.reserve(run.recorded.threads.size());
-  for (const thread_record& thread : run.recorded.threads) timelines.emplace_back(run, thread);
-  return timelines;
 }
 
 }  // namespace kerntime

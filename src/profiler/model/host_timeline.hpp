@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "model/category.hpp"
-#include "model/ordering.hpp"
+#include "model/slice_index.hpp"
 
 namespace kerntime {
 
-// Says what one thread was doing at each moment.
+// Says what one thread was doing at each moment of a slice.
 class host_timeline {
  public:
   struct piece {
@@ -17,9 +17,10 @@ class host_timeline {
   };
   using sink = std::function<void(const piece&)>;
 
-  host_timeline(const run_index& run, const thread_record& thread);
+  host_timeline(const slice_index& part, u32 thread);
 
-  // The pieces come in order, and cover the window exactly.
+  // The pieces come in order, and cover exactly that part of the window which is in the slice's
+  // span.
   void walk(interval window, const sink& take) const;
   ledger add_up(interval window) const;
 
@@ -40,19 +41,20 @@ class host_timeline {
   void flatten_overlays();
   void describe_call(std::size_t index, emitter& out) const;
   void describe_wait(std::size_t index, emitter& out) const;
-  std::optional<work_ends> awaited_by(const call_row& call) const;
   category own_category(std::size_t index) const;
   nanos tracing_cost(const call_row& call) const;
   nanos drained_at(interval window) const;
   std::span<const overlay> overlays_from(nanos moment) const;
 
+  const slice_index& part_;
   const run_index& run_;
-  const thread_record& thread_;
+  const thread_rows& thread_;
+  const process_row& info_;
   const process_index& process_;
+  const gpu_busy& busy_;
   // Spans that take precedence over whatever call they fall in. Disjoint and in order.
   std::vector<overlay> overlays_;
+  mutable std::size_t last_overlay_ = 0;  // most look-ups come in order of time
 };
-
-std::vector<host_timeline> timelines_of(const run_index& run);
 
 }  // namespace kerntime

@@ -31,8 +31,8 @@ std::string transfer_name(op_type type, direction way, host_memory memory) {
               memories[static_cast<std::size_t>(memory)]);
 }
 
-std::string stream_name(const op_kind& kind) {
-  return text("GPU {}, stream {}", kind.device, kind.stream);
+std::string stream_name(u32 device, u32 stream) {
+  return text("GPU {}, stream {}", device, stream);
 }
 
 std::string op_name(const recording& recorded, const op_kind& kind) {

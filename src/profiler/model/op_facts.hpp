@@ -16,6 +16,6 @@ std::string transfer_name(op_type type, direction way, host_memory memory);
 std::string op_name(const recording& recorded, const op_kind& kind);
 
 // "GPU 0, stream 7".
-std::string stream_name(const op_kind& kind);
+std::string stream_name(u32 device, u32 stream);
 
 }  // namespace kerntime

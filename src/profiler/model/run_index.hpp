@@ -1,31 +1,26 @@
 #pragma once
 
-#include <memory>
+#include <deque>
 
-#include "base/interval_set.hpp"
-#include "cuda/call_roles.hpp"
 #include "model/gpu_launches.hpp"
-#include "recording/recording.hpp"
+#include "model/order_replay.hpp"
 
 namespace kerntime {
 
-// When a GPU was at work. Copies include memsets and managed-memory migration.
-struct gpu_busy {
-  interval_set kernels;
-  interval_set copies;
-  interval_set copies_alone;  // while no kernel ran
-
-  nanos overlap(interval window) const {
-    return kernels.overlap(window) + copies_alone.overlap(window);
-  }
+struct thread_index {
+  u64 calls = 0;
+  nanos first_call = never;
+  interval last_call;
+  nanos first_span = never;
+  std::vector<interval> startups;
+  nanos driving{};  // spent in submitting and waiting
+  bool uses_mpi = false;
+  bool ever_blocks = false;  // in a call that is a wait by name
+  bool allocates_managed_memory = false;
+  u32 device_fault = 0;  // the first that a call reported
 };
 
 struct process_index {
-  std::vector<u32> threads;
-  gpu_busy busy;
-  interval_set page_faults;  // managed memory holding up a kernel or the host
-  interval_set recorded;
-  interval_set captures;     // while some stream was being captured into a graph
   interval_set gpu_unknown;  // work was submitted whose times were never recorded
   gpu_launches launched_on_gpu;
   u64 missing_ops = 0;
@@ -34,51 +29,51 @@ struct process_index {
   // The estimated cost of tracing one call that submits work, and one that does not.
   nanos submission_cost{};
   nanos call_cost{};
-
-  bool is_whole(interval window) const {
-    return recorded.covers(window) && gpu_unknown.touching(window).empty();
-  }
 };
 
-class gpu_order;
-
-// A recording, with what every part of the analysis derives from it.
-class run_index {
+// What waited for what, in each of a run's processes.
+class run_order {
  public:
-  explicit run_index(const recording& source);
+  run_order(const run_facts& run, bool for_timers) : run_(run), for_timers_(for_timers) {}
 
-  const call_kind& kind(const call_row& call) const { return recorded.call_kinds[call.kind]; }
-  const op_kind& kind(const op_row& op) const { return recorded.op_kinds[op.kind]; }
-  call_role role(const call_row& call) const { return roles_[call.kind]; }
-  const std::string& string(string_id id) const { return recorded.strings[id]; }
-  const process_index& process_of(const thread_record& thread) const {
-    return processes[thread.info.process];
+  // Give it each slice in turn.
+  void advance(const slice& rows) {
+    while (replays_.size() < run_.recorded.processes.size())
+      replays_.emplace_back(run_, replays_.size(), for_timers_);
+    for (order_replay& replay : replays_) replay.advance(rows);
   }
-  const process_row& info_of(const thread_record& thread) const {
-    return recorded.processes[thread.info.process].info;
-  }
-
-  // What waited for what. It is worked out when it is first asked for.
-  const gpu_order& order_of(const process_index& process) const;
-
-  // Over all processes.
-  const gpu_busy& busy() const {
-    return only_busy_process_ != nullptr ? only_busy_process_->busy : all_busy_;
-  }
-
-  const recording& recorded;
-  std::vector<process_index> processes;
+  const order_replay& of(std::size_t process) const { return replays_[process]; }
 
  private:
-  void index_process(std::size_t number);
-  void find_gaps(std::size_t number);
-  void estimate_tracing_cost(process_index& process) const;
-  void combine_busy_times();
+  const run_facts& run_;
+  bool for_timers_;
+  std::deque<order_replay> replays_;
+};
 
-  std::vector<call_role> roles_;
-  mutable std::vector<std::shared_ptr<const gpu_order>> orders_;
-  gpu_busy all_busy_;
-  const process_index* only_busy_process_ = nullptr;
+// What a first pass over a recording learns, and every part of the analysis needs.
+class run_index : public run_facts {
+ public:
+  // `also` sees each slice of that pass.
+  explicit run_index(const slice_cursor& source,
+                     const std::function<void(const run_facts&, const slice&)>& also = {});
+  run_index(const run_index&) = delete;
+  run_index& operator=(const run_index&) = delete;
+
+  const gpu_order& order_of(std::size_t process) const { return order_.of(process).order(); }
+  bool is_whole(std::size_t process, interval window) const {
+    return windows_of(process).covers(window) &&
+           processes[process].gpu_unknown.touching(window).empty();
+  }
+
+  const slice_cursor& slices;
+  std::vector<process_index> processes;
+  std::vector<thread_index> threads;
+  std::optional<op_row> first_unfinished;
+
+ private:
+  class survey;
+
+  run_order order_{*this, true};
 };
 
 }  // namespace kerntime

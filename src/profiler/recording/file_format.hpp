@@ -47,6 +47,11 @@ enum class table : u8 {
   elapsed,
   job,  // from version 2
   sources,
+  timestamps,  // from version 3
+  chunks,
+  drafts,
+  searches,
+  last = searches
 };
 
 template <class Row>
@@ -65,23 +70,19 @@ void each_run_table(auto& run, auto visit) {
   visit(table::sources, run.sources);
 }
 
-void each_process_fact_table(auto& process, auto visit) {
+void each_process_table(auto& process, auto visit) {
   visit(table::windows, process.windows);
   visit(table::devices, process.devices);
   visit(table::streams, process.streams);
-}
-
-void each_process_timeline(auto& process, auto visit) {
-  visit(table::migrations, process.migrations);
   visit(table::lines, process.lines);
+  visit(table::timestamps, process.timestamps);
 }
 
-void each_thread_timeline(auto& thread, auto visit) {
+void each_sliced_table(auto& thread, auto visit) {
   visit(table::calls, thread.calls);
   visit(table::ops, thread.ops);
   visit(table::spans, thread.spans);
   visit(table::ranges, thread.ranges);
-  visit(table::reads, thread.reads);
   visit(table::elapsed, thread.elapsed);
 }
 

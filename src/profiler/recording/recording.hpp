@@ -6,28 +6,13 @@
 
 #include "recording/records.hpp"
 
+// The part of a recording that is held in memory. It grows with what is distinct in a run, and with
+// clock reads and lines of output, which the recorder bounds. The rest comes in slices.
 namespace kerntime {
 
-// Rows are in order of start, except ops, which are in the order of the calls that submitted them.
 struct thread_record {
   thread_row info;
-  std::vector<call_row> calls;
-  std::vector<op_row> ops;
-  std::vector<span_row> spans;
-  std::vector<range_row> ranges;
   std::vector<read_row> reads;
-  std::vector<elapsed_row> elapsed;
-
-  // The index of the first op submitted by this call or a later one.
-  std::size_t first_op(std::size_t call) const {
-    return call < calls.size() ? calls[call].first_op : ops.size();
-  }
-  std::span<const op_row> ops_of(std::size_t call) const {
-    return std::span(ops).subspan(first_op(call), first_op(call + 1) - first_op(call));
-  }
-  nanos submitted(const op_row& op) const {
-    return op.call == no_call ? op.start : calls[op.call].start;
-  }
 };
 
 struct process_record {
@@ -35,8 +20,8 @@ struct process_record {
   std::vector<window_row> windows;
   std::vector<device_row> devices;
   std::vector<stream_row> streams;
-  std::vector<migration_row> migrations;
   std::vector<line_row> lines;
+  std::vector<timestamp_row> timestamps;
 };
 
 struct recording {
@@ -62,14 +47,23 @@ struct job_place {
   std::string job;
 };
 
+// A line that a process printed, whether or not it is in the recording.
+struct output_line {
+  nanos start{};
+  std::string_view characters;
+};
+
 // The index of the first row that starts at or after `moment`.
-template <class Row>
-std::size_t first_from(const std::vector<Row>& rows, nanos moment) {
+std::size_t first_from(const auto& rows, nanos moment) {
   const auto found = std::ranges::partition_point(rows, [&](auto& r) { return r.start < moment; });
   return static_cast<std::size_t>(found - rows.begin());
 }
 
-// Fills in each call's first_op.
-void index_ops(thread_record& thread);
+// Of rows in order of start, those that start in `when`.
+template <class Row>
+std::span<const Row> starting_in(const std::vector<Row>& rows, interval when) {
+  const std::size_t first = first_from(rows, when.start);
+  return std::span(rows).subspan(first, std::max(first, first_from(rows, when.end)) - first);
+}
 
 }  // namespace kerntime

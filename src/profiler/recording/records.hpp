@@ -21,6 +21,7 @@ struct timed {
 
   nanos end() const { return start + duration; }
   interval when() const { return {start, end()}; }
+  bool operator==(const timed&) const = default;
 };
 
 struct run_row {
@@ -135,6 +136,7 @@ struct process_row {
   u32 clock_steps = 0;
 
   interval life() const { return {start, end}; }
+  bool operator==(const process_row&) const = default;
   static auto fields(auto& r) {
     return std::tie(r.pid, r.program, r.start, r.exit_start, r.end, r.ended, r.cuda, r.cuda_detail,
                     r.driver_version, r.cupti_version, r.launches_block, r.interpreter,
@@ -147,7 +149,7 @@ struct thread_row {
   u32 process = 0;
   u32 tid = 0;  // 0 holds GPU work whose submitting call was not recorded
   nanos end = never;
-  u64 call_count = 0;
+  u64 call_count = 0;  // at most; the reader counts them itself
   u64 op_count = 0;
 
   static auto fields(auto& r) {
@@ -204,7 +206,7 @@ struct call_kind {
 
 struct call_row : timed {
   u32 kind = 0;
-  u32 first_op = 0;  // not stored: index_ops() derives it
+  u32 first_op = 0;  // not stored: a slice derives it
 
   static auto fields(auto& r) { return std::tie(r.start, r.duration, r.kind); }
 };
@@ -313,6 +315,34 @@ struct line_row {
 
   static auto fields(auto& r) { return std::tie(r.start, r.printed); }
 };
+
+// The program printed reads with this stack as a time of day or of the run. They are no timer's.
+struct timestamp_row {
+  stack_id stack = 0;
+
+  static auto fields(auto& r) { return std::tie(r.stack); }
+};
+
+// So many bytes of a journal follow, which count only if all of them are there.
+struct chunk_row {
+  u64 bytes = 0;
+
+  static auto fields(auto& r) { return std::tie(r.bytes); }
+};
+
+// A search of all of a process's output, whose lines and timestamps replace those found before.
+struct search_row {
+  u64 lines_skipped = 0;
+  bool unfinished = false;
+
+  static auto fields(auto& r) { return std::tie(r.lines_skipped, r.unfinished); }
+};
+
+template <class Row>
+interval extent_of(const Row& row) {
+  if constexpr (std::is_base_of_v<timed, Row>) return row.when();
+  return {row.start, row.start};
+}
 
 // Hashes any row by its stored columns.
 struct row_hash {

@@ -52,7 +52,11 @@ constexpr std::array own_tables{
     table_of<read_row>(table::reads, "reads", "start:ns value:ns stack function clock sleeps"),
     table_of<elapsed_row>(table::elapsed, "elapsed", "start:ns milliseconds_bits"),
     table_of<job_row>(table::job, "job", "rank ranks host job"),
-    table_of<source_row>(table::sources, "sources", "file line code")};
+    table_of<source_row>(table::sources, "sources", "file line code"),
+    table_of<timestamp_row>(table::timestamps, "timestamps", "stack"),
+    table_of<chunk_row>(table::chunks, "chunks", "size:bytes"),
+    own_table{table::drafts, "drafts", ""},
+    table_of<search_row>(table::searches, "searches", "lines_skipped unfinished")};
 
 }  // namespace
 

@@ -65,6 +65,12 @@ class byte_reader {
   explicit byte_reader(std::string_view bytes) : rest_(bytes) {}
 
   u64 varint() {
+    // Most have one or two bytes, and which is not worth a branch.
+    if (rest_.size() >= 2 && (rest_[0] & rest_[1] & 0x80) == 0) {
+      const u64 first = static_cast<u8>(rest_[0]), second = static_cast<u8>(rest_[1]);
+      rest_.remove_prefix(1 + (first >> 7));
+      return (first & 0x7f) | (second << 7 & (0 - (first >> 7)));
+    }
     u64 value = 0;
     for (int shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
       const auto byte = static_cast<u8>(rest_.front());

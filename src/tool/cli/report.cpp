@@ -5,7 +5,6 @@
 #include "base/safe_text.hpp"
 #include "base/strings.hpp"
 #include "cli/commands.hpp"
-#include "recording/file.hpp"
 #include "report/compare_report.hpp"
 #include "report/job_report.hpp"
 #include "report/run/run_forms.hpp"
@@ -17,7 +16,7 @@
 namespace kerntime::cli {
 namespace {
 
-// Holds one file in memory at a time. The first that can be read decides whether they are the ranks
+// Reads one file at a time. The first that can be read decides whether they are the ranks
 // of one job, which get one report, or unrelated files, which get one each.
 class reporter {
  public:
@@ -27,14 +26,14 @@ class reporter {
         destination_(output::file_or_standard(options.output)) {}
 
   void add(const std::string& file) {
-    std::optional<recording> recorded;
+    std::optional<stored_run> recorded;
     nlohmann::json result;
     try {
       input opened(file);
       if (looks_like_json(opened) && job_.empty()) {
         result = read_json(opened);
       } else {
-        recorded = read_recording(opened);
+        recorded.emplace(opened, progress_.listener());
       }
     } catch (const error& failure) {
       if (reported_ > 0) throw;
@@ -46,8 +45,11 @@ class reporter {
 
   int finish() {
     if (!job_.empty()) {
-      const job_summary job = std::move(job_).finish(
-          [](const std::string& file) { return summarise(read_recording(file)); });
+      const job_summary job = std::move(job_).finish([&](const std::string& file) {
+        input opened(file);
+        return summarise(stored_run(opened, progress_.listener()));
+      });
+      progress_.clear();
       write_report(forms_of(job, choices_.all), choices_.format, destination_);
       gate_.add(job.wrong_timers(), job.gaps_in_audit, "");
     } else if (first_failure_) {
@@ -62,7 +64,7 @@ class reporter {
   }
 
  private:
-  void add_recording(const std::string& file, const recording& recorded) {
+  void add_recording(const std::string& file, const stored_run& recorded) {
     const summary run =
         summarise(recorded, choices_.threads, !several_ && choices_.format == "html");
     if (!job_.empty() || (several_ && reported_ == 0 && is_rank_of_several(run)))
@@ -78,6 +80,7 @@ class reporter {
 
   void write(const std::string& file, const reportable& result) {
     const std::string& format = choices_.format;
+    progress_.clear();
     if (first_failure_) throw error(*first_failure_);
     if (several_ && !is_one_of(format, {"text", "markdown", "json"})) {
       throw error(
@@ -94,6 +97,7 @@ class reporter {
   const report_choices& choices_;
   bool several_;
   output destination_;
+  progress_line progress_;
   job_chooser job_;
   std::optional<error> first_failure_;
   std::size_t reported_ = 0;

@@ -7,7 +7,6 @@
 #include "base/format.hpp"
 #include "base/safe_text.hpp"
 #include "cli/commands.hpp"
-#include "recording/file.hpp"
 #include "report/run/run_forms.hpp"
 #include "session/evidence.hpp"
 
@@ -30,21 +29,21 @@ std::string prepare_output(const std::string& pattern, const record_request& req
   return path;
 }
 
-void save(const recording& recorded, const std::string& path) {
+void save(const stored_run& recorded, const std::string& path) {
   output file(path);
   write_recording(recorded, file);
   file.commit();
 }
 
 // Returns what went wrong, if anything did. The run may have been long, so another place is tried.
-std::optional<std::string> save_somewhere(const recording& recorded, const std::string& path) {
+std::optional<std::string> save_somewhere(const stored_run& recorded, const std::string& path) {
   try {
     save(recorded, path);
     return {};
   } catch (const error& failure) {
     for (const char* folder : {"/var/tmp", "/tmp", "/dev/shm"}) {
-      const std::string rescue =
-          text("{}/rescued-{}-{}.kerntime", folder, recorded.run.started_unix_ns, getpid());
+      const std::string rescue = text("{}/rescued-{}-{}.kerntime", folder,
+                                      recorded.recorded().run.started_unix_ns, getpid());
       try {
         save(recorded, rescue);
         return text("{} The recording is in {} instead.", failure.what(), rescue);
@@ -56,7 +55,26 @@ std::optional<std::string> save_somewhere(const recording& recorded, const std::
   }
 }
 
-void print_report(const recording& recorded, const summary& result, const report_choices& choices,
+// The journal at that path is a whole recording already, so Ctrl-C need not wait for a tidier one.
+std::optional<std::string> save_unless_interrupted(const recorded_run& made,
+                                                   const std::string& path,
+                                                   const held_signals& signals) {
+  struct interrupted {};
+  const progress_report told = made.stored->told;
+  made.stored->told = [&](std::string_view task, double share) {
+    if (made.is_in_output && signals.is_interrupted()) throw interrupted{};
+    if (told) told(task, share);
+  };
+  std::optional<std::string> failure;
+  try {
+    failure = save_somewhere(*made.stored, path);
+  } catch (const interrupted&) {  // NOLINT(bugprone-empty-catch): the caller sees the signal too
+  }
+  made.stored->told = told;
+  return failure;
+}
+
+void print_report(const stored_run& recorded, const summary& result, const report_choices& choices,
                   const std::string& footer, output& errors) {
   if (choices.format != "json") errors.write("\n");
   const report_detail detail{choices.all, choices.launches ? &recorded : nullptr};
@@ -92,13 +110,18 @@ int run(run_options options) {
       (options.request.place = find_job_place(options.output)).value_or(job_place{});
   const std::string path =
       options.output.empty() ? "" : prepare_output(options.output, options.request);
-  options.request.will_be_kept = !path.empty();
-  if (!path.empty() && output::can_replace(path)) options.request.interim_path = path;
-  const recording recorded = record(options.request, *signals);
-  const auto not_saved = path.empty() ? std::nullopt : save_somewhere(recorded, path);
+  options.request.output = path;
+  progress_line shown;
+  const recorded_run made =
+      record(options.request, *signals, place.ranks > 1 ? progress_report() : shown.listener());
+  const stored_run& recorded = *made.stored;
+  const run_row& ended = recorded.recorded().run;
+  const auto not_saved =
+      path.empty() ? std::nullopt : save_unless_interrupted(made, path, *signals);
   const bool interrupted = signals->is_interrupted();
   signals.reset();
   if (interrupted && !not_saved) {
+    shown.clear();
     errors.write(
         text("\nkerntime: interrupted. {}\n", terminal_text(footer_for(options.output, path, 1))));
     errors.commit();
@@ -110,6 +133,7 @@ int run(run_options options) {
   const summary result = reports || !options.report.fail_on.empty()
                              ? summarise(recorded, options.report.threads)
                              : summary{};
+  shown.clear();
   timer_gate gate(options.report);
   gate.add(result.wrong_timers(), gaps_in_audit(result),
            place.ranks > 1 ? text("Rank {}", place.rank) : "");
@@ -135,11 +159,10 @@ int run(run_options options) {
   if (not_saved) throw std::runtime_error(*not_saved);
   // When one rank fails, Open MPI sends the rest SIGTERM, and SIGKILL as soon as any of those ends.
   // Staying a moment lets the others save their recordings.
-  if (place.ranks > 1 && recorded.run.signal == SIGTERM && !path.empty())
-    std::this_thread::sleep_for(1s);
-  if (recorded.run.signal != 0) end_by_signal(static_cast<int>(recorded.run.signal));
-  if (recorded.run.exit_code == 0 && gate.failed()) return status::gate_failed;
-  return static_cast<int>(recorded.run.exit_code);
+  if (place.ranks > 1 && ended.signal == SIGTERM && !path.empty()) std::this_thread::sleep_for(1s);
+  if (ended.signal != 0) end_by_signal(static_cast<int>(ended.signal));
+  if (ended.exit_code == 0 && gate.failed()) return status::gate_failed;
+  return static_cast<int>(ended.exit_code);
 }
 
 }  // namespace kerntime::cli

@@ -201,13 +201,14 @@ void held_signals::restore() const {
   sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
 }
 
-finished_run run_child(const std::vector<std::string>& command,
-                       const std::vector<std::string>& environment, bool silent,
-                       spool_folder& spool, const held_signals& signals) {
+run_state run_child(const std::vector<std::string>& command,
+                    const std::vector<std::string>& environment, bool silent, spool_folder& spool,
+                    const held_signals& signals, const std::function<void()>& started) {
   const group_witness witness;
   const descriptor arrivals(signalfd(-1, &signals.set(), SFD_CLOEXEC | SFD_NONBLOCK));
   end_watch watch(spool);
   const pid_t pid = start_program(command, environment, silent, spool, signals);
+  started();
   while (!has_ended(pid)) {
     watch.wait_beside(arrivals);
     spool.update_room();

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/error.hpp"
-#include "collect/assemble.hpp"
+#include "collect/process_life.hpp"
+#include "collect/spool_folder.hpp"
 
 namespace kerntime {
 
@@ -40,9 +42,10 @@ class held_signals {
 };
 
 // Runs a program to its end with kerntime's terminal and process group, and unless `silent` its
-// streams.
-finished_run run_child(const std::vector<std::string>& command,
-                       const std::vector<std::string>& environment, bool silent,
-                       spool_folder& spool, const held_signals& signals);
+// streams. Start no thread before `started` is called: that changes which signals it inherits as
+// ignored.
+run_state run_child(const std::vector<std::string>& command,
+                    const std::vector<std::string>& environment, bool silent, spool_folder& spool,
+                    const held_signals& signals, const std::function<void()>& started);
 
 }  // namespace kerntime

@@ -1,24 +1,17 @@
 #include "session/record.hpp"
 
-#include <fstream>
-#include <set>
+#include <future>
 
-#include "audit/audit.hpp"
 #include "base/format.hpp"
-#include "collect/assemble.hpp"
-#include "collect/symbols.hpp"
-#include "recording/file.hpp"
-#include "recording/interner.hpp"
-#include "session/interim_saver.hpp"
+#include "recording/writer.hpp"
+#include "session/live_recording.hpp"
 
 namespace kerntime {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t longest_line_kept = 200;
-constexpr std::size_t most_timers_quoted = 200;
-constexpr std::uintmax_t largest_source = 20'000'000;
+constexpr nanos time_between_chunks = 200ms;
 
 fs::path find_recorder() {
   fs::path recorder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
@@ -30,71 +23,62 @@ fs::path find_recorder() {
   return recorder;
 }
 
-// A file that was edited after the build may have other code at those lines.
-bool is_as_compiled(const source_location& where) {
-  std::error_code no_source, no_binary;
-  return fs::is_regular_file(where.file, no_source) &&
-         fs::file_size(where.file, no_source) <= largest_source &&
-         fs::last_write_time(where.file, no_source) <=
-             fs::last_write_time(where.module, no_binary) &&
-         !no_source && !no_binary;
-}
+// Keeps the recording up to date on another thread, so that this one stays free to pass on signals.
+class background_collection {
+ public:
+  // Where there can be no thread, everything is collected at the end.
+  explicit background_collection(live_recording& live)
+      : work_(std::async(std::launch::async | std::launch::deferred,
+                         [&, stopped = stop_.get_future().share()] {
+                           const auto is_stopped = [&](nanos patience) {
+                             return stopped.wait_for(patience) == std::future_status::ready;
+                           };
+                           while (!is_stopped(time_between_chunks))
+                             live.catch_up([&] { return is_stopped(0ns); });
+                         })) {}
+  background_collection(const background_collection&) = delete;
+  background_collection& operator=(const background_collection&) = delete;
+  ~background_collection() { stop_ = {}; }
 
-void keep_source_lines(recording& recorded, std::span<const timer_ends> timers) {
-  std::map<std::string, std::set<u32>> wanted;
-  for (const auto& [start, stop] : timers.first(std::min(timers.size(), most_timers_quoted))) {
-    if (!is_as_compiled(start) || !is_as_compiled(stop)) continue;
-    for (const auto& [file, line] : lines_to_quote(start, stop)) wanted[file].insert(line);
+  // Throws what the thread threw.
+  void stop() {
+    stop_ = {};  // a broken promise is ready too
+    work_.get();
   }
-  string_interner string(recorded.strings);
-  for (const auto& [file, numbers] : wanted) {
-    std::ifstream source(file);
-    std::string line;
-    for (u32 number = 1; number <= *numbers.rbegin() && std::getline(source, line); ++number) {
-      if (line.ends_with('\r')) line.pop_back();
-      if (numbers.contains(number))
-        recorded.sources.push_back(
-            {string(file), number, string(line.substr(0, longest_line_kept))});
-    }
-  }
-}
 
-recording recording_of(const spool_folder& spool, const finished_run& run,
-                       const record_request& request, const std::function<bool()>& should_stop) {
-  recording recorded = assemble_recording(spool, run, request.command);
-  if (const std::string flaw = find_inconsistency(recorded); !flaw.empty()) {
-    throw error(text("the program ended with status {}, but its records are damaged: {}",
-                     run.exit_code, flaw),
-                "Check it for stray writes to memory, which can reach the recorder's");
-  }
-  resolve_frames(recorded);
-  const std::vector<timer_ends> timers = keep_only_timer_lines(recorded, should_stop);
-  if (request.keep_source) keep_source_lines(recorded, timers);
-  if (const auto& place = request.place) {
-    string_interner string(recorded.strings);
-    recorded.job = {{place->rank, place->ranks, string(place->host), string(place->job)}};
-  }
-  return recorded;
-}
+ private:
+  std::promise<void> stop_;
+  std::future<void> work_;
+};
 
 }  // namespace
 
-recording record(const record_request& request, const held_signals& signals) {
+recorded_run record(const record_request& request, const held_signals& signals,
+                    const progress_report& told) {
   spool_folder spool(request.recorder);
-  std::optional<interim_saver> saver;
-  if (!request.interim_path.empty()) {
-    saver.emplace(request.interim_path, spool, [&] {
-      return recording_of(spool, {spool.control().first_pid, spool.now(), 0, 0, {}, true}, request,
-                          {});
-    });
-  }
-  const finished_run run = run_child(request.command, spool.environment(find_recorder()),
-                                     request.silent, spool, signals);
-  saver.reset();
+  live_recording live(spool, request);
+  std::optional<background_collection> collecting;
+  const run_state run =
+      run_child(request.command, spool.environment(find_recorder()), request.silent, spool, signals,
+                [&] { collecting.emplace(live); });
   spool.remove_folder();
   signals.forget_pending();
-  if (!request.will_be_kept) signals.release_interrupt();
-  return recording_of(spool, run, request, [&] { return signals.is_interrupted(); });
+  if (request.output.empty() && !request.silent) signals.release_interrupt();
+  try {
+    collecting->stop();
+    return live.finish(
+        run, [&] { return signals.is_interrupted(); }, told);
+  } catch (const file_format::damage& found) {
+    throw error(text("the program ended with status {}, but its records are damaged: {}",
+                     run.exit_code, found.how),
+                "Check it for stray writes to memory, which can reach the recorder's");
+  }
+}
+
+void write_recording(const stored_run& stored, output& file) {
+  recording_writer writer(stored.recorded(), [&](std::string_view bytes) { file.write(bytes); });
+  slice_cursor(stored).each("saving", [&](const slice& rows) { writer.add(rows); });
+  writer.end();
 }
 
 }  // namespace kerntime

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recording/recording.hpp"
+#include "recording/stored_run.hpp"
 #include "session/child.hpp"
 #include "session/launcher.hpp"
 
@@ -12,11 +12,19 @@ struct record_request {
   bool keep_source = true;  // the few lines that each timer spans
   bool silent = false;      // the program's streams are /dev/null
   std::optional<job_place> place;
-  std::string interim_path = {};  // where to keep the run so far, if anywhere
-  bool will_be_kept = true;  // if not, Ctrl-C may end kerntime as soon as the program has ended
+  std::string output = {};  // where the caller will save it, if anywhere
 };
 
-// Runs the program under the recorder.
-recording record(const record_request& request, const held_signals& signals);
+struct recorded_run {
+  std::unique_ptr<stored_run> stored;
+  bool is_in_output = false;  // whole, though as a journal, which saving makes more compact
+};
+
+// Runs the program under the recorder. `told` hears of the work that is left when it has ended.
+recorded_run record(const record_request& request, const held_signals& signals,
+                    const progress_report& told = {});
+
+// The caller commits the output.
+void write_recording(const stored_run& stored, output& file);
 
 }  // namespace kerntime

@@ -4,9 +4,19 @@
 
 namespace kerntime {
 
-summary summarise(const recording& recorded, bool each_thread, bool with_pictures) {
-  const run_index run(recorded);
-  const std::vector<host_timeline> timelines = timelines_of(run);
+summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictures) {
+  // The first pass learns the run's timers and what tracing cost, and the second measures.
+  enclosed_calls calls;
+  const run_index run(slices,
+                      [&](const run_facts& facts, const slice& rows) { calls.add(facts, rows); });
+  timer_audit audit(run, std::exchange(calls, {}));
+  tabulator tables(run, each_thread);
+  each_slice(run, "measuring", [&](const slice_index& part) {
+    audit.add(part);
+    tables.add(part);
+  });
+
+  const recording& recorded = run.recorded;
   summary result;
   for (const argument_row& argument : recorded.arguments)
     result.command.push_back(run.string(argument.word));
@@ -19,14 +29,13 @@ summary summarise(const recording& recorded, bool each_thread, bool with_picture
   for (const job_row& job : recorded.job)
     result.place = {job.rank, job.ranks, run.string(job.host), run.string(job.job)};
   result.cuda_threads = static_cast<std::size_t>(
-      std::ranges::count_if(recorded.threads, [](auto& t) { return !t.calls.empty(); }));
+      std::ranges::count_if(run.threads, [](auto& t) { return t.calls > 0; }));
   result.notices = find_notices(run);
   result.complete = std::ranges::none_of(result.notices, &notice::makes_incomplete);
-  result.timers = audit_timers(run, timelines);
-  static_cast<run_tables&>(result) = tabulate(run, timelines);
-  if (each_thread) result.threads = account_by_thread(run, timelines);
-  result.suggestions = find_advice(run, result);
-  if (with_pictures) result.pictures = picture_run(run, timelines, result.timers);
+  result.timers = std::move(audit).finish();
+  static_cast<run_tables&>(result) = std::move(tables).finish();
+  result.suggestions = find_advice(result);
+  if (with_pictures) result.pictures = picture_run(run, result, result.timers);
   return result;
 }
 

@@ -18,7 +18,6 @@ struct summary : run_tables {
   std::optional<job_place> place;
   std::vector<notice> notices;
   std::vector<timer> timers;
-  std::vector<thread_account> threads;
   std::vector<advice> suggestions;  // most time at stake first
   std::optional<run_pictures> pictures;
 
@@ -27,6 +26,11 @@ struct summary : run_tables {
   }
 };
 
-summary summarise(const recording& recorded, bool each_thread = false, bool with_pictures = false);
+summary summarise(const slice_cursor& slices, bool each_thread = false, bool with_pictures = false);
+
+inline summary summarise(const stored_run& stored, bool each_thread = false,
+                         bool with_pictures = false) {
+  return summarise(slice_cursor(stored), each_thread, with_pictures);
+}
 
 }  // namespace kerntime

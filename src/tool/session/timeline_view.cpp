@@ -1,9 +1,8 @@
 #include "session/timeline_view.hpp"
 
 #include <map>
+#include <random>
 
-#include "analysis/accounts.hpp"
-#include "analysis/tables.hpp"
 #include "base/format.hpp"
 #include "cuda/kernel_names.hpp"
 
@@ -14,6 +13,7 @@ namespace {
 constexpr std::size_t overview_stretches = 2400, close_up_stretches = 200;
 constexpr std::size_t most_threads = 6, most_streams = 10, most_timer_lanes = 4;
 constexpr std::size_t most_close_ups = 12, most_kernels = 6, fewest_calls = 10;
+constexpr u64 most_durations = 100'000;
 
 // Takes things in order of start. Whenever it has too many, it merges at a coarser grain.
 class lane_builder {
@@ -56,65 +56,130 @@ class lane_builder {
   std::vector<stretch> stretches_;
 };
 
-class view_builder {
+// Neighbouring pieces of one category are drawn as one, named by the longest's call.
+class host_lane {
  public:
-  view_builder(const run_index& run, const std::vector<host_timeline>& timelines)
-      : run_(run), threads_(run.recorded.threads), timelines_(timelines) {}
+  host_lane(interval window, std::size_t most) : lane_(window, most) {}
 
-  timeline_view overview(interval window, const std::vector<timer>& timers) const {
-    std::vector<u32> shown;
-    for (u32 t = 0; t < threads_.size(); ++t) {
-      if (!threads_[t].calls.empty()) shown.push_back(t);
+  void add(const host_timeline::piece& piece, string_id call) {
+    if (joined_.empty() || piece.what != what_) {
+      add_joined();
+      std::tie(joined_, what_, longest_) = std::tuple(piece.when, piece.what, 0ns);
     }
-    if (shown.empty() && !threads_.empty()) shown.push_back(0);
-    std::ranges::stable_sort(shown, std::greater{},
-                             [&](u32 t) { return threads_[t].calls.size(); });
-    return build(window, shown, std::span(timers).first(std::min(timers.size(), most_timer_lanes)),
-                 nullptr);
+    joined_.end = piece.when.end;
+    if (piece.when.length() > longest_)
+      std::tie(call_, longest_) = std::pair(call, piece.when.length());
   }
 
-  timeline_view close_up(const timer& t) const {
-    interval hull = t.example.measured;
-    for (const op_run& some : t.example.work) {
-      for (u32 i = some.first; i < some.end; ++i) {
-        const op_row& op = threads_[some.thread].ops[i];
-        hull = {std::min({hull.start, op.start, threads_[some.thread].submitted(op)}),
-                std::max(hull.end, op.end())};
-      }
-    }
-    const nanos margin = hull.length() / 8 + 100ns;
-    return build({hull.start - margin, hull.end + margin}, {t.example.thread}, {}, &t.example);
+  lane_view finish(std::string name, const run_facts& run) {
+    add_joined();
+    return lane_.finish(std::move(name), true, [&](string_id id) { return run.string(id); });
   }
 
  private:
-  struct placed_op {
-    const op_row* op;
-    activity what;
-  };
+  void add_joined() {
+    if (!joined_.empty()) lane_.add(joined_, static_cast<activity>(what_), call_);
+  }
+
+  lane_builder lane_;
+  interval joined_;
+  category what_ = category::host_code;
+  nanos longest_{};
+  string_id call_ = 0;
+};
+
+// Takes two passes: one to choose its lanes, and one to draw them.
+class view_builder {
+ public:
+  // `lap` is null for an overview.
+  view_builder(const run_index& run, interval window, std::vector<u32> threads,
+               std::span<const timer> timers, const example_lap* lap)
+      : run_(run), window_(window), threads_(std::move(threads)), timers_(timers), lap_(lap) {}
+
+  void weigh_streams(const slice& rows) {
+    each_op(rows, [&](stream_key key, const op_row& op, activity what) {
+      work_[key] += what != activity::unrelated ? op.duration : 0ns;
+    });
+  }
+
+  void choose_lanes() {
+    std::vector<std::pair<nanos, stream_key>> busiest;
+    for (const auto& [key, time] : work_) busiest.emplace_back(time, key);
+    std::ranges::sort(busiest, std::greater{});
+    lanes_left_out_ = threads_.size() + busiest.size();
+    threads_.resize(std::min(threads_.size(), most_threads));
+    busiest.resize(std::min(busiest.size(), most_streams));
+    lanes_left_out_ -= threads_.size() + busiest.size();
+    most_ = (lap_ != nullptr ? close_up_stretches : overview_stretches) /
+            std::max<std::size_t>(threads_.size() + busiest.size() + timers_.size(), 1);
+    for (const u32 t : threads_) hosts_.try_emplace(t, window_, most_);
+    for (const auto& [time, key] : busiest) streams_.try_emplace(key, window_, most_);
+  }
+
+  void draw(const slice_index& part) {
+    for (auto& [t, lane] : hosts_) {
+      const interval when = window_.clipped(life_of(run_, t)).clipped(part.rows.span);
+      if (when.empty()) continue;
+      part.timeline(t).walk(when, [&, to = &lane](const host_timeline::piece& piece) {
+        to->add(piece, piece.call != nullptr ? run_.kind(*piece.call).name : 0);
+      });
+    }
+    std::map<stream_key, std::vector<std::pair<const op_row*, activity>>> placed;
+    each_op(part.rows, [&](stream_key key, const op_row& op, activity what) {
+      if (streams_.contains(key)) placed[key].emplace_back(&op, what);
+    });
+    for (auto& [key, ops] : placed) {
+      const auto start = [](const auto& one) { return one.first->start; };
+      if (!std::ranges::is_sorted(ops, {}, start)) std::ranges::sort(ops, {}, start);
+      lane_builder& lane = streams_.at(key);
+      for (const auto& [op, what] : ops) lane.add(op->when(), what, op->kind);
+    }
+  }
+
+  timeline_view finish() {
+    timeline_view view{window_, {}, lanes_left_out_};
+    for (auto& [t, lane] : hosts_) {
+      const u32 tid = run_.recorded.threads[t].info.tid;
+      view.lanes.push_back(lane.finish(tid == run_.info_of(t).pid
+                                           ? "main thread" + of_process(run_.process_of(t))
+                                           : text("thread {}", tid),
+                                       run_));
+    }
+    for (auto& [key, lane] : streams_) {
+      const auto [process, device, stream] = key;
+      view.lanes.push_back(lane.finish(
+          stream_name(device, stream) + of_process(process), false,
+          [&](u32 kind) { return op_name(run_.recorded, run_.recorded.op_kinds[kind]); }));
+    }
+    for (const timer& t : timers_) view.lanes.push_back(timer_lane(t));
+    return view;
+  }
+
+ private:
   using stream_key = std::tuple<u32, u32, u32>;  // process, device, stream
 
-  std::map<stream_key, std::vector<placed_op>> streams_in(interval window,
-                                                          const example_lap* lap) const {
-    std::map<stream_key, std::vector<placed_op>> streams;
-    for (u32 t = 0; t < threads_.size(); ++t) {
-      const u32 process = threads_[t].info.process;
-      if (lap != nullptr && process != threads_[lap->thread].info.process) continue;
-      const std::vector<op_row>& ops = threads_[t].ops;
-      std::vector<activity> verdicts(lap != nullptr ? ops.size() : 0, activity::unrelated);
-      for (const op_run& some : lap != nullptr ? std::span(lap->work) : std::span<const op_run>()) {
-        if (some.thread == t)
-          std::fill(verdicts.begin() + some.first, verdicts.begin() + some.end,
-                    some.covered ? activity::covered : activity::missed);
-      }
-      for (std::size_t i = 0; i < ops.size(); ++i) {
-        const op_kind& kind = run_.kind(ops[i]);
-        if (!kind.finished || ops[i].when().clipped(window).empty()) continue;
-        const activity plain = kind.type == op_type::kernel ? activity::kernel : activity::transfer;
-        streams[{process, kind.device, kind.stream}].push_back(
-            {&ops[i], lap != nullptr ? verdicts[i] : plain});
+  // Those in the window that start in the slice's span, so that each comes once, and in order.
+  void each_op(const slice& rows, auto visit) const {
+    if (rows.span.start >= window_.end) return;
+    for (const thread_rows& thread : rows.threads) {
+      const u32 process = run_.process_of(thread.number);
+      if (lap_ != nullptr && process != run_.process_of(lap_->thread)) continue;
+      for (const op_row& op : thread.ops) {
+        const op_kind& kind = run_.kind(op);
+        if (kind.finished && rows.span.contains(op.start) && !op.when().clipped(window_).empty())
+          visit(stream_key{process, kind.device, kind.stream}, op, activity_of(thread, op));
       }
     }
-    return streams;
+  }
+
+  activity activity_of(const thread_rows& thread, const op_row& op) const {
+    if (lap_ == nullptr)
+      return run_.kind(op).type == op_type::kernel ? activity::kernel : activity::transfer;
+    const auto run = std::ranges::find_if(lap_->work, [&](const op_run& some) {
+      return some.thread == thread.number && some.submitted.contains(thread.submitted(op));
+    });
+    if (run == lap_->work.end()) return activity::unrelated;
+    return run->covered ? activity::covered : activity::missed;
   }
 
   std::string of_process(u32 process) const {
@@ -123,134 +188,115 @@ class view_builder {
     return busy > 1 ? text(", pid {}", run_.recorded.processes[process].info.pid) : "";
   }
 
-  lane_view host_lane(u32 t, interval window, std::size_t most) const {
-    const process_row& process = run_.info_of(threads_[t]);
-    const bool is_main = threads_[t].info.tid == process.pid;
-    lane_builder lane(window, most);
-    // Neighbouring pieces of one category are drawn as one, named by the longest's call.
-    host_timeline::piece joined{{}, category::host_code, nullptr};
-    nanos longest{};
-    const auto add_joined = [&] {
-      if (!joined.when.empty())
-        lane.add(joined.when, static_cast<activity>(joined.what),
-                 joined.call != nullptr ? run_.kind(*joined.call).name : 0);
-    };
-    timelines_[t].walk(
-        window.clipped(life_of(run_, threads_[t])), [&](const host_timeline::piece& piece) {
-          if (joined.when.empty() || piece.what != joined.what) {
-            add_joined();
-            std::tie(joined, longest) = std::pair(piece, 0ns);
-          }
-          joined.when.end = piece.when.end;
-          if (piece.when.length() > longest)
-            std::tie(joined.call, longest) = std::pair(piece.call, piece.when.length());
-        });
-    add_joined();
-    return lane.finish(is_main ? "main thread" + of_process(threads_[t].info.process)
-                               : text("thread {}", threads_[t].info.tid),
-                       true, [&](string_id name) { return run_.string(name); });
-  }
-
-  lane_view gpu_lane(u32 process, std::vector<placed_op>& ops, interval window,
-                     std::size_t most) const {
-    const auto start = [](const placed_op& one) { return one.op->start; };
-    if (!std::ranges::is_sorted(ops, {}, start)) std::ranges::sort(ops, {}, start);
-    lane_builder lane(window, most);
-    for (const auto& [op, what] : ops) lane.add(op->when(), what, op->kind);
-    return lane.finish(
-        stream_name(run_.kind(*ops[0].op)) + of_process(process), false,
-        [&](u32 kind) { return op_name(run_.recorded, run_.recorded.op_kinds[kind]); });
-  }
-
-  static lane_view timer_lane(const timer& t, interval window, std::size_t most) {
-    lane_builder lane(window, most);
+  lane_view timer_lane(const timer& t) const {
+    lane_builder lane(window_, most_);
     for (const timer_lap& lap : t.laps) {
-      if (!lap.measured.clipped(window).empty()) lane.add(lap.measured, activity::timer, 0);
+      if (!lap.measured.clipped(window_).empty()) lane.add(lap.measured, activity::timer, 0);
     }
     return lane.finish("timer " + place_of(t), false, [&](u32) { return t.printed; });
   }
 
-  timeline_view build(interval window, std::vector<u32> threads, std::span<const timer> timers,
-                      const example_lap* lap) const {
-    auto streams = streams_in(window, lap);
-    std::vector<std::pair<nanos, stream_key>> busiest;
-    for (const auto& [key, ops] : streams) {
-      busiest.emplace_back(0ns, key);
-      for (const auto& [op, what] : ops)
-        busiest.back().first += what != activity::unrelated ? op->duration : 0ns;
-    }
-    std::ranges::sort(busiest, std::greater{});
-    timeline_view view{window, {}, threads.size() + busiest.size()};
-    threads.resize(std::min(threads.size(), most_threads));
-    busiest.resize(std::min(busiest.size(), most_streams));
-    view.lanes_left_out -= threads.size() + busiest.size();
-    std::ranges::sort(threads);
-    std::ranges::sort(busiest, {}, [](auto& one) { return one.second; });
-
-    const std::size_t most =
-        (lap != nullptr ? close_up_stretches : overview_stretches) /
-        std::max<std::size_t>(threads.size() + busiest.size() + timers.size(), 1);
-    for (const u32 t : threads) view.lanes.push_back(host_lane(t, window, most));
-    for (const auto& [time, key] : busiest)
-      view.lanes.push_back(gpu_lane(std::get<0>(key), streams[key], window, most));
-    for (const timer& t : timers) view.lanes.push_back(timer_lane(t, window, most));
-    return view;
-  }
-
   const run_index& run_;
-  const std::vector<thread_record>& threads_;
-  const std::vector<host_timeline>& timelines_;
+  interval window_;
+  std::vector<u32> threads_;  // the most important first
+  std::span<const timer> timers_;
+  const example_lap* lap_;
+  std::map<stream_key, nanos> work_;
+  std::size_t most_ = 0;  // stretches in a lane
+  std::size_t lanes_left_out_ = 0;
+  std::map<u32, host_lane> hosts_;
+  std::map<stream_key, lane_builder> streams_;
 };
 
-std::vector<kernel_durations> costliest_kernels(const run_index& run) {
-  struct calls {
-    nanos total{};
-    const op_row* first = nullptr;
-    std::vector<nanos> later;
-  };
-  std::map<string_id, calls> by_name;
-  for (const thread_record& thread : run.recorded.threads) {
-    for (const op_row& op : thread.ops) {
-      if (run.kind(op).type != op_type::kernel || !run.kind(op).finished) continue;
-      calls& of = by_name[run.kind(op).name];
-      of.total += op.duration;
-      const op_row* later = &op;
-      if (of.first == nullptr || op.start < of.first->start) std::swap(later, of.first);
-      if (later != nullptr) of.later.push_back(later->duration);
+view_builder overview(const run_index& run, interval window, const std::vector<timer>& timers) {
+  std::vector<u32> shown;
+  for (u32 t = 0; t < run.threads.size(); ++t) {
+    if (run.threads[t].calls > 0) shown.push_back(t);
+  }
+  if (shown.empty() && !run.threads.empty()) shown.push_back(0);
+  std::ranges::stable_sort(shown, std::greater{}, [&](u32 t) { return run.threads[t].calls; });
+  return {run, window, shown, std::span(timers).first(std::min(timers.size(), most_timer_lanes)),
+          nullptr};
+}
+
+view_builder close_up(const run_index& run, const example_lap& lap) {
+  const interval hull = lap.measured.hull(lap.work_hull);
+  const nanos margin = hull.length() / 8 + 100ns;
+  return {run, {hull.start - margin, hull.end + margin}, {lap.thread}, {}, &lap};
+}
+
+// The costliest kernels that ran often. Past a point, it takes an even share of their launches.
+class duration_sampler {
+ public:
+  duration_sampler(const run_index& run, const std::vector<kernel_summary>& costliest_first)
+      : run_(run) {
+    for (const kernel_summary& kernel : costliest_first) {
+      if (kernel.count < fewest_calls || kernels.size() == most_kernels) continue;
+      by_name_[kernel.name_id] = {kernels.size(), kernel.first};
+      kernels.push_back(
+          {readable_name(run.string(kernel.name_id)), {}, kernel.count / most_durations + 1});
     }
   }
-  std::multimap<nanos, string_id, std::greater<>> ranked;
-  for (const auto& [name, of] : by_name) {
-    if (of.later.size() + 1 >= fewest_calls) ranked.emplace(of.total, name);
+
+  void add(const slice& rows) {
+    for (const thread_rows& thread : rows.threads) {
+      for (const op_row& op : thread.submitted_in(rows.span)) {
+        const op_kind& kind = run_.kind(op);
+        const auto found = by_name_.find(kind.name);
+        if (kind.type != op_type::kernel || !kind.finished || found == by_name_.end()) continue;
+        sampled& of = found->second;
+        if (op.duration == of.first) {
+          of.first = never;
+        } else if (random_() % kernels[of.number].one_in ==
+                   0) {  // every nth could follow a pattern
+          kernels[of.number].durations.push_back(op.duration);
+        }
+      }
+    }
   }
+
   std::vector<kernel_durations> kernels;
-  for (const auto& [total, name] : ranked) {
-    if (kernels.size() < most_kernels)
-      kernels.push_back({readable_name(run.string(name)), std::move(by_name[name].later)});
-  }
-  return kernels;
-}
+
+ private:
+  struct sampled {
+    std::size_t number;
+    nanos first;
+  };
+
+  const run_index& run_;
+  std::map<string_id, sampled> by_name_;
+  std::minstd_rand random_;  // NOLINT(cert-*): the same file must give the same page
+};
 
 }  // namespace
 
-run_pictures picture_run(const run_index& run, const std::vector<host_timeline>& timelines,
+run_pictures picture_run(const run_index& run, const run_tables& tables,
                          const std::vector<timer>& timers) {
-  const view_builder views(run, timelines);
   const interval whole{0ns, std::max(run.recorded.run.wall, 1ns)};
-  run_pictures pictures{views.overview(whole, timers), {}, {}, costliest_kernels(run)};
-
-  interval work{never, 0ns};
-  for (const interval_set* busy : {&run.busy().kernels, &run.busy().copies}) {
-    if (busy->parts().empty()) continue;
-    work = {std::min(work.start, busy->parts().front().start),
-            std::max(work.end, busy->parts().back().end)};
-  }
-  if (!work.empty() && ratio(work.length(), whole.length()) < 0.5) {
+  std::vector<view_builder> views{overview(run, whole, timers)};
+  const interval work = tables.time.gpu.first_to_last_work;
+  const bool has_gpu_part = !work.empty() && ratio(work.length(), whole.length()) < 0.5;
+  if (has_gpu_part) {
     const nanos margin = work.length() / 30 + 10us;
-    pictures.gpu_part = views.overview({work.start - margin, work.end + margin}, timers);
+    views.push_back(overview(run, {work.start - margin, work.end + margin}, timers));
   }
   for (const timer& t : std::span(timers).first(std::min(timers.size(), most_close_ups)))
-    pictures.close_ups.push_back(views.close_up(t));
+    views.push_back(close_up(run, t.example));
+
+  duration_sampler durations(run, tables.kernels);
+  run.slices.each("choosing what to draw", [&](const slice& rows) {
+    durations.add(rows);
+    for (view_builder& view : views) view.weigh_streams(rows);
+  });
+  for (view_builder& view : views) view.choose_lanes();
+  each_slice(run, "drawing", [&](const slice_index& part) {
+    for (view_builder& view : views) view.draw(part);
+  });
+
+  run_pictures pictures{views[0].finish(), {}, {}, std::move(durations.kernels)};
+  if (has_gpu_part) pictures.gpu_part = views[1].finish();
+  for (view_builder& view : std::span(views).subspan(has_gpu_part ? 2 : 1))
+    pictures.close_ups.push_back(view.finish());
   return pictures;
 }
 

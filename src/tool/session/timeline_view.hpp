@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "analysis/run_tables.hpp"
 #include "audit/timer.hpp"
-#include "model/host_timeline.hpp"
 
 // A stretch of a run, reduced to what a picture can show, whatever the number of launches.
 namespace kerntime {
@@ -43,7 +43,8 @@ struct timeline_view {
 
 struct kernel_durations {
   std::string name;
-  std::vector<nanos> durations;  // all but the first call's
+  std::vector<nanos> durations;  // the first call's is left out
+  u64 one_in = 1;                // so many calls for each of them
 };
 
 struct run_pictures {
@@ -53,7 +54,7 @@ struct run_pictures {
   std::vector<kernel_durations> kernels;  // the most costly of those that ran often
 };
 
-run_pictures picture_run(const run_index& run, const std::vector<host_timeline>& timelines,
+run_pictures picture_run(const run_index& run, const run_tables& tables,
                          const std::vector<timer>& timers);
 
 }  // namespace kerntime

@@ -11,16 +11,13 @@ constexpr std::size_t most_other_readings = 4;
 // tried.
 constexpr double most_chance = 0.5;
 
-std::vector<double> figures_from(const run_index& run, const lap& last,
+std::vector<double> figures_from(const process_clues& clues, const lap& last,
                                  const std::vector<nanos>& other_readings) {
   const double seconds = as_double(last.reading) / 1e9;
   std::vector<double> figures{seconds, seconds * 1e3, seconds * 1e6};
-  const thread_record& thread = run.recorded.threads[last.thread];
   double bytes = 0;
-  const std::size_t end = thread.first_op(first_from(thread.calls, last.when.end));
-  for (std::size_t i = thread.first_op(first_from(thread.calls, last.when.start)); i < end; ++i) {
-    bytes += static_cast<double>(run.kind(thread.ops[i]).bytes);
-  }
+  for (const enclosed_calls::batch& batch : clues.calls.within(last.thread, last.when))
+    bytes += static_cast<double>(batch.bytes);
   for (const double unit : {1e6, 1e9, 0x1p20, 0x1p30}) {
     if (bytes > 0) figures.push_back(bytes / unit / seconds);
   }
@@ -33,15 +30,14 @@ std::vector<double> figures_from(const run_index& run, const lap& last,
 
 }  // namespace
 
-std::optional<printed_figure> corroborating_figure(const run_index& run,
-                                                   const std::vector<line_row>& lines,
-                                                   const lap& last,
+std::optional<printed_figure> corroborating_figure(const process_clues& clues, const lap& last,
                                                    const std::vector<nanos>& other_readings) {
   if (last.reading <= 0ns) return {};
-  const std::vector<double> figures = figures_from(run, last, other_readings);
+  const std::vector<double> figures = figures_from(clues, last, other_readings);
+  const std::span<const output_line> lines = clues.lines;
   const std::size_t first = first_from(lines, last.when.end);
   for (std::size_t i = first; i < std::min(lines.size(), first + lines_to_search); ++i) {
-    for (const printed_number& number : find_numbers(run.string(lines[i].printed), true)) {
+    for (const printed_number& number : find_numbers(lines[i].characters, true)) {
       if (number.step >= 1 ||
           number.nonzero_step * static_cast<double>(figures.size()) > most_chance * number.value)
         continue;

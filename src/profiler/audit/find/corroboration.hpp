@@ -13,9 +13,7 @@ struct printed_figure {
 
 // Weak evidence that a doubtful pair of reads is a timer: a line that shows its last reading to two
 // digits or more, the bandwidth of the copies inside it, or its ratio to another reading.
-std::optional<printed_figure> corroborating_figure(const run_index& run,
-                                                   const std::vector<line_row>& lines,
-                                                   const lap& last,
+std::optional<printed_figure> corroborating_figure(const process_clues& clues, const lap& last,
                                                    const std::vector<nanos>& other_readings);
 
 }  // namespace kerntime

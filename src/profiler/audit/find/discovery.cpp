@@ -15,19 +15,18 @@ u64 hash_of_bytes(const auto& value) {
 
 class timer_finder {
  public:
-  timer_finder(const run_index& run, std::size_t process, const site_tree& sites,
-               const gpu_order& order)
-      : run_(run),
-        sites_(sites),
-        lines_(run.recorded.processes[process].lines),
-        script_(run.recorded.processes[process].info.interpreter),
-        sequences_(read_sequences(run, run.processes[process], sites)),
-        candidates_(event_series(run, run.processes[process], order, sites)) {}
+  explicit timer_finder(const process_clues& clues)
+      : clues_(clues),
+        sites_(clues.sites),
+        lines_(clues.lines),
+        script_(clues.info().interpreter),
+        sequences_(read_sequences(clues)),
+        candidates_(event_series(clues)) {}
 
   discovery find(const std::function<bool()>& should_stop) {
+    if (sequences_.empty() && candidates_.empty()) return {};
     add_host_candidates();
-    const matched_output output =
-        match_output(run_, sites_, lines_, candidates_, sequences_, should_stop);
+    const matched_output output = match_output(clues_, candidates_, sequences_, should_stop);
     // Outside a script, the stacks still show the timers.
     result_.search_unfinished = output.interrupted || (script_ && output.skipped_new_shape);
     result_.timestamp_sites = output.timestamp_sites;
@@ -41,7 +40,9 @@ class timer_finder {
 
  private:
   void add_host_candidates() {
-    if (std::ranges::none_of(lines_, &line_row::printed)) return;
+    if (std::ranges::all_of(lines_,
+                            [](const output_line& line) { return line.characters.empty(); }))
+      return;
     for (const read_sequence& sequence : sequences_) {
       std::set<std::pair<site_id, site_id>> likely;
       if (!script_) {
@@ -49,8 +50,7 @@ class timer_finder {
           if (!pair.in_doubt) likely.insert({pair.start, pair.stop});
         }
       }
-      std::ranges::move(host_candidates(run_, sequence, sites_, likely),
-                        std::back_inserter(candidates_));
+      std::ranges::move(host_candidates(clues_, sequence, likely), std::back_inserter(candidates_));
     }
     std::ranges::stable_sort(candidates_, std::greater{}, &series::plausibility);
     while (candidates_.size() > most_candidates && !candidates_.back().clock.events)
@@ -102,7 +102,7 @@ class timer_finder {
           entry.emplace(number, timer.laps.size());
           timer.laps.push_back(source.laps[i]);
           timer.shown.push_back(false);
-          timer.lines.push_back(lines_[m.line].printed);
+          timer.lines.push_back(lines_[m.line].characters);
         }
         if (entry->first == number && (whole || i == m.how.shown))
           timer.shown[entry->second] = true;
@@ -124,7 +124,7 @@ class timer_finder {
                        m.how.chance < timer.how.chance;
     const auto order = rank(m.number, m.how) <=> rank(timer.number, timer.how);
     if (!timer.is_inferred() && (std::is_lt(order) || (std::is_eq(order) && !finer))) return;
-    timer.line = plain_line(run_.string(lines_[m.line].printed));
+    timer.line = plain_line(lines_[m.line].characters);
     timer.number = m.number;
     timer.how = m.how;
   }
@@ -149,7 +149,7 @@ class timer_finder {
     }
   }
 
-  bool failed(const lap& one) const { return run_.kind(*one.events->call).status != 0; }
+  bool failed(const lap& one) const { return clues_.run.kind(one.events->call).status != 0; }
 
   bool is_in_a_timer(const lap& one) {
     if (claimed_readings_.empty()) {
@@ -176,7 +176,7 @@ class timer_finder {
       for (const found_timer& other : result_.timers) {
         if (&other != &timer && others.size() < 8) others.push_back(other.laps.back().reading);
       }
-      const auto figure = corroborating_figure(run_, lines_, timer.laps.back(), others);
+      const auto figure = corroborating_figure(clues_, timer.laps.back(), others);
       timer.in_doubt = !figure;
       if (!figure) continue;
       // Such a line may well be data, so only the figure is kept, marked as no time.
@@ -185,9 +185,9 @@ class timer_finder {
     }
   }
 
-  const run_index& run_;
+  const process_clues& clues_;
   const site_tree& sites_;
-  const std::vector<line_row>& lines_;
+  std::span<const output_line> lines_;
   bool script_;
   std::vector<read_sequence> sequences_;
   std::vector<series> candidates_;
@@ -200,9 +200,8 @@ class timer_finder {
 
 }  // namespace
 
-discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
-                          const gpu_order& order, const std::function<bool()>& should_stop) {
-  return timer_finder(run, process, sites, order).find(should_stop);
+discovery discover_timers(const process_clues& clues, const std::function<bool()>& should_stop) {
+  return timer_finder(clues).find(should_stop);
 }
 
 }  // namespace kerntime

@@ -12,8 +12,8 @@ struct found_timer {
   bool in_doubt = false;
   bool partial = false;
   std::vector<lap> laps;
-  std::vector<bool> shown;       // by lap: whether a printed number depends on it
-  std::vector<string_id> lines;  // by lap, where printed
+  std::vector<bool> shown;              // by lap: whether a printed number depends on it
+  std::vector<std::string_view> lines;  // by lap, where printed
 
   // These are unset for an inferred timer.
   std::string line;
@@ -34,7 +34,7 @@ struct discovery {
 };
 
 // Works out which of a process's clock reads and events form timers.
-discovery discover_timers(const run_index& run, std::size_t process, const site_tree& sites,
-                          const gpu_order& order, const std::function<bool()>& should_stop = {});
+discovery discover_timers(const process_clues& clues,
+                          const std::function<bool()>& should_stop = {});
 
 }  // namespace kerntime

@@ -191,8 +191,8 @@ class explainer::search {
   std::vector<unit_guess> units_;
 };
 
-explainer::explainer(const run_index& run, const series& candidate)
-    : run_(run), series_(candidate), claimed_(candidate.laps.size()) {}
+explainer::explainer(const enclosed_calls& calls, const series& candidate)
+    : calls_(calls), series_(candidate), claimed_(candidate.laps.size()) {}
 
 std::size_t explainer::laps_known(nanos moment) const {
   const auto& laps = series_.laps;
@@ -238,22 +238,13 @@ const std::vector<u64>& explainer::repeat_counts(std::size_t index) {
   const auto [cached, added] = repeat_counts_.try_emplace(index);
   if (!added) return cached->second;
   const lap& one = series_.laps[index];
-  const thread_record& thread = run_.recorded.threads[one.thread];
-  const std::size_t first = first_from(thread.calls, one.when.start);
-  const std::size_t end = std::max(first, first_from(thread.calls, one.when.end));
   std::unordered_map<string_id, u64> by_name;
   u64 kernels = 0;
-  for (std::size_t i = first; i < end; ++i) {
-    const call_role role = run_.role(thread.calls[i]);
-    if (role != call_role::module_load && !is_query(role))
-      ++by_name[run_.kind(thread.calls[i]).name];
-    for (const op_row& op : thread.ops_of(i)) {
-      if (run_.kind(op).type != op_type::kernel) continue;
-      ++by_name[run_.kind(op).name];
-      ++kernels;
-    }
+  for (const enclosed_calls::batch& batch : calls_.within(one.thread, one.when)) {
+    for (const auto& [name, count] : *batch.counts) by_name[name] += count;
+    kernels += batch.kernels;
+    steps += batch.counts->size() / 4;
   }
-  steps += (end - first) / 4;
   std::set<u64, std::greater<>> counts{kernels};
   for (const auto& [name, count] : by_name) counts.insert(count);
   for (const u64 count : counts) {

@@ -26,7 +26,7 @@ struct explanation {
 
 class explainer {
  public:
-  explainer(const run_index& run, const series& candidate);
+  explainer(const enclosed_calls& calls, const series& candidate);
 
   // How many laps had ended by then.
   std::size_t laps_known(nanos moment) const;
@@ -53,7 +53,7 @@ class explainer {
   const std::vector<u64>& repeat_counts(std::size_t lap);
   const extremes& extremes_of(std::size_t begin, std::size_t end);
 
-  const run_index& run_;
+  const enclosed_calls& calls_;
   const series& series_;
   std::vector<double> sum_before_;
   std::vector<u32> by_reading_;

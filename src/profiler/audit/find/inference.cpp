@@ -17,7 +17,7 @@ struct read_site {
 // partner there may be a wrapper's, and find one in the caller.
 class pairing {
  public:
-  pairing(const site_tree& sites, const std::vector<line_row>& lines)
+  pairing(const site_tree& sites, std::span<const output_line> lines)
       : sites_(sites), lines_(lines) {}
 
   std::vector<inferred_pair> run(const std::vector<read_site>& all) {
@@ -105,14 +105,14 @@ class pairing {
   }
 
   const site_tree& sites_;
-  const std::vector<line_row>& lines_;
+  std::span<const output_line> lines_;
   std::vector<inferred_pair> found_;
 };
 
 }  // namespace
 
 std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site_tree& sites,
-                                       const std::vector<line_row>& lines,
+                                       std::span<const output_line> lines,
                                        const std::set<site_id>& taken) {
   std::map<site_id, read_site> by_site;
   for (const read_row* read : sequence.reads) {

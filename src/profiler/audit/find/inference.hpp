@@ -12,7 +12,7 @@ struct inferred_pair {
 
 // Pairs reads by their call stacks alone, leaving out the sites that are spoken for.
 std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site_tree& sites,
-                                       const std::vector<line_row>& lines,
+                                       std::span<const output_line> lines,
                                        const std::set<site_id>& taken);
 
 }  // namespace kerntime

@@ -68,14 +68,12 @@ std::string_view word_before(std::string_view line, const printed_number& number
 
 class matcher {
  public:
-  matcher(const run_index& run, const std::vector<line_row>& lines,
-          const std::vector<series>& candidates)
-      : run_(run), lines_(lines), candidates_(candidates) {
-    for (const series& candidate : candidates) explainers_.emplace_back(run, candidate);
+  matcher(const process_clues& clues, const std::vector<series>& candidates)
+      : calls_(clues.calls), lines_(clues.lines), candidates_(candidates) {
+    for (const series& candidate : candidates) explainers_.emplace_back(calls_, candidate);
     std::vector<std::string_view> examples;
-    std::unordered_map<u64, std::size_t> numbered(lines.size());
-    for (const line_row& line : lines) {
-      const std::string& printed = run.string(line.printed);
+    std::unordered_map<u64, std::size_t> numbered(lines_.size());
+    for (const auto& [start, printed] : lines_) {
       const auto [shape, is_new] = numbered.try_emplace(line_shape(printed), examples.size());
       if (is_new) examples.emplace_back(printed);
       shape_of_line_.push_back(shape->second);
@@ -97,7 +95,7 @@ class matcher {
       const std::size_t shape = shape_of_line_[i];
       if (hopeless_lines[shape] > tries_before_giving_up) continue;
       bool hopeful = false;
-      for (printed_number& number : find_numbers(run_.string(lines_[i].printed))) {
+      for (printed_number& number : find_numbers(lines_[i].characters)) {
         match attempt{i, shape * 1024 + number.position, std::move(number), 0, {}, 0, false, false};
         if (groups_[attempt.shape].is_hopeless()) continue;
         hopeful = true;
@@ -236,8 +234,8 @@ class matcher {
 
   lookalikes& lookalikes_of(const match& attempt) {
     const printed_number& number = attempt.number;
-    return lookalikes_[{word_before(run_.string(lines_[attempt.line].printed), number),
-                        number.unit_ns, number.step}];
+    return lookalikes_[{word_before(lines_[attempt.line].characters, number), number.unit_ns,
+                        number.step}];
   }
 
   // A few laps are enough to explain some short numbers by chance, but not all of them in turn.
@@ -316,11 +314,10 @@ class matcher {
   bool enclose_same_calls(const contender& first, const contender& second) const {
     const auto calls = [&](const contender& one) {
       const auto& laps = candidates_[one.candidate].laps;
-      const thread_record& thread = run_.recorded.threads[laps[one.how.begin].thread];
-      const std::size_t begin = first_from(thread.calls, laps[one.how.begin].when.start);
-      const std::size_t end = first_from(thread.calls, laps[one.how.end - 1].when.end);
-      return begin == end ? std::tuple<u32, std::size_t, std::size_t>()
-                          : std::tuple(laps[0].thread, begin, end);
+      const auto batches =
+          calls_.within(laps[one.how.begin].thread,
+                        {laps[one.how.begin].when.start, laps[one.how.end - 1].when.end});
+      return std::pair(batches.empty() ? nullptr : batches.data(), batches.size());
     };
     return first.candidate == second.candidate || calls(first) == calls(second);
   }
@@ -360,8 +357,8 @@ class matcher {
     accepted_.push_back(found);
   }
 
-  const run_index& run_;
-  const std::vector<line_row>& lines_;
+  const enclosed_calls& calls_;
+  std::span<const output_line> lines_;
   const std::vector<series>& candidates_;
   std::vector<explainer> explainers_;
   std::unordered_map<u64, number_group> groups_;
@@ -396,7 +393,7 @@ void set_aside_relative_timestamps(matched_output& found, const std::vector<seri
   });
 }
 
-bool shows_value(const std::string& line, const read_row& read, const clock_kind& clock) {
+bool shows_value(std::string_view line, const read_row& read, const clock_kind& clock) {
   if (clock.counts_from_1970() && time_of_day_seconds(line) == read.value / 1s % 60) return true;
   return std::ranges::any_of(find_numbers(line), [&](const printed_number& number) {
     return std::ranges::any_of(std::array{1e9, 1e6, 1e3, 1.0}, [&](double unit) {
@@ -408,8 +405,8 @@ bool shows_value(const std::string& line, const read_row& read, const clock_kind
 }
 
 // Other timestamps show the value of the read just before their line.
-void find_absolute_timestamps(matched_output& found, const run_index& run, const site_tree& sites,
-                              const std::vector<line_row>& lines, const read_sequence& sequence) {
+void find_absolute_timestamps(matched_output& found, const site_tree& sites,
+                              std::span<const output_line> lines, const read_sequence& sequence) {
   constexpr nanos longest_delay = 20ms;
   std::map<site_id, int> tries;
   for (std::size_t i = 0; i < sequence.reads.size(); ++i) {
@@ -419,26 +416,24 @@ void find_absolute_timestamps(matched_output& found, const run_index& run, const
     if (next == lines.size() || lines[next].start - read.start > longest_delay || ++tries[site] > 4)
       continue;
     if (i + 1 < sequence.reads.size() && sequence.reads[i + 1]->start < lines[next].start) continue;
-    if (shows_value(run.string(lines[next].printed), read, sequence.clock))
+    if (shows_value(lines[next].characters, read, sequence.clock))
       found.timestamp_sites.insert(site);
   }
 }
 
 }  // namespace
 
-matched_output match_output(const run_index& run, const site_tree& sites,
-                            const std::vector<line_row>& lines,
-                            const std::vector<series>& candidates,
+matched_output match_output(const process_clues& clues, const std::vector<series>& candidates,
                             const std::vector<read_sequence>& sequences,
                             const std::function<bool()>& should_stop) {
-  matcher search(run, lines, candidates);
+  matcher search(clues, candidates);
   matched_output found{
       search.run(should_stop), {}, 0, search.skipped_new_shape, search.interrupted};
   found.lines_skipped = search.skipped_lines.size();
   set_aside_relative_timestamps(found, candidates);
   for (const read_sequence& sequence : sequences) {
-    if (!run.info_of(run.recorded.threads[sequence.thread]).interpreter)
-      find_absolute_timestamps(found, run, sites, lines, sequence);
+    if (!clues.info().interpreter)
+      find_absolute_timestamps(found, clues.sites, clues.lines, sequence);
   }
   for (const match& m : found.matches) {
     found.timestamp_sites.erase(candidates[m.candidate].start);

@@ -29,9 +29,7 @@ struct matched_output {
 };
 
 // Finds the numbers in a process's output that come from its clock reads and event pairs.
-matched_output match_output(const run_index& run, const site_tree& sites,
-                            const std::vector<line_row>& lines,
-                            const std::vector<series>& candidates,
+matched_output match_output(const process_clues& clues, const std::vector<series>& candidates,
                             const std::vector<read_sequence>& sequences,
                             const std::function<bool()>& should_stop);
 

@@ -1,6 +1,5 @@
 #include "audit/find/series.hpp"
 
-#include <bit>
 #include <ctime>
 #include <map>
 
@@ -30,15 +29,19 @@ lap lap_between(u32 thread, const read_row& start, const read_row& stop) {
 
 // Tells apart the timers of a script, whose sites are all alike, by the work that they enclose.
 // Zero if they enclose no submission or wait.
-u64 work_signature(const run_index& run, const thread_record& thread, interval when) {
-  constexpr std::size_t calls_to_look_at = 64;
-  const std::size_t first = first_from(thread.calls, when.start);
-  const std::size_t end = first_from(thread.calls, when.end);
-  const std::size_t ops = thread.first_op(end) - thread.first_op(first);
-  u64 signature =
-      ops == 0 ? 0 : ops * 1'000'003 + run.kind(thread.ops[thread.first_op(first)]).name;
-  for (std::size_t i = std::max(first, end - std::min(end, calls_to_look_at)); i < end; ++i) {
-    if (is_wait(run.role(thread.calls[i]))) return signature * 2 + 1;
+u64 work_signature(const process_clues& clues, u32 thread, interval when) {
+  constexpr u64 calls_to_look_at = 64;
+  const auto batches = clues.calls.within(thread, when);
+  if (batches.empty()) return 0;
+  const u64 ops = batches.back().ops_before + batches.back().ops - batches.front().ops_before;
+  const u64 signature =
+      ops == 0
+          ? 0
+          : ops * 1'000'003 + std::ranges::find_if(batches, &enclosed_calls::batch::ops)->first_op;
+  u64 later_calls = 0;
+  for (auto batch = batches.rbegin(); batch != batches.rend() && later_calls < calls_to_look_at;
+       later_calls += batch++->calls) {
+    if (later_calls + batch->calls_after_wait < calls_to_look_at) return signature * 2 + 1;
   }
   return signature * 2;
 }
@@ -57,19 +60,18 @@ site_id outermost_of(const site_tree& sites, site_id site) {
   return site;
 }
 
-std::vector<series> script_candidates(const run_index& run, const read_sequence& sequence,
-                                      const site_tree& sites) {
-  const thread_record& thread = run.recorded.threads[sequence.thread];
-  const bool uses_cuda = run.info_of(thread).cuda == cuda_state::traced;
+std::vector<series> script_candidates(const process_clues& clues, const read_sequence& sequence) {
+  const site_tree& sites = clues.sites;
+  const bool uses_cuda = clues.info().cuda == cuda_state::traced;
   std::map<std::tuple<std::size_t, u64, u64>, series> by_work;
   // The interpreter's own reads, as for its lock, come from another function than the script's.
   std::map<u64, std::vector<const read_row*>> by_function;
   for (const read_row* read : sequence.reads) {
-    const u64 function = run.recorded.frames[read->stack].offset;
+    const u64 function = clues.run.recorded.frames[read->stack].offset;
     auto& earlier = by_function[function];
     for (std::size_t lag = 1; lag <= std::min(earlier.size(), uses_cuda ? script_lags : 2); ++lag) {
       const lap candidate = lap_between(sequence.thread, *earlier[earlier.size() - lag], *read);
-      const u64 signature = work_signature(run, thread, candidate.when);
+      const u64 signature = work_signature(clues, sequence.thread, candidate.when);
       if ((uses_cuda && signature == 0) || candidate.reading < 0ns) continue;
       series& one = by_work[{lag, signature, function}];
       one.clock = sequence.clock;
@@ -168,13 +170,6 @@ class native_candidates {
   std::size_t laps_ = 0;
 };
 
-nanos elapsed_value(const thread_record& thread, const call_row& call) {
-  const std::size_t index = first_from(thread.elapsed, call.start);
-  if (index == thread.elapsed.size() || thread.elapsed[index].start != call.start) return 0ns;
-  const double milliseconds = std::bit_cast<float>(thread.elapsed[index].milliseconds_bits);
-  return std::abs(milliseconds) < 1e7 ? rounded_nanos(milliseconds * 1e6) : 0ns;
-}
-
 }  // namespace
 
 bool clock_kind::counts_cpu_time() const {
@@ -191,19 +186,23 @@ nanos clock_kind::resolution() const {
   return function == clock_function::gettimeofday || function == clock_function::clock ? 1us : 1ns;
 }
 
-std::vector<read_sequence> read_sequences(const run_index& run, const process_index& process,
-                                          const site_tree& sites) {
+std::vector<read_sequence> read_sequences(const process_clues& clues) {
   std::vector<read_sequence> sequences;
-  std::unordered_map<stack_id, bool> is_ours;
-  for (const u32 t : process.threads) {
+  const site_tree& sites = clues.sites;
+  std::set<site_id> timestamps;
+  for (const timestamp_row& row : clues.run.recorded.processes[clues.process].timestamps)
+    timestamps.insert(sites.site_of(row.stack));
+  std::unordered_map<site_id, bool> is_no_timer;
+  for (const u32 t : clues.run.threads_of(clues.process)) {
     std::map<clock_kind, read_sequence> by_clock;
     std::set<site_id> cut_sites;
-    for (const read_row& read : run.recorded.threads[t].reads) {
-      const auto [ours, is_new] = is_ours.try_emplace(read.stack);
-      if (is_new) ours->second = sites.is_kerntimes_own(sites.site_of(read.stack));
-      if (ours->second) continue;
+    for (const read_row& read : clues.run.recorded.threads[t].reads) {
+      const site_id site = sites.site_of(read.stack);
+      const auto [left_aside, is_new] = is_no_timer.try_emplace(site);
+      if (is_new) left_aside->second = sites.is_kerntimes_own(site) || timestamps.contains(site);
+      if (left_aside->second) continue;
       if (read.function == clock_function::left_out) {
-        cut_sites.insert(sites.site_of(read.stack));
+        cut_sites.insert(site);
       } else {
         by_clock[{false, read.function, read.clock}].reads.push_back(&read);
       }
@@ -237,25 +236,23 @@ series pair_up(const read_sequence& sequence, const site_tree& sites, site_id st
   return paired;
 }
 
-std::vector<series> host_candidates(const run_index& run, const read_sequence& sequence,
-                                    const site_tree& sites,
+std::vector<series> host_candidates(const process_clues& clues, const read_sequence& sequence,
                                     const std::set<std::pair<site_id, site_id>>& likely) {
-  if (run.info_of(run.recorded.threads[sequence.thread]).interpreter)
-    return script_candidates(run, sequence, sites);
-  return native_candidates(sequence, sites, likely).find();
+  if (clues.info().interpreter) return script_candidates(clues, sequence);
+  return native_candidates(sequence, clues.sites, likely).find();
 }
 
-std::vector<series> event_series(const run_index& run, const process_index& process,
-                                 const gpu_order& order, const site_tree& sites) {
+std::vector<series> event_series(const process_clues& clues) {
   std::map<std::tuple<u32, site_id, site_id, u64>, series> by_place;
   std::map<site_id, bool> is_foreign;
-  for (const event_reading& reading : order.readings()) {
-    const thread_record& thread = run.recorded.threads[reading.thread];
-    const call_kind& call = run.kind(*reading.call);
+  const site_tree& sites = clues.sites;
+  for (const event_reading& reading : clues.order.readings()) {
+    const call_kind& call = clues.run.kind(reading.call);
     const bool marked = reading.start && reading.stop;
     // Events recorded in a graph, or before recording began, say nothing of where the timer is.
-    if (!marked && (call.status == 0 ||
-                    !process.recorded.covers({run.info_of(thread).start, reading.call->end()})))
+    if (!marked &&
+        (call.status == 0 ||
+         !clues.run.windows_of(clues.process).covers({clues.info().start, reading.call.end()})))
       continue;
     const site_id start = sites.site_of(reading.start ? reading.start->stack : call.stack);
     const site_id stop = sites.site_of(reading.stop ? reading.stop->stack : call.stack);
@@ -266,17 +263,17 @@ std::vector<series> event_series(const run_index& run, const process_index& proc
 
     lap one;
     one.thread = reading.start ? reading.start->thread : reading.thread;
-    one.when = {reading.start ? reading.start->call.start : reading.call->start,
-                reading.stop ? reading.stop->call.end : reading.call->end()};
-    one.reading = elapsed_value(thread, *reading.call);
+    one.when = {reading.start ? reading.start->call.start : reading.call.start,
+                reading.stop ? reading.stop->call.end : reading.call.end()};
+    one.reading = reading.value;
     one.events = &reading;
     if (one.reading < 0ns) continue;
-    const bool script = run.info_of(thread).interpreter;
+    const bool script = clues.info().interpreter;
     series& found =
-        script ? by_place[{reading.thread, 0, 0,
-                           work_signature(run, run.recorded.threads[one.thread], one.when)}]
+        script ? by_place[{reading.thread, 0, 0, work_signature(clues, one.thread, one.when)}]
                : by_place[{reading.thread, start, stop, 0}];
-    if (found.laps.empty()) found = {{true, {}, 0}, start, stop, 1, order.readings_left_out(), {}};
+    if (found.laps.empty())
+      found = {{true, {}, 0}, start, stop, 1, clues.order.readings_left_out(), {}};
     found.laps.push_back(one);
   }
   std::vector<series> all = values_of(by_place);

@@ -2,11 +2,24 @@
 
 #include <set>
 
+#include "audit/find/enclosed_calls.hpp"
 #include "model/ordering.hpp"
 #include "model/sites.hpp"
 
 // The candidates for timers: each pairs a start site with a stop site.
 namespace kerntime {
+
+// What one process's timers are found from.
+struct process_clues {
+  const run_facts& run;
+  std::size_t process;
+  const site_tree& sites;
+  const gpu_order& order;
+  const enclosed_calls& calls;
+  std::span<const output_line> lines;
+
+  const process_row& info() const { return run.recorded.processes[process].info; }
+};
 
 // One interval between a start and a stop.
 struct lap {
@@ -18,7 +31,7 @@ struct lap {
   nanos reading{};
   const event_reading* events = nullptr;
 
-  nanos known_at() const { return events != nullptr ? events->call->end() : when.end; }
+  nanos known_at() const { return events != nullptr ? events->call.end() : when.end; }
 };
 
 struct clock_kind {
@@ -49,18 +62,15 @@ struct read_sequence {
   std::set<site_id> cut_sites;  // whose later reads were left out
 };
 
-std::vector<read_sequence> read_sequences(const run_index& run, const process_index& process,
-                                          const site_tree& sites);
+std::vector<read_sequence> read_sequences(const process_clues& clues);
 
 // Each stop with the latest start before it. If the sites are one, reads pair off two by two.
 series pair_up(const read_sequence& sequence, const site_tree& sites, site_id start, site_id stop);
 
 // Every pairing that the program's output could confirm.
-std::vector<series> host_candidates(const run_index& run, const read_sequence& sequence,
-                                    const site_tree& sites,
+std::vector<series> host_candidates(const process_clues& clues, const read_sequence& sequence,
                                     const std::set<std::pair<site_id, site_id>>& likely);
 
-std::vector<series> event_series(const run_index& run, const process_index& process,
-                                 const gpu_order& order, const site_tree& sites);
+std::vector<series> event_series(const process_clues& clues);
 
 }  // namespace kerntime

@@ -2,7 +2,6 @@
 
 #include "audit/find/discovery.hpp"
 #include "audit/timer.hpp"
-#include "model/host_timeline.hpp"
 
 namespace kerntime {
 
@@ -52,35 +51,11 @@ struct contents {
   // For one lap only; adding leaves these alone.
   interval measured;
   std::vector<op_run> work;
+  interval work_hull{never, 0ns};  // from its first submission to its last end
 
   // The reading, as it would be without tracing.
   nanos net() const { return std::max(elapsed - holds.recorder, 1ns); }
   contents& operator+=(const contents& other);
-};
-
-class lap_inspector {
- public:
-  lap_inspector(const run_index& run, const process_index& process,
-                const std::vector<host_timeline>& timelines, const gpu_order& order);
-
-  // Past a budget of work, which only very many overlapping laps reach, the result is not whole.
-  // `could_stand_by` is whether the thread may be waiting for other threads, not working itself.
-  contents inspect(const lap& one, bool could_stand_by);
-
- private:
-  class inspection;
-
-  const run_index& run_;
-  const process_index& process_;
-  const std::vector<host_timeline>& timelines_;
-  const gpu_order& order_;
-  std::vector<u32> cuda_threads_;
-  // Under an interpreter, threads that never wait for their own work, as PyTorch's backward pass.
-  std::set<u32> servants_;
-  // By thread, for each block of ops: the latest end among them and all before them.
-  std::unordered_map<u32, std::vector<nanos>> latest_end_;
-  std::unordered_map<u32, interval_set> timed_by_events_;  // by stream
-  std::int64_t budget_;
 };
 
 }  // namespace kerntime

@@ -24,7 +24,7 @@ std::string unit_name(double nanoseconds) {
 
 class verdict {
  public:
-  verdict(const run_index& run, const timer_case& evidence)
+  verdict(const run_facts& run, const timer_case& evidence)
       : case_(evidence),
         found_(*evidence.found),
         inside_(evidence.shown),
@@ -389,6 +389,6 @@ class verdict {
 
 }  // namespace
 
-void judge(const run_index& run, const timer_case& evidence) { verdict(run, evidence).reach(); }
+void judge(const run_facts& run, const timer_case& evidence) { verdict(run, evidence).reach(); }
 
 }  // namespace kerntime

@@ -5,6 +5,7 @@
 namespace kerntime {
 
 struct lap_figures {
+  std::size_t number;
   nanos reading;
   nanos kernel_time;
   nanos one_time;
@@ -27,6 +28,6 @@ struct timer_case {
 };
 
 // Fills in the timer's headline and findings.
-void judge(const run_index& run, const timer_case& evidence);
+void judge(const run_facts& run, const timer_case& evidence);
 
 }  // namespace kerntime

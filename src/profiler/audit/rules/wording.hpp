@@ -7,7 +7,7 @@ namespace kerntime {
 // Phrases about one timer, with times on the scale of the number that the program printed.
 class timer_wording {
  public:
-  timer_wording(const run_index& run, const timer_case& evidence) : run_(run), case_(evidence) {}
+  timer_wording(const run_facts& run, const timer_case& evidence) : run_(run), case_(evidence) {}
 
   std::string time(nanos total) const;
   std::string work(
@@ -21,7 +21,7 @@ class timer_wording {
   std::string true_figure() const;
   std::string reading_beside(nanos truth) const;
 
-  const run_index& run_;
+  const run_facts& run_;
   const timer_case& case_;
 };
 

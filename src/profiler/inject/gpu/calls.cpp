@@ -142,6 +142,7 @@ void on_entry(thread_log& log, const traced_call& traced, u32 correlation, call_
     log.write_span(span_type::recorder, began, now());
   }
   this_call.stack = traced.role == call_role::event_record ? stack_of(log, site) : 0;
+  log.status().last_correlation = correlation;
   log.status().open_call_name = log.constant_name(traced.name);
   log.status().open_call = now();
 }

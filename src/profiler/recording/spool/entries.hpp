@@ -32,8 +32,9 @@ struct frame {
   u32 stack;
   u32 module;
   u64 offset;
+  u64 build;  // the front of the module's build id, or 0
 
-  static auto fields(auto& r) { return std::tie(r.stack, r.module, r.offset); }
+  static auto fields(auto& r) { return std::tie(r.stack, r.module, r.offset, r.build); }
 };
 
 struct call : timed {

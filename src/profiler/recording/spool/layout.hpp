@@ -11,7 +11,7 @@
 //
 //   records   a sparse file: `control`, and then the parts that processes have claimed, each of
 //             whole pages. They are mapped shared, so whatever kills a process, what it wrote
-//             survives.
+//             survives. The launcher frees each block when it has read the block that follows it.
 //   started   a FIFO that takes the pid of each process that starts CUDA
 namespace kerntime::spool {
 
@@ -26,8 +26,10 @@ struct control {
   nanos realtime_origin;
   interval window;
   u64 page_bytes;
-  u64 byte_limit;
-  std::atomic<u64> room;  // the disk's limit, which the launcher keeps up to date
+  // Parts must end within both, which the launcher keeps up to date: the user's limit and the
+  // disk's.
+  std::atomic<u64> byte_limit;
+  std::atomic<u64> room;
   profiler_range range;
   bool watch_output;
   std::array<char, 65> host;  // another machine that sees this file shares none of its memory
@@ -64,6 +66,7 @@ struct process_header {
   static constexpr part_type type = part_type::process;
   part_header part;
   process_row info;  // its string ids are unset, and `end` is the last sign of life
+  bool is_filled_in;
   bool driver_requested;
   nanos blind_from;  // when CUDA came into use without being traced
   stalled_kernel stalled;
@@ -89,6 +92,7 @@ struct thread_status {
   nanos open_startup;                    // zero for none
   nanos open_call;
   u32 open_call_name;
+  u32 last_correlation;
   u64 reads_left_out;
   u64 lines_left_out;
   bool has_unfollowed_reads;
@@ -98,8 +102,9 @@ struct thread_status {
 struct block {
   static constexpr part_type type = part_type::block;
   part_header part;
+  u64 follows;  // the offset of the block that its thread filled before, or 0
   u32 size;
-  std::array<char, (32 << 10) - 32> data;
+  std::array<char, (32 << 10) - 40> data;
 };
 static_assert(sizeof(block) == 32 << 10);
 

@@ -162,11 +162,11 @@ class process_executor : public executor {
 
   summary run_recorded(const std::string& command) override {
     std::optional<held_signals> signals(std::in_place);
-    const recording recorded = record({arguments_for(command), {}, false, true, {}}, *signals);
+    const auto stored = record({arguments_for(command), {}, false, true, {}}, *signals).stored;
     signals.reset();
-    if (recorded.run.signal == SIGINT || recorded.run.signal == SIGTERM)
+    if (const u32 signal = stored->recorded().run.signal; signal == SIGINT || signal == SIGTERM)
       interrupt_handler::stop_requested = 1;
-    return summarise(recorded);
+    return summarise(*stored);
   }
 
   duration now() override { return read_clock(CLOCK_MONOTONIC); }

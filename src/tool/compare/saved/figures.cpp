@@ -7,7 +7,6 @@
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "compare/commands/comparison.hpp"
-#include "recording/file.hpp"
 #include "results/json_file.hpp"
 #include "results/result_set.hpp"
 #include "session/summary.hpp"
@@ -200,8 +199,9 @@ figure_set figures_in(const nlohmann::json& all, const std::string& file) {
 
 figure_set read_figures(const std::string& file) {
   input opened(file);
-  return looks_like_json(opened) ? figures_in(read_json(opened), file)
-                                 : figures_of(summarise(read_recording(opened)));
+  return looks_like_json(opened)
+             ? figures_in(read_json(opened), file)
+             : figures_of(summarise(stored_run(opened, progress_line().listener())));
 }
 
 }  // namespace kerntime

@@ -5,11 +5,11 @@
 namespace kerntime {
 namespace {
 
-void render_launches(const recording& recorded, const text_sink& write) {
+void render_launches(const stored_run& stored, const text_sink& write) {
   csv_writer csv(write,
                  "type,name,pid,tid,device,stream,submitted_ns,start_ns,duration_ns,queue_delay_ns,"
                  "bytes,grid_x,grid_y,grid_z,block_x,block_y,block_z");
-  each_launch(recorded, [&](const listed_launch& launch) {
+  each_launch(stored, [&](const listed_launch& launch) {
     const op_kind& kind = launch.kind;
     csv.words(name_of(kind.type)).words(launch.name);
     for (const u32 id : {launch.pid, launch.tid, kind.device, kind.stream}) csv.count(id);

@@ -71,7 +71,7 @@ doc::section host_side(const summary& run) {
       doc::tone::strong,
       {ledger_table(host)}};
   const auto& drivers = run.time.drivers;
-  if (run.cuda_threads > 1 && run.threads.empty() && !drivers.empty()) {
+  if (run.cuda_threads > 1 && run.time.threads.empty() && !drivers.empty()) {
     const std::string followed = drivers.size() == 1
                                      ? text("thread {}, the busiest", drivers[0].tid)
                                      : text("{} in turn,", count_text(drivers.size()));
@@ -164,7 +164,7 @@ doc::document describe_run(const summary& run, const report_detail& detail) {
   if (!run.suggestions.empty()) report.push_back(suggestions(run));
   if (!run.timers.empty() && run.wrong_timers() == 0)
     report.push_back(sound_timers(run.timers, timer_blocks(run, detail)));
-  for (const thread_account& thread : run.threads) {
+  for (const thread_account& thread : run.time.threads) {
     report.push_back({text("Thread {} of process {}: {}", thread.tid, thread.pid,
                            duration_text(thread.host.recorded())),
                       doc::tone::strong,

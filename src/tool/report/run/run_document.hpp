@@ -7,7 +7,7 @@ namespace kerntime {
 
 struct report_detail {
   bool all_rows = false;
-  const recording* launches_of = nullptr;  // must outlive the document
+  const stored_run* launches_of = nullptr;  // must outlive the document
 };
 
 doc::document describe_run(const summary& run, const report_detail& detail);

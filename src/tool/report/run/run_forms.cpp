@@ -5,7 +5,7 @@
 
 namespace kerntime {
 
-reportable forms_of(const recording& recorded, const summary& run, const report_detail& detail,
+reportable forms_of(const stored_run& stored, const summary& run, const report_detail& detail,
                     const std::string& footer) {
   const auto describe = [&run, detail, footer](bool /*with_pictures*/) {
     doc::document report = describe_run(run, detail);
@@ -24,7 +24,7 @@ reportable forms_of(const recording& recorded, const summary& run, const report_
           describe,
           [&run, detail](const text_sink& write) { render_json(run, detail, write); },
           [&run, detail](const text_sink& write) { render_csv(run, detail, write); },
-          [&](const text_sink& write) { render_perfetto(recorded, run, write); },
+          [&](const text_sink& write) { render_perfetto(stored, run, write); },
           kernels};
 }
 

@@ -148,7 +148,7 @@ json summary_json(const summary& run) {
            {"ranges", json_list(run.ranges, [](auto& r) {
               return tally_json({{"name", r.name}, {"gpu_work_ns", r.gpu_work.count()}}, r);
             })}};
-  if (!run.threads.empty()) all["threads"] = json_list(run.threads, thread_json);
+  if (!run.time.threads.empty()) all["threads"] = json_list(run.time.threads, thread_json);
   return all;
 }
 

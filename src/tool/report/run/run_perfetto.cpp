@@ -101,25 +101,24 @@ class process_writer {
  public:
   process_writer(trace_writer& out, const recording& recorded) : out_(out), recorded_(recorded) {}
 
-  void add_thread(u32 number) {
-    const thread_record& thread = recorded_.threads[number];
-    const std::string name = text("thread {}", thread.info.tid);
-    if (!thread.calls.empty()) call_tracks_[number] = out_.add_track(name);
-    for (const call_row& call : thread.calls) {
+  void add_thread(const thread_rows& thread, interval span) {
+    const std::string name = text("thread {}", recorded_.threads[thread.number].info.tid);
+    for (const call_row& call : starting_in(thread.calls, span)) {
       const call_kind& kind = recorded_.call_kinds[call.kind];
-      out_.slice(call_tracks_[number], "cuda", string(kind.name), call.when(),
+      out_.slice(call_track(thread.number, name), "cuda", string(kind.name), call.when(),
                  kind.status != 0 ? text(R"({{"status":{}}})", kind.status) : "{}");
     }
-    add_nested(name + ": NVTX", "nvtx", thread.ranges,
+    add_nested(name + ": NVTX", "nvtx", starting_in(thread.ranges, span),
                [&](const range_row& range) { return string(range.name); });
-    add_nested(name + ": other", "host", thread.spans, [](const span_row& span) {
+    add_nested(name + ": other", "host", starting_in(thread.spans, span), [](const span_row& row) {
       static constexpr std::array words{"CUDA start-up", "loading kernels", "launch queue full",
                                         "recorder", "MPI"};
-      return literal(words[static_cast<std::size_t>(span.type)]);
+      return literal(words[static_cast<std::size_t>(row.type)]);
     });
     for (const op_row& op : thread.ops) {
       const op_kind& kind = recorded_.op_kinds[op.kind];
-      if (kind.finished) streams_[{kind.device, kind.stream}].push_back({&op, number});
+      if (kind.finished && span.contains(op.start))
+        streams_[{kind.device, kind.stream}].emplace_back(&op, &thread);
     }
   }
 
@@ -134,29 +133,41 @@ class process_writer {
     }
   }
 
-  void add_gpu_work(const process_record& process) {
-    for (auto& [key, ops] : streams_) {
+  // Call it after each slice's threads.
+  void add_gpu_work(std::span<const migration_row> migrations) {
+    for (auto& [key, ops] : std::exchange(streams_, {})) {
       std::ranges::stable_sort(ops, {}, [](auto& one) { return one.first->start; });
-      track stream(out_, stream_name(recorded_.op_kinds[ops[0].first->kind]), false);
+      track& stream = track_named(stream_name(key.first, key.second), false);
       for (const auto& [op, thread] : ops) {
         const std::string& place = stream.place_for(op->when());
         const auto& [name, arguments] = described(op->kind);
         out_.slice(place, name_of(recorded_.op_kinds[op->kind].type), name, op->when(), arguments);
-        if (op->call != no_call)
-          out_.arrow(call_tracks_[thread], recorded_.threads[thread].submitted(*op), place,
-                     op->start);
+        if (op->call != no_call && call_tracks_.contains(thread->number))
+          out_.arrow(call_tracks_[thread->number], thread->submitted(*op), place, op->start);
       }
     }
-    add_nested("managed memory", "migration", process.migrations,
+    add_nested("managed memory", "migration", migrations,
                [](const migration_row& row) { return literal(migration_name(row.type)); });
   }
 
  private:
+  const std::string& call_track(u32 thread, const std::string& name) {
+    const auto [known, is_new] = call_tracks_.try_emplace(thread);
+    if (is_new) known->second = out_.add_track(name);
+    return known->second;
+  }
+
+  track& track_named(const std::string& name, bool may_nest) {
+    return tracks_.try_emplace(name, out_, name, may_nest).first->second;
+  }
+
   template <class Row>
-  void add_nested(const std::string& name, const char* kind, std::vector<Row> rows, auto name_for) {
+  void add_nested(const std::string& name, const char* kind, std::span<const Row> some,
+                  auto name_for) {
+    std::vector<Row> rows(some.begin(), some.end());
     std::ranges::stable_sort(rows, {},
                              [](const Row& row) { return std::pair(row.start, -row.duration); });
-    track lanes(out_, name, true);
+    track& lanes = track_named(name, true);
     for (const Row& row : rows)
       out_.slice(lanes.place_for(row.when()), kind, name_for(row), row.when());
   }
@@ -181,21 +192,22 @@ class process_writer {
   trace_writer& out_;
   const recording& recorded_;
   std::map<u32, std::string> call_tracks_;
-  std::map<std::pair<u32, u32>, std::vector<std::pair<const op_row*, u32>>> streams_;
+  std::map<std::pair<u32, u32>, std::vector<std::pair<const op_row*, const thread_rows*>>> streams_;
+  std::map<std::string, track> tracks_;
   std::map<string_id, std::string> strings_;
   std::map<u32, std::pair<std::string, std::string>> op_kinds_;
 };
 
 }  // namespace
 
-void render_perfetto(const recording& recorded, const summary& run, const text_sink& write) {
+void render_perfetto(const stored_run& stored, const summary& run, const text_sink& write) {
   const json about{{"command", joined(run.command, " ")},
                    {"notices", json_list(run.notices, [](auto& n) { return n.message; })}};
   write(text("{{\"displayTimeUnit\":\"ns\",\"otherData\":{},\"traceEvents\":[\n",
              json_text(about, -1)));
-  std::vector<std::vector<u32>> threads_of(recorded.processes.size());
-  for (u32 t = 0; t < recorded.threads.size(); ++t)
-    threads_of[recorded.threads[t].info.process].push_back(t);
+  const recording& recorded = stored.recorded();
+  const run_facts facts(recorded);
+  const slice_cursor slices(stored);
   trace_writer out(write);
   for (u32 p = 0; p < recorded.processes.size(); ++p) {
     const process_row& info = recorded.processes[p].info;
@@ -203,11 +215,15 @@ void render_perfetto(const recording& recorded, const summary& run, const text_s
     out.begin_process(text("{} (pid {})", program, info.pid));
     out.slice(out.add_track("process"), "host", literal(program), info.life());
     process_writer process(out, recorded);
-    for (const u32 t : threads_of[p]) process.add_thread(t);
-    for (const timer& t : run.timers) {
-      if (recorded.threads[t.example.thread].info.process == p) process.add_timer(t);
-    }
-    process.add_gpu_work(recorded.processes[p]);
+    bool is_first = true;
+    slices.each({info.start, info.end + 1ns}, [&](const slice& rows) {
+      for (const u32 t : facts.threads_of(p)) process.add_thread(rows.threads[t], rows.span);
+      for (const timer& t :
+           std::exchange(is_first, false) ? run.timers : std::span<const timer>()) {
+        if (facts.process_of(t.example.thread) == p) process.add_timer(t);
+      }
+      process.add_gpu_work(starting_in(rows.migrations[p], rows.span));
+    });
   }
   write("\n]}\n");
 }

@@ -128,6 +128,9 @@ doc::histograms distributions_of(const run_pictures& pictures) {
   for (const kernel_durations& kernel : pictures.kernels) {
     const std::vector<duration> samples(kernel.durations.begin(), kernel.durations.end());
     all.each.push_back(histogram_of(abbreviated(kernel.name, narrow_name_columns), samples));
+    if (kernel.one_in > 1)
+      all.each.back().caption +=
+          text("; about one launch in {} is sampled", count_text(kernel.one_in));
   }
   return all;
 }

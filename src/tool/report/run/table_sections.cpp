@@ -103,9 +103,9 @@ doc::row range_line(const range_summary& r) {
   return row;
 }
 
-doc::section launch_listing(const recording& recorded) {
-  const auto each_row = [&recorded](const std::function<void(const doc::row&)>& take) {
-    each_launch(recorded, [&](const listed_launch& launch) {
+doc::section launch_listing(const stored_run& stored) {
+  const auto each_row = [&stored](const std::function<void(const doc::row&)>& take) {
+    each_launch(stored, [&](const listed_launch& launch) {
       const op_kind& kind = launch.kind;
       const std::string what =
           kind.type == op_type::kernel

@@ -1,0 +1,39 @@
+#include "stats/sketch.hpp"
+
+#include "stats/quantile.hpp"
+
+namespace kerntime {
+
+void sketch::add_doubling(std::size_t level) {
+  for (const nanos sample : std::exchange(exact_, {})) count_in_bucket(sample);
+  doublings_.resize(std::max(doublings_.size(), level + 1));
+  if (!doublings_[level]) doublings_[level] = std::make_unique<doubling>();
+}
+
+// The middle of the bucket that holds it.
+nanos sketch::at_rank(u64 rank) const {
+  for (std::size_t level = 0; level < doublings_.size(); ++level) {
+    for (u64 step = 0; doublings_[level] && step < doublings_[level]->size(); ++step) {
+      const u64 count = (*doublings_[level])[step];
+      if (rank >= count) {
+        rank -= count;
+      } else if (level == 0) {
+        return nanos(step);
+      } else {
+        const u64 width = u64{1} << (level - 1);
+        return nanos(((1 << step_bits) + step) * width + width / 2);
+      }
+    }
+  }
+  return 0ns;
+}
+
+nanos sketch::quantile(double fraction) {
+  if (count_ <= most_exact) return kerntime::quantile(exact_, fraction);
+  const double rank = fraction * static_cast<double>(count_ - 1);
+  const nanos below = at_rank(static_cast<u64>(rank));
+  return below +
+         scaled(at_rank(static_cast<u64>(std::ceil(rank))) - below, rank - std::floor(rank));
+}
+
+}  // namespace kerntime

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "analysis/tables.hpp"
+#include "stats/sketch.hpp"
+
+namespace kerntime {
+
+struct kernel_summary : tally {
+  std::string name;
+  std::string signature;
+  string_id name_id = 0;
+  nanos first{};
+  // These leave out the first call, unless it is the only one.
+  nanos median{};
+  nanos spread{};  // between the quartiles
+  nanos launch_cost{};
+  nanos queue_delay{};
+  op_kind shape;  // of the launches that took the most time
+  bool shapes_vary = false;
+  nanos most_added_by_tracing{};
+};
+
+class kernel_table {
+ public:
+  explicit kernel_table(const run_index& run);
+
+  void add(const slice_index& part);
+  // With the longest total first.
+  std::vector<kernel_summary> finish() &&;
+
+ private:
+  struct launch {
+    op_row op;
+    nanos cost{};  // these two only if its call was recorded
+    nanos queue_delay{};
+  };
+  struct kernel {
+    kernel_summary row;
+    launch first;
+    sketch durations, costs, queue_delays;
+
+    void sample(const launch& one);
+  };
+
+  const run_index& run_;
+  std::vector<kernel> kernels_;
+  std::vector<u32> kernel_of_kind_;
+  std::vector<nanos> time_by_kind_;  // below zero for a kind that never ran
+};
+
+}  // namespace kerntime

@@ -1,0 +1,57 @@
+#include "session/live_recording.hpp"
+
+namespace kerntime {
+
+live_recording::live_recording(spool_folder& spool, const record_request& request)
+    : spool_(spool),
+      path_(request.output.empty() || !output::can_replace(request.output) ? "" : request.output),
+      stored_(std::make_unique<stored_run>("the recording", spool.parent_folder())),
+      keeper_(collector_, journal_, *stored_, request.keep_source) {
+  recording& shared = journal_.shared;
+  for (const std::string& word : request.command)
+    shared.arguments.push_back({journal_.string(word)});
+  if (const auto& place = request.place)
+    shared.job = {
+        {place->rank, place->ranks, journal_.string(place->host), journal_.string(place->job)}};
+}
+
+void live_recording::write(const std::string& bytes) {
+  stored_->append(bytes);
+  spool_.note_collected(stored_->bytes().size());
+  if (path_.empty()) return;
+  try {
+    const bool is_first = !copy_;
+    if (is_first) copy_.emplace(path_);
+    copy_->write(bytes);
+    is_first ? copy_->commit() : copy_->flush();
+  } catch (const error&) {  // saving the finished run will report it
+    copy_.reset();
+    path_.clear();
+  }
+}
+
+void live_recording::catch_up(const std::function<bool()>& should_stop) {
+  collector_.collect({spool_.control().first_pid, spool_.now(), 0, 0, {}, true},
+                     [&] { write_chunk(); });
+  if (path_.empty()) return;
+  keeper_.search_new_lines(should_stop);
+  if (journal_.settled.size() > 0) write_chunk();
+}
+
+recorded_run live_recording::finish(const run_state& run, const std::function<bool()>& should_stop,
+                                    const progress_report& told) {
+  if (!copy_) path_.clear();  // a short run is saved only once
+  collector_.collect(
+      run, [&] { write_chunk(); }, told);
+  stored_->told = told;
+  stored_->settle();
+  keeper_.search_all(should_stop);
+  stored_->told = {};
+  write(journal_.next_chunk());
+  write(journal_.end());
+  stored_->settle();
+  stored_->told = told;
+  return {std::move(stored_), copy_.has_value()};
+}
+
+}  // namespace kerntime

@@ -1,0 +1,130 @@
+#include "session/output_keeper.hpp"
+
+#include <fstream>
+
+#include "audit/timer.hpp"
+
+namespace kerntime {
+namespace {
+
+using file_format::table;
+
+// By then, work that has ended is in the journal.
+constexpr nanos wait_for_gpu_records = 400ms;
+// Earlier lines help to tell a timer's reading from a number that only agrees with one.
+constexpr std::size_t earlier_lines_searched = 200;
+constexpr int pause_per_search = 3;  // times as long as it took
+
+constexpr std::size_t longest_line_kept = 200;
+constexpr std::size_t most_timers_quoted = 200;
+constexpr std::uintmax_t largest_source = 20'000'000;
+
+// A file that was edited after the build may have other code at those lines.
+bool is_as_compiled(const source_location& where) {
+  namespace fs = std::filesystem;
+  std::error_code no_source, no_binary;
+  return fs::is_regular_file(where.file, no_source) &&
+         fs::file_size(where.file, no_source) <= largest_source &&
+         fs::last_write_time(where.file, no_source) <=
+             fs::last_write_time(where.module, no_binary) &&
+         !no_source && !no_binary;
+}
+
+bool could_have_timers(const recording& recorded) {
+  return std::ranges::any_of(recorded.call_kinds, &call_kind::stop_event) ||
+         std::ranges::any_of(recorded.threads,
+                             [](auto& thread) { return thread.reads.size() > 1; });
+}
+
+}  // namespace
+
+void output_keeper::followed_calls::follow(const stored_run& stored, nanos moment) {
+  run.update();
+  slice_cursor(stored, interval{std::exchange(until, moment), moment})
+      .each("finding its timers", [&](const slice& rows) {
+        order.advance(rows);
+        calls.add(run, rows);
+      });
+}
+
+void output_keeper::search_new_lines(const stop_check& should_stop) {
+  const recording& recorded = stored_.recorded();
+  const nanos until = recorded.run.wall - wait_for_gpu_records;
+  if (!live_) live_.emplace(recorded);
+  if (until <= std::max(live_->until, 0ns)) return;
+  live_->follow(stored_, until);
+  const nanos began = read_clock(CLOCK_MONOTONIC);
+  if (began < next_search_) return;
+
+  const site_tree sites(recorded);
+  for (std::size_t p = 0; p < recorded.processes.size(); ++p) {
+    if (recorded.processes[p].info.end <= searched_until_) continue;
+    const std::vector<output_line> all = source_.lines_until(p, until);
+    const std::size_t first_new = first_from(all, searched_until_ + 1ns);
+    if (first_new == all.size()) continue;
+    const auto lines =
+        std::span(all).subspan(first_new - std::min(first_new, earlier_lines_searched));
+    const kept_output found = search_output(
+        {live_->run, p, sites, live_->order.of(p).order(), live_->calls, lines}, should_stop);
+    if (should_stop()) return;
+    with_early_lines_.insert(p);
+    keep(p, found, searched_until_);
+  }
+  searched_until_ = until;
+  const nanos ended = read_clock(CLOCK_MONOTONIC);
+  next_search_ = ended + pause_per_search * (ended - began);
+}
+
+void output_keeper::search_all(const stop_check& should_stop) {
+  const recording& recorded = stored_.recorded();
+  live_.reset();
+  if (!could_have_timers(recorded) && with_early_lines_.empty()) return;
+  followed_calls whole(recorded);
+  whole.follow(stored_, all_time.end);
+  const site_tree sites(recorded);
+  for (std::size_t p = 0; p < recorded.processes.size(); ++p) {
+    const std::vector<output_line> lines = source_.lines_until(p, recorded.run.wall);
+    const kept_output found = search_output(
+        {whole.run, p, sites, whole.order.of(p).order(), whole.calls, lines}, should_stop);
+    if (!lines.empty() || with_early_lines_.contains(p))
+      out_.settled.row(table::searches, p, found.search);
+    keep(p, found, all_time.start);
+  }
+}
+
+void output_keeper::keep(std::size_t process, const kept_output& found, nanos after) {
+  // Each line has a string of its own, which a later search can take back.
+  std::vector<std::string>& strings = out_.shared.strings;
+  std::vector<line_row> lines;
+  for (const auto& [start, characters] : found.lines) {
+    if (start <= after) continue;
+    lines.push_back({start, characters.empty() ? 0 : static_cast<string_id>(strings.size())});
+    if (!characters.empty()) strings.push_back(characters);
+  }
+  out_.settled.rows(table::lines, process, lines);
+  out_.settled.rows(table::timestamps, process, found.timestamps);
+  if (keeps_source_) keep_source_lines(found);
+}
+
+void output_keeper::keep_source_lines(const kept_output& found) {
+  std::map<std::string, std::set<u32>> wanted;
+  for (const auto& [start, stop] :
+       std::span(found.timers).first(std::min(found.timers.size(), most_timers_quoted))) {
+    if (!is_as_compiled(start) || !is_as_compiled(stop)) continue;
+    for (const auto& place : lines_to_quote(start, stop)) {
+      if (source_lines_.insert(place).second) wanted[place.first].insert(place.second);
+    }
+  }
+  for (const auto& [file, numbers] : wanted) {
+    std::ifstream source(file);
+    std::string line;
+    for (u32 number = 1; number <= *numbers.rbegin() && std::getline(source, line); ++number) {
+      if (line.ends_with('\r')) line.pop_back();
+      if (numbers.contains(number))
+        out_.shared.sources.push_back(
+            {out_.string(file), number, out_.string(line.substr(0, longest_line_kept))});
+    }
+  }
+}
+
+}  // namespace kerntime

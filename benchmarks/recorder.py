@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, interleaved, median_of, run, show
+from measuring import Command, has_gpu, interleaved, median_of, run, show
 
 LOOPS = ("empty", "20us", "waited")
 
@@ -67,19 +67,34 @@ class Benchmark:
              ", ".join(f"{tool} {seconds:.3f} s" for tool, seconds in added.items()),
              "at most 0.15 s", added["kerntime"] <= 0.15)
 
-    def long_runs(self, largest: int) -> None:
-        for count, most_seconds, most_mb in ((10**6, 1.5, 300), (10**7, 15, 1000)):
+    def long_runs(self, largest: int, earlier: Path | None) -> None:
+        for count in (10**6, 10**7, 10**8):
             if count > largest:
                 continue
-            recorded = run([*self.record, self.build / "benchmarks/launches", count])
+            program = [self.build / "benchmarks/launches", count]
+            recorded = run([*self.record, *program])
             size = self.file.stat().st_size / count
-            show(f"{count:,} launches: bytes each", f"{size:.1f}", "at most 25", size <= 25)
+            show(f"{count:,} launches: bytes each", f"{size:.1f}", "at most 8", size <= 8)
             show("  the program's peak memory", f"{recorded.figure('peak_kb') / 1000:.0f} MB")
-            show("  kerntime's", f"{recorded.peak_mb:.0f} MB")
+            show("  the larger of that and kerntime's", f"{recorded.peak_mb:.0f} MB", "300 MB",
+                 recorded.peak_mb <= 300)
+            reports: dict[str, Command] = {"this kerntime": [self.kerntime, "report", self.file]}
+            if earlier and count == 10**7:
+                file = self.file.with_name("earlier")
+                run([earlier, "run", "-o", file, *program])
+                reports["the earlier one"] = [earlier, "report", file]
+            for name, runs in interleaved(reports, 5 if count < 10**8 else 1).items():
+                show(f"  report by {name}",
+                     f"{statistics.median(one.seconds for one in runs):.2f} s, "
+                     f"{max(one.peak_mb for one in runs):.0f} MB")
+
+    def many_ranges(self) -> None:
+        program = self.build / "benchmarks/ranges"
+        for count in (400_000, 4_000_000) if program.exists() else ():
+            recorded = run([*self.record, program, count])
             report = run([self.kerntime, "report", self.file])
-            show("  report", f"{report.seconds:.2f} s, {report.peak_mb:.0f} MB",
-                 f"{most_seconds} s and {most_mb} MB",
-                 report.seconds <= most_seconds and report.peak_mb <= most_mb)
+            show(f"{count:,} NVTX ranges",
+                 f"run {recorded.peak_mb:.0f} MB, report {report.peak_mb:.0f} MB")
 
     def clock_reads(self) -> None:
         program = self.build / "benchmarks/clock_reads"
@@ -112,7 +127,7 @@ class Benchmark:
                      f"at most {lines / 50_000:.0f} s", added <= lines / 50_000)
 
     def kills(self) -> None:
-        """Kills kerntime's whole process group, so that not even a last save can happen."""
+        """Kills kerntime and its program while that prints a timer's reading every 20 ms."""
         loop = ("import time\nwhile True:\n t = time.time(); time.sleep(0.02)\n"
                 " print(f'step took {time.time() - t:.6f} s', flush=True)")
 
@@ -128,7 +143,8 @@ class Benchmark:
             report = json.loads(printed) if printed.startswith("{") else None
             if not report or report["complete"] or not report["timers"]:
                 return None
-            return life - float(report["wall_ns"]) / 1e9
+            # Start-up and printing count as lost too.
+            return life - float(report["timers"][0]["reading_ns"]) / 1e9
 
         with ThreadPoolExecutor(10) as pool:
             lags = [lag for lag in pool.map(lag_after_kill, range(200)) if lag is not None]
@@ -141,6 +157,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--nsys", help="Nsight Systems' nsys, to measure in the same run")
     parser.add_argument("--most-launches", type=int, default=10**7)
+    parser.add_argument("--earlier", type=Path, help="another kerntime, whose report to time too")
     parser.add_argument("--only", choices=("gpu", "host"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -149,11 +166,12 @@ def main() -> None:
             benchmark.clock_reads()
             benchmark.printed_timers()
             benchmark.kills()
+            benchmark.many_ranges()
         if options.only != "host" and has_gpu(options.build):
             benchmark.ledger()
             benchmark.short_program()
             benchmark.launch_cost()
-            benchmark.long_runs(options.most_launches)
+            benchmark.long_runs(options.most_launches, options.earlier)
 
 
 if __name__ == "__main__":

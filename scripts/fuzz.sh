@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs both fuzzers side by side, from the tests' real files: fuzz.sh BUILD_FOLDER SECONDS
+# Runs the fuzzers side by side, from the tests' real files: fuzz.sh BUILD_FOLDER SECONDS
 # An input that finds a fault is left in the build folder; keep it in tests/fuzz/found once mended.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -13,10 +13,13 @@ fuzz() { # fuzz NAME SUFFIX LARGEST_SEED
     -artifact_prefix="$1-" -print_final_stats=1 &>"$1.log"
 }
 
+fuzz reader kerntime 6k &
+reader=$!
 fuzz recording kerntime 6k &
 recordings=$!
 status=0
 fuzz results json 45k || status=1
+wait $reader || status=1
 wait $recordings || status=1
-tail -n 7 recording.log results.log
+tail -n 7 reader.log recording.log results.log
 exit $status

@@ -44,6 +44,9 @@ set_tests_properties(Layers.AnIncludeFromAnotherPartDoesNot PROPERTIES
   PASS_REGULAR_EXPRESSION "recording/records.hpp.*(No such file|not found)")
 add_test(NAME Layers.TheLibraryHasNoSymbolOfFmtOrNlohmann COMMAND bash -c
   "names=$(nm -C '$<TARGET_FILE:kerntime_library>') && ! grep -E '\\b(fmt|nlohmann)::' <<<\"$names\"")
+add_test(NAME Layers.TheLibrarysCoreNeitherPrintsNorSignalsNorSpawns COMMAND bash -c
+  "names=$(nm -u $<JOIN:$<TARGET_OBJECTS:kerntime_measure>;$<TARGET_OBJECTS:kerntime_device>, >) &&
+   ! grep -wE 'std(out|err)|_ZSt4c(out|err)|printf|puts|signal|sigaction|fork|posix_spawn' <<<\"$names\"")
 
 # Suites that time real programs need the machine to themselves.
 set(timed Run.*:Harm.*:Gate.*:Interim.*:Differential*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "api/definitions.hpp"
-#include "measure/context.hpp"
+#include "measure/request.hpp"
 #include "measure/survey.hpp"
 #include "support/workspace.hpp"
 
@@ -235,6 +235,33 @@ TEST_F(Bench, FindsTheBreakEvenSize) {
     one.parameters = {{"n", std::to_string(n)}};
   }
   EXPECT_NEAR(find_break_evens(set).at(0).size, 300, 1);
+}
+
+measure_request request_to_run(std::function<void()> body) {
+  detail::variant_parts only;
+  only.body.run = [body = std::move(body)](CUstream_st*, std::size_t times) {
+    for (std::size_t i = 0; i < times; ++i) body();
+  };
+  return {{only}, {0.5, 20ms}};
+}
+
+TEST(Request, NeedsNoSuiteAndTakesItsOptions) {
+  int calls = 0;
+  measure_request request = request_to_run([&] { ++calls; });
+  EXPECT_FALSE(measure_variants(request).measurements.at(0).time.samples.empty());
+  request.options.once = true;
+  calls = 0;
+  measure_variants(request);
+  EXPECT_EQ(calls, 1);
+}
+
+TEST(Request, StopsWhenAskedAndLetsAnExceptionThrough) {
+  volatile std::sig_atomic_t stop = 0;
+  measure_request request = request_to_run([&] { stop = 1; });
+  request.stop_requested = &stop;
+  EXPECT_THROW(measure_variants(request), interrupted);
+  EXPECT_THROW(measure_variants(request_to_run([] { throw std::domain_error("mine"); })),
+               std::domain_error);
 }
 
 }  // namespace

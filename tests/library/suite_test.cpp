@@ -165,7 +165,9 @@ TEST_F(GpuSuite, UnderTheRecorderResultsAreMarkedAndDrawNoFindings) {
   for (const char* program : {"gpu_suite", "./stripped"}) {
     const result_set set = saved(text("kerntime run --fail-on wrong {} --filter streams", program));
     EXPECT_TRUE(set.traced);
-    EXPECT_TRUE(set.results.at(0).measurements.at(0).work.empty());
+    // The recorder has CUPTI, and shares its records.
+    EXPECT_NEAR(us(set.results.at(0).measurements.at(0).work.at(0).time), 201, 4);
+    EXPECT_EQ(set.results.at(4).measurements.at(0).timed_by, method::host_clock);
   }
 }
 

@@ -82,7 +82,7 @@ TEST(Slices, WorkThatOutlastsManyOfThemIsCountedOnceAndWaitedFor) {
     most_calls = std::max(most_calls, rows.threads[0].calls.size());
   });
   EXPECT_GE(slices, 3U);
-  EXPECT_LT(most_calls, 250'000U);
+  EXPECT_LT(most_calls, 100'000U);
   const summary run = summarise(stored);
   EXPECT_EQ(run.all_kernels.count, 500'001U);
   EXPECT_EQ(run.time.gpu.computing, 3s);

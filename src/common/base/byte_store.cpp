@@ -17,7 +17,7 @@ byte_store::byte_store(const input& file)
       in_file_(file.size()) {}
 
 void byte_store::append(std::string_view bytes) {
-  constexpr std::size_t most_in_memory = 4 << 20;
+  constexpr std::size_t most_in_memory = 1 << 20;
   in_memory_ += bytes;
   if (in_memory_.size() > most_in_memory) move_to_file();
 }

@@ -29,7 +29,7 @@ interval_set::interval_set(std::vector<interval> any_order) : parts_(std::move(a
 }
 
 std::size_t interval_set::search(nanos moment, std::size_t from) const {
-  return last_found_ = gallop(parts_, from, [&](interval part) { return part.end <= moment; });
+  return gallop(parts_, from, [&](interval part) { return part.end <= moment; });
 }
 
 std::span<const interval> interval_set::touching(interval window) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -32,17 +33,27 @@ class interval_set {
   interval_set with(const interval_set& other) const;
 
  private:
+  // Most look-ups come in order of time. Several threads may share the hint, though not quickly.
   std::size_t first_ending_after(nanos moment) const {
-    if (last_found_ > 0 && parts_[last_found_ - 1].end > moment) return search(moment, 0);
-    for (int step = 0; step < 2; ++step, ++last_found_) {
-      if (last_found_ == parts_.size() || parts_[last_found_].end > moment) return last_found_;
+    const std::atomic_ref hint(last_found_);
+    std::size_t at = hint.load(std::memory_order_relaxed);
+    const auto is_over = [&](std::size_t i) {
+      return i < parts_.size() && parts_[i].end <= moment;
+    };
+    if (at > 0 && !is_over(at - 1)) {
+      at = search(moment, 0);
+    } else if (!is_over(at)) {
+      return at;
+    } else if (is_over(++at)) {
+      at = search(moment, at);
     }
-    return search(moment, last_found_);
+    hint.store(at, std::memory_order_relaxed);
+    return at;
   }
   std::size_t search(nanos moment, std::size_t from) const;
 
   std::vector<interval> parts_;
-  mutable std::size_t last_found_ = 0;  // most look-ups come in order of time
+  mutable std::size_t last_found_ = 0;
 };
 
 }  // namespace kerntime

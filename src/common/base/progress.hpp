@@ -12,7 +12,10 @@ namespace kerntime {
 // stop the work.
 using progress_report = std::function<void(std::string_view task, double share)>;
 
-// Shows progress on standard error, if that is a terminal, once the work has taken a second.
+// Replaces the last line of standard error with these words, if that is a terminal.
+void show_progress(std::string_view words);
+
+// Does that once the work has taken a second.
 class progress_line {
  public:
   progress_line() = default;
@@ -27,8 +30,8 @@ class progress_line {
   }
 
  private:
-  nanos began_ = never;
-  std::string shown_;
+  nanos next_ = never;
+  bool is_shown_ = false;
 };
 
 }  // namespace kerntime

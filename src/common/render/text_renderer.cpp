@@ -143,12 +143,6 @@ bool wants_colour(const output& destination) {
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
-void show_progress(std::string_view words) {
-  if (isatty(STDERR_FILENO) == 0) return;
-  const std::string line(front_columns(terminal_text(words), page_width - 1));
-  std::fprintf(stderr, "\r\x1b[K%s", line.c_str());
-}
-
 void render_text(const doc::document& report, bool colour, const text_sink& write) {
   text_page out(colour, write);
   for (const doc::section& section : report) out.add(section);

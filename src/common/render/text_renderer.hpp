@@ -8,9 +8,6 @@ namespace kerntime {
 // Colour is for terminals, unless NO_COLOR is set.
 bool wants_colour(const output& destination);
 
-// Replaces the last line on standard error, if that is a terminal. "" clears it.
-void show_progress(std::string_view words);
-
 // For a terminal of 80 columns.
 void render_text(const doc::document& report, bool colour, const text_sink& write);
 

@@ -4,6 +4,7 @@
 
 #include "api/definitions.hpp"
 #include "base/format.hpp"
+#include "measure/request.hpp"
 
 namespace kerntime {
 namespace {
@@ -74,10 +75,7 @@ quick_answer measure(const variant& what) {
   if (on_gpu && gpu_count() == 0)
     throw error(text("there is no usable GPU: {}", why_no_gpu()),
                 "Use kerntime::cpu to measure host code");
-  const auto turn = take_gpu_turn(on_gpu);
-  const std::unique_ptr<device> gpu = on_gpu ? open_gpu(current_gpu()) : nullptr;
-  result found;
-  compare_variants(make_context({}, gpu.get()), detail::parts_in({what}), found);
+  result found = measure_variants({detail::parts_in({what})});
   quick_answer answer;
   *answer = std::move(found.measurements[0]);
   answer->notes.insert(answer->notes.end(), found.notes.begin(), found.notes.end());

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
 #include "base/machine.hpp"
+#include "base/progress.hpp"
 #include "base/safe_text.hpp"
 #include "base/strings.hpp"
 #include "render/text_renderer.hpp"

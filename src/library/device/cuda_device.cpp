@@ -132,7 +132,6 @@ class cuda_device final : public device {
 
   std::optional<trace> trace_work(const gpu_work& work, const std::function<void()>& before,
                                   cache mode, duration gate_timeout, int runs) override {
-    if (is_profiled()) why_untraceable_ = "a profiler is attached";
     if (!why_untraceable_.empty()) return {};
     cudaStream_t stream = stream_for(work);
     const auto run_all = [&] {

@@ -1,11 +1,14 @@
 #include "device/kernel_tracer.hpp"
 
+#include <dlfcn.h>
+
 #include <map>
 #include <mutex>
 
 #include "base/interval_set.hpp"
 #include "cuda/kernel_names.hpp"
 #include "cupti/library.hpp"
+#include "cupti/work_records.hpp"
 #include "device/kernels.hpp"
 #include "stats/quantile.hpp"
 
@@ -14,23 +17,36 @@ namespace {
 
 constexpr std::size_t buffer_bytes = 1 << 16;
 constexpr nanos clock_slack = 2us;
-constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                           CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY2};
 // Before CUDA 12.6, starting CUPTI again after cuptiFinalize can crash a program that has graphs.
 constexpr std::uint32_t first_to_detach_safely = 24;
 
 // CUPTI's callbacks take no context of their own.
 cupti_library cupti;
-std::uint64_t origin = 0;
 std::mutex collected_lock;
 std::vector<traced_op> collected;
+std::uint64_t origin = 0;  // of their times
 
-template <class Record>
-void collect(const CUpti_Activity* activity, auto name) {
-  const auto& record = *reinterpret_cast<const Record*>(activity);
-  collected.push_back({name(record),
-                       record.correlationId,
-                       {nanos(record.start - origin), nanos(record.end - origin)}});
+const char* work_name(const kernel_record& kernel) {
+  return kernel.name != nullptr ? kernel.name : "";
+}
+const char* work_name(const memset_record& /*memset*/) { return "(memset)"; }
+const char* work_name(const auto& /*copy*/) { return "(copy)"; }
+
+void collect(const CUpti_Activity* record) {
+  visit_work(*record, record->kind, [](const auto& work) {
+    const std::lock_guard lock(collected_lock);
+    if (work.start == 0) return;  // it was not timed
+    if (collected.empty()) origin = work.start;
+    collected.push_back({work_name(work),
+                         work.correlationId,
+                         {nanos(work.start - origin), nanos(work.end - origin)}});
+  });
+}
+
+std::vector<traced_op> take_collected() {
+  const std::lock_guard lock(collected_lock);
+  std::ranges::stable_sort(collected, {}, &traced_op::correlation);
+  return std::exchange(collected, {});
 }
 
 void CUPTIAPI supply_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
@@ -41,19 +57,9 @@ void CUPTIAPI supply_buffer(std::uint8_t** buffer, std::size_t* size, std::size_
 
 void CUPTIAPI take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
                           std::size_t used) {
-  const std::lock_guard lock(collected_lock);
   for (CUpti_Activity* record = nullptr;
-       cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
-    if (record->kind == kinds[0])
-      collect<CUpti_ActivityKernel9>(record,
-                                     [](auto& k) { return k.name != nullptr ? k.name : ""; });
-    if (record->kind == kinds[1])
-      collect<CUpti_ActivityMemcpy5>(record, [](auto&) { return "(copy)"; });
-    if (record->kind == kinds[2])
-      collect<CUpti_ActivityMemset4>(record, [](auto&) { return "(memset)"; });
-    if (record->kind == kinds[3])
-      collect<CUpti_ActivityMemcpyPtoP4>(record, [](auto&) { return "(copy)"; });
-  }
+       cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
+    collect(record);
   std::free(buffer);
 }
 
@@ -66,7 +72,7 @@ class tracing {
     status = cupti.cuptiSubscribe(&subscriber_, ignore, nullptr);
     if (status == CUPTI_SUCCESS)
       status = cupti.cuptiActivityRegisterCallbacks(supply_buffer, take_buffer);
-    for (const auto kind : kinds) {
+    for (const auto kind : work_kinds) {
       if (status == CUPTI_SUCCESS) status = cupti.cuptiActivityEnable(kind);
     }
   }
@@ -74,7 +80,7 @@ class tracing {
   tracing& operator=(const tracing&) = delete;
   ~tracing() {
     if (subscriber_ == nullptr) return;
-    for (const auto kind : kinds) cupti.cuptiActivityDisable(kind);
+    for (const auto kind : work_kinds) cupti.cuptiActivityDisable(kind);
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     cupti.cuptiUnsubscribe(subscriber_);
     if (tracing_leaves_no_cost()) cupti.cuptiFinalize();
@@ -86,6 +92,16 @@ class tracing {
   CUpti_SubscriberHandle subscriber_ = nullptr;
 };
 
+// False if there is no recorder, or it is not tracing.
+bool trace_through_recorder(const std::function<void()>& work) {
+  auto* share = reinterpret_cast<share_records*>(dlsym(RTLD_DEFAULT, share_records_symbol));
+  if (share == nullptr || !share(collect)) return false;
+  const std::unique_ptr<share_records*, void (*)(share_records**)> until_done(
+      &share, [](share_records** stop) { (*stop)(nullptr); });
+  work();
+  return true;
+}
+
 duration median_of(std::vector<nanos> times) { return quantile(times, 0.5); }
 
 }  // namespace
@@ -96,6 +112,12 @@ bool tracing_leaves_no_cost() {
 
 std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& work,
                                                 std::string& why_not) {
+  take_collected();  // what work that threw has left
+  if (is_profiled()) {
+    if (trace_through_recorder(work)) return take_collected();
+    why_not = "a profiler is attached";
+    return {};
+  }
   // CUPTI has no way to ask whether a client without a subscription is collecting records.
   static const bool is_the_programs = is_cupti_loaded();
   if (is_the_programs) {
@@ -107,8 +129,6 @@ std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& wor
     why_not = "CUPTI could not be loaded: " + load_failure;
     return {};
   }
-  collected.clear();
-  cupti.cuptiGetTimestamp(&origin);
   {
     const tracing on;
     if (on.status != CUPTI_SUCCESS) {
@@ -117,9 +137,7 @@ std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& wor
     }
     work();
   }
-  const std::lock_guard lock(collected_lock);
-  std::ranges::stable_sort(collected, {}, &traced_op::correlation);
-  return std::exchange(collected, {});
+  return take_collected();
 }
 
 trace summarise_runs(const std::vector<traced_op>& ops, bool gated) {
@@ -128,7 +146,7 @@ trace summarise_runs(const std::vector<traced_op>& ops, bool gated) {
     std::vector<nanos> by_run;
   };
   trace found;
-  found.left_launches_dearer = !tracing_leaves_no_cost();
+  found.left_launches_dearer = !is_profiled() && !tracing_leaves_no_cost();
   std::map<std::string, totals> by_name;
   std::vector<nanos> summed, busy;
   auto gate = ops.end();

@@ -11,8 +11,9 @@ struct traced_op {
   interval when;
 };
 
-// Runs `work` with CUPTI tracing on, and off again afterwards. Gives its kernels, copies and
-// memsets in order of submission; or nothing, and the reason in `why_not`.
+// Runs `work` with CUPTI tracing on, and off again afterwards, or asks kerntime's recorder if that
+// has CUPTI. Gives its kernels, copies and memsets in order of submission; or nothing, and the
+// reason in `why_not`.
 std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& work,
                                                 std::string& why_not);
 

@@ -11,10 +11,12 @@ tally sum_of(const auto& rows) {
 
 }  // namespace
 
-void tabulator::add(const slice_index& part) {
-  books_.add(part);
-  kernels_.add(part);
-  work_.add(part.rows);
+std::vector<slice_visitor> tabulator::visitors() {
+  return {[this](const slice_index& part) {
+            books_.add(part);
+            work_.add(part.rows);
+          },
+          [this](const slice_index& part) { kernels_.add(part); }};
 }
 
 run_tables tabulator::finish() && {

@@ -18,8 +18,8 @@ class tabulator {
   tabulator(const run_index& run, bool each_thread)
       : books_(run, each_thread), kernels_(run), work_(run) {}
 
-  // Give it every slice.
-  void add(const slice_index& part);
+  // For each_slice().
+  std::vector<slice_visitor> visitors();
   run_tables finish() &&;
 
  private:

@@ -5,7 +5,7 @@ namespace {
 
 // Where the clock's pairs stop coming, or it has been set back, these end the wait for them.
 constexpr nanos longest_wait_for_clock = 200ms;
-constexpr std::size_t most_arrivals_waiting = 4;
+constexpr std::size_t most_arrivals_waiting = 8;
 
 }  // namespace
 

@@ -5,7 +5,7 @@
 namespace kerntime {
 namespace {
 
-constexpr u64 bytes_at_a_time = 4 << 20;
+constexpr u64 bytes_at_a_time = 2 << 20;
 
 bool read_spool(const spool_folder& spool, u64 offset, void* into, std::size_t bytes) {
   return pread(spool.records().number(), into, bytes, static_cast<off_t>(offset)) ==

@@ -11,6 +11,7 @@ class capture_tracker {
   interval_set advance(const run_facts& run, const slice& rows, std::size_t process) {
     std::vector<interval> captures;
     for (const nanos start : std::exchange(open_, {})) captures.push_back({start, never});
+    if (!run.has_role(call_role::begin_capture)) return {};
     for (const u32 t : run.threads_of(process)) {
       for (const call_row& call : starting_in(rows.threads[t].calls, rows.span)) {
         if (run.role(call) == call_role::begin_capture && run.kind(call).status == 0)

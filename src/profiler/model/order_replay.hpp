@@ -19,10 +19,8 @@ class order_replay {
   void advance(const slice& rows);
 
   const gpu_order& order() const { return order_; }
-  // These are about the last slice. A call has no entry if it was brief, or if the order is not
-  // known.
+  // In the last slice. A call has no entry if it was brief, or if the order is not known.
   const std::vector<awaited_work>& awaited() const { return awaited_; }
-  const interval_set& captures() const { return captures_; }
 
  private:
   struct context_state;

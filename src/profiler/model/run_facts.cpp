@@ -10,6 +10,7 @@ void run_facts::update() {
     const auto [known, is_new] = by_name.try_emplace(call.name);
     if (is_new) known->second = role_of(string(call.name));
     roles_.push_back(known->second);
+    roles_seen_ |= u64{1} << static_cast<u8>(known->second);
   }
   threads_.assign(recorded.processes.size(), {});
   for (u32 t = 0; t < recorded.threads.size(); ++t) threads_[process_of(t)].push_back(t);

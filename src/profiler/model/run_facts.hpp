@@ -24,6 +24,9 @@ class run_facts {
   const call_kind& kind(const call_row& call) const { return recorded.call_kinds[call.kind]; }
   const op_kind& kind(const op_row& op) const { return recorded.op_kinds[op.kind]; }
   call_role role(const call_row& call) const { return roles_[call.kind]; }
+  bool has_role(call_role wanted) const {
+    return (roles_seen_ >> static_cast<u8>(wanted) & 1) != 0;
+  }
   const std::string& string(string_id id) const { return recorded.strings[id]; }
 
   u32 process_of(u32 thread) const { return recorded.threads[thread].info.process; }
@@ -44,6 +47,7 @@ class run_facts {
 
  private:
   std::vector<call_role> roles_;
+  u64 roles_seen_ = 0;  // a bit for each
   std::vector<std::vector<u32>> threads_;
   std::vector<interval_set> windows_;
 };

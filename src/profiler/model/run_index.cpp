@@ -26,6 +26,8 @@ class run_index::survey {
   }
 
   void add(const slice& rows) {
+    for (std::size_t p = 0; p < processes_.size(); ++p)
+      processes_[p].captures = processes_[p].capturing.advance(run_, rows, p);
     for (const thread_rows& thread : rows.threads) {
       sample_launches(thread, rows.span);
       take_calls(thread, rows.span);
@@ -58,6 +60,8 @@ class run_index::survey {
     u64 calls = 0;
     std::vector<nanos> launches;  // a sample of their durations
     std::vector<interval> unknown;
+    capture_tracker capturing;
+    interval_set captures;  // in the current slice
   };
 
   void sample_launches(const thread_rows& thread, interval span) {
@@ -128,7 +132,7 @@ class run_index::survey {
         run_.role(call) == call_role::graph_launch &&
         call.start < run_.processes[process].launched_on_gpu.last_in_a_loop;
     return (lossy || is_launch(run_.role(call))) && !may_be_all_loop &&
-           run_.order_.of(process).captures().touching(call.when()).empty();
+           processes_[process].captures.touching(call.when()).empty();
   }
 
   void take_spans(const thread_rows& thread, interval when) {
@@ -161,9 +165,10 @@ run_index::run_index(const slice_cursor& source,
     processes[p].launched_on_gpu = std::move(launched[p]);
   survey found(*this);
   slices.each("following its calls", [&](const slice& rows) {
+    std::array others{std::async(launch_for(rows), [&] { found.add(rows); }),
+                      std::async(launch_for(rows), [&] { also(*this, rows); })};
     order_.advance(rows);
-    found.add(rows);
-    if (also) also(*this, rows);
+    for (std::future<void>& task : others) task.get();
   });
   found.finish();
 }

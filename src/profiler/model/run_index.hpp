@@ -53,9 +53,10 @@ class run_order {
 // What a first pass over a recording learns, and every part of the analysis needs.
 class run_index : public run_facts {
  public:
-  // `also` sees each slice of that pass.
-  explicit run_index(const slice_cursor& source,
-                     const std::function<void(const run_facts&, const slice&)>& also = {});
+  // `also` sees each slice of that pass, perhaps on another thread.
+  explicit run_index(
+      const slice_cursor& source,
+      const std::function<void(const run_facts&, const slice&)>& also = [](auto&, auto&) {});
   run_index(const run_index&) = delete;
   run_index& operator=(const run_index&) = delete;
 

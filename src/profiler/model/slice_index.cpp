@@ -53,8 +53,9 @@ interval_set page_faults_among(const std::vector<migration_row>& migrations,
 
 }  // namespace
 
-slice_index::slice_index(const run_index& whole, const slice& source, const run_order& order)
-    : run(whole), rows(source), order_(order), timelines_(rows.threads.size()) {
+slice_index::slice_index(const run_index& whole, const slice& source,
+                         std::shared_future<const run_order*> order)
+    : run(whole), rows(source), order_(std::move(order)), timelines_(rows.threads.size()) {
   for (std::size_t p = 0; p < run.processes.size(); ++p) index_process(p);
   combine_busy_times();
 }
@@ -99,7 +100,7 @@ void slice_index::combine_busy_times() {
 std::optional<work_ends> slice_index::awaited_by(u32 thread, const call_row& call) const {
   const u32 process = run.process_of(thread);
   if (!run.is_whole(process, call.when())) return {};
-  const std::vector<awaited_work>& all = order_.of(process).awaited();
+  const std::vector<awaited_work>& all = order_.get()->of(process).awaited();
   auto at =
       std::ranges::partition_point(all, [&](auto& one) { return one.call.start < call.start; });
   for (; at != all.end() && at->call.start == call.start; ++at) {
@@ -114,11 +115,21 @@ const host_timeline& slice_index::timeline(u32 thread) const {
 }
 
 void each_slice(const run_index& run, std::string_view task,
-                const std::function<void(const slice_index&)>& visit) {
+                const std::vector<slice_visitor>& visitors) {
   run_order order(run, false);
   run.slices.each(task, [&](const slice& rows) {
-    order.advance(rows);
-    visit(slice_index(run, rows, order));
+    const std::shared_future<const run_order*> advanced =
+        std::async(launch_for(rows), [&]() -> const run_order* {
+          order.advance(rows);
+          return &order;
+        });
+    std::vector<std::future<void>> visits;
+    visits.reserve(visitors.size());
+    for (const slice_visitor& visit : visitors)  // an index keeps hints, so each has its own
+      visits.push_back(
+          std::async(launch_for(rows), [&] { visit(slice_index(run, rows, advanced)); }));
+    for (std::future<void>& visit : visits) visit.get();
+    advanced.get();
   });
 }
 

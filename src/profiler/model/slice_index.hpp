@@ -20,7 +20,9 @@ class host_timeline;
 // A slice, with what a second pass derives from it. All of that is complete inside its span.
 class slice_index {
  public:
-  slice_index(const run_index& whole, const slice& source, const run_order& order);
+  // `order` is ready when it has been advanced over the slice.
+  slice_index(const run_index& whole, const slice& source,
+              std::shared_future<const run_order*> order);
   slice_index(const slice_index&) = delete;
   slice_index& operator=(const slice_index&) = delete;
   ~slice_index();
@@ -44,7 +46,7 @@ class slice_index {
   void index_process(std::size_t process);
   void combine_busy_times();
 
-  const run_order& order_;
+  std::shared_future<const run_order*> order_;
   std::vector<gpu_busy> busy_;
   std::vector<interval_set> page_faults_;
   gpu_busy all_busy_;
@@ -52,8 +54,10 @@ class slice_index {
   mutable std::vector<std::unique_ptr<host_timeline>> timelines_;  // made when first asked for
 };
 
-// One pass over the run, which is reported as the progress of `task`.
+// One pass over the run, which is reported as the progress of `task`. The visitors may run on
+// threads of their own, side by side. Only the first may use the run's cursor.
+using slice_visitor = std::function<void(const slice_index&)>;
 void each_slice(const run_index& run, std::string_view task,
-                const std::function<void(const slice_index&)>& visit);
+                const std::vector<slice_visitor>& visitors);
 
 }  // namespace kerntime

@@ -57,24 +57,36 @@ class row_reader {
 
  private:
   void each_word(auto take) {
-    byte_reader in = in_;  // a copy can stay in registers
-    const u64 how = in.varint();
-    const u64 count = count_;
+    const u64 how = in_.varint();
     if (how == to_word(coding::differences)) {
-      for (u64 i = 0, word = 0; i < count; ++i) take(i, word += unzigzag(in.varint()));
+      each_varint(
+          [take, word = u64{0}](u64 i, u64 coded) mutable { take(i, word += unzigzag(coded)); });
     } else {
-      for (u64 i = 0; i < count; ++i) take(i, in.varint());
+      each_varint(take);
+    }
+    require(how <= to_word(coding::differences));
+  }
+
+  void each_varint(auto take) {
+    byte_reader in = in_;  // a copy can stay in registers
+    for (u64 i = 0, count = count_; i < count;) {
+      const u64 group_end = std::min(i + 8, count);
+      if (std::optional<u64> bytes = group_end == i + 8 ? in.eight_small() : std::nullopt) {
+#pragma GCC unroll 8
+        for (u64 at = 0; at < 8; ++at) take(i + at, *bytes >> (8 * at) & 0x7f);
+        i = group_end;
+      }
+      for (; i < group_end; ++i) take(i, in.varint());
     }
     in_ = in;
-    require(how <= to_word(coding::differences));
   }
 
   template <std::size_t Column, class Row>
   void fill(std::span<Row> rows) {
     using field = std::remove_reference_t<decltype(std::get<Column>(Row::fields(rows[0])))>;
     bool all_fit = true;
-    each_word([&](u64 i, u64 word) {
-      all_fit = from_word(word, std::get<Column>(Row::fields(rows[i]))) && all_fit;
+    each_word([&all_fit, rows](u64 i, u64 word) {
+      if (!from_word(word, std::get<Column>(Row::fields(rows[i])))) all_fit = false;
     });
     if (!all_fit && std::is_enum_v<field>)
       too_new(path_, "holds a kind of record that this kerntime does not know");

@@ -10,7 +10,7 @@ namespace kerntime::file_format {
 // Turns rows into blocks, and gathers their bytes.
 class row_writer {
  public:
-  static constexpr std::size_t most_rows_per_block = 16384;
+  static constexpr std::size_t most_rows_per_block = 8192;
 
   // The signature and the schema.
   void front();

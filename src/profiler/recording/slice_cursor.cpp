@@ -5,8 +5,8 @@
 namespace kerntime {
 namespace {
 
-constexpr u64 rows_per_slice = 400'000;
-constexpr std::size_t slices_held = 3;
+constexpr u64 rows_per_slice = 130'000;
+constexpr std::size_t slices_held = 2;
 
 }  // namespace
 

@@ -7,6 +7,11 @@
 
 namespace kerntime {
 
+// How to start work on a slice. A run that fits into one is too short to be worth threads.
+inline std::launch launch_for(const slice& rows) {
+  return rows.span == all_time ? std::launch::deferred : std::launch::deferred | std::launch::async;
+}
+
 // Goes through a recording slice by slice, holding a few at a time. Another thread loads the next.
 class slice_cursor {
  public:

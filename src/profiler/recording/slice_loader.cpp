@@ -12,9 +12,17 @@ constexpr nanos margin = 10ms;
 constexpr nanos least_limit = 200ms;
 // Only a made-up file has so many rows at one time.
 constexpr u64 most_rows = 100'000'000;
+constexpr u64 most_reserved = 1'000'000;
 
 bool meet(interval first, interval second) {
   return first.start <= second.end && second.start <= first.end;
+}
+
+// Growing by doubling would need more memory.
+void reserve_for(auto& blocks, auto& rows) {
+  u64 count = 0;
+  for (const indexed_block& block : blocks) count += block.rows;
+  rows.reserve(std::min(count, most_reserved));
 }
 
 class slice_loader {
@@ -35,7 +43,7 @@ class slice_loader {
     for (u32 p = 0; p < recorded.processes.size(); ++p) {
       if (blocks(table::migrations, p).empty()) continue;
       reach_over_kernels(rows, p, limit);
-      load_in_reach(table::migrations, p, rows.migrations[p]);
+      load_meeting(reach_, table::migrations, p, rows.migrations[p]);
     }
     if (stored_.is_journal()) trim_to_windows(rows, recorded);
     return rows;
@@ -123,22 +131,24 @@ class slice_loader {
   }
 
   template <class Row>
-  void load_in_reach(table which, u32 owner, std::vector<Row>& rows) {
-    for (const indexed_block& block : blocks(which, owner)) {
-      if (meet(block.extent, reach_))
-        decode(block, rows, [&](const Row& row) { return meet(extent_of(row), reach_); });
-    }
+  void load_meeting(interval when, table which, u32 owner, std::vector<Row>& rows) {
+    auto wanted = blocks(which, owner) | std::views::filter([&](const indexed_block& block) {
+                    return meet(block.extent, when);
+                  });
+    reserve_for(wanted, rows);
+    for (const indexed_block& block : wanted)
+      decode(block, rows, [&](const Row& row) { return meet(extent_of(row), when); });
     if (!std::ranges::is_sorted(rows, {}, &Row::start))
       std::ranges::stable_sort(rows, {}, &Row::start);
   }
 
   void load_thread(u32 t, thread_rows& thread) {
     thread.number = t;
-    load_in_reach(table::spans, t, thread.spans);
-    load_in_reach(table::ranges, t, thread.ranges);
-    load_in_reach(table::elapsed, t, thread.elapsed);
+    load_meeting(reach_, table::spans, t, thread.spans);
+    load_meeting(span_.clipped(reach_), table::ranges, t, thread.ranges);
+    load_meeting(reach_, table::elapsed, t, thread.elapsed);
     if (blocks(table::calls, t).empty()) {
-      load_in_reach(table::ops, t, thread.ops);
+      load_meeting(reach_, table::ops, t, thread.ops);
       std::erase_if(thread.ops, [](const op_row& op) { return op.call != no_call; });
       return;
     }
@@ -159,9 +169,7 @@ class slice_loader {
     auto wanted = blocks(table::ops, t) | std::views::filter([&](const indexed_block& block) {
                     return is_wanted(block.first_call, block.last_call, block.extent.end);
                   });
-    u64 count = 0;
-    for (const indexed_block& block : wanted) count += block.rows;
-    ops.reserve(std::min(count, most_rows));
+    reserve_for(wanted, ops);
     for (const indexed_block& block : wanted)
       decode(block, ops, [&](const op_row& op) { return is_wanted(op.call, op.call, op.end()); });
     const auto order = [](const op_row& op) { return std::pair(op.call, op.start); };
@@ -180,7 +188,7 @@ class slice_loader {
     const u32 shift = first - static_cast<u32>(calls.size());
     for (; op != thread.ops.end(); ++op) op->call -= shift;
 
-    calls.reserve(calls.size() + std::min<u64>(end - first, most_rows));
+    calls.reserve(calls.size() + std::min<u64>(end - first, most_reserved));
     for (u32 number = first; number < end;) {
       const indexed_block& block = block_with(t, number);
       const u32 stop = std::min(end, block.last_call + 1);

@@ -4,7 +4,7 @@
 
 namespace kerntime {
 
-// A call that crosses an end of `span` brings in what surrounds it, but from no further than
+// A call that crosses an end of `span` brings in what surrounds it, but from little further than
 // `limit`.
 slice load_slice(const stored_run& stored, interval span, interval limit = all_time);
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -64,7 +66,7 @@ class byte_reader {
  public:
   explicit byte_reader(std::string_view bytes) : rest_(bytes) {}
 
-  u64 varint() {
+  [[gnu::always_inline]] u64 varint() {
     // Most have one or two bytes, and which is not worth a branch.
     if (rest_.size() >= 2 && (rest_[0] & rest_[1] & 0x80) == 0) {
       const u64 first = static_cast<u8>(rest_[0]), second = static_cast<u8>(rest_[1]);
@@ -80,6 +82,16 @@ class byte_reader {
     }
     ok_ = false;
     return 0;
+  }
+
+  // If the next eight are one byte each, as whole columns often are, gives them in one word.
+  [[gnu::always_inline]] std::optional<u64> eight_small() {
+    u64 bytes = 0;
+    if (rest_.size() < sizeof bytes) return {};
+    std::memcpy(&bytes, rest_.data(), sizeof bytes);
+    if ((bytes & 0x8080808080808080) != 0) return {};
+    rest_.remove_prefix(sizeof bytes);
+    return bytes;
   }
 
   std::string_view sized_bytes() {

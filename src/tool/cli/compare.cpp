@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
 #include "base/machine.hpp"
+#include "base/progress.hpp"
 #include "base/safe_text.hpp"
 #include "cli/commands.hpp"
 #include "render/text_renderer.hpp"

@@ -11,10 +11,9 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
                       [&](const run_facts& facts, const slice& rows) { calls.add(facts, rows); });
   timer_audit audit(run, std::exchange(calls, {}));
   tabulator tables(run, each_thread);
-  each_slice(run, "measuring", [&](const slice_index& part) {
-    audit.add(part);
-    tables.add(part);
-  });
+  std::vector<slice_visitor> visitors = tables.visitors();
+  visitors.insert(visitors.begin(), [&](const slice_index& part) { audit.add(part); });
+  each_slice(run, "measuring", visitors);
 
   const recording& recorded = run.recorded;
   summary result;

@@ -289,9 +289,9 @@ run_pictures picture_run(const run_index& run, const run_tables& tables,
     for (view_builder& view : views) view.weigh_streams(rows);
   });
   for (view_builder& view : views) view.choose_lanes();
-  each_slice(run, "drawing", [&](const slice_index& part) {
-    for (view_builder& view : views) view.draw(part);
-  });
+  each_slice(run, "drawing", {[&](const slice_index& part) {
+               for (view_builder& view : views) view.draw(part);
+             }});
 
   run_pictures pictures{views[0].finish(), {}, {}, std::move(durations.kernels)};
   if (has_gpu_part) pictures.gpu_part = views[1].finish();

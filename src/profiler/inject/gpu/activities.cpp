@@ -10,8 +10,6 @@ namespace {
 
 constexpr nanos window_lead = 200ms;
 
-constexpr std::array work_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 constexpr std::array other_kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_STREAM,
                                  CUPTI_ACTIVITY_KIND_OVERHEAD};
 
@@ -82,6 +80,8 @@ void start_migrations() {
 }
 
 void follow_window() { update_tracing(); }
+
+bool is_tracing_work() { return this_process().tracing_gpu && tracing.wanted; }
 
 void expect_graphs() {
   if (!tracing.has_graphs.exchange(true)) update_tracing();

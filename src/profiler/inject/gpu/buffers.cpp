@@ -45,6 +45,7 @@ constinit std::array<std::atomic<buffer_header*>, 256> lent{};  // any more are 
 constinit spin_lock looking;                                    // a buffer is not freed meanwhile
 constinit std::atomic<int> work_buffers{0};
 constinit std::atomic<u32> last_serial{0};
+constinit std::atomic<record_listener*> library_listener{nullptr};
 
 std::size_t next_buffer_bytes() {
   const nanos moment = now();
@@ -106,6 +107,7 @@ void take_records(buffer_header* block, std::size_t used, std::size_t& dropped) 
     for (CUpti_Activity* record = nullptr;
          cupti.cuptiActivityGetNextRecord(block->records(), used, &record) == CUPTI_SUCCESS;) {
       if (!write_activity(*log, *record)) ++dropped;
+      if (record_listener* listener = library_listener) listener(record);
     }
   }
   release(block, used);
@@ -155,6 +157,15 @@ std::optional<spool::op> look_into(thread_log& log, buffer_header& block) {
 
 CUptiResult supply_buffers() {
   return cupti.cuptiActivityRegisterCallbacks(supply_buffer, take_buffer);
+}
+
+KERNTIME_HOOK bool kerntime_share_records(record_listener* listener) {
+  static_assert(std::is_same_v<decltype(kerntime_share_records), share_records>);
+  const entry_guard guard;
+  const bool is_tracing = attached() && is_tracing_work();
+  if (is_tracing) flush_now();
+  library_listener = is_tracing ? listener : nullptr;
+  return is_tracing;
 }
 
 bool has_work_in_flight() { return work_buffers > 0; }

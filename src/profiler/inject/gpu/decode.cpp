@@ -1,5 +1,5 @@
-// The loaded CUPTI decides each record's layout. The structs named here exist in the headers of
-// both CUDA 12 and 13, and later layouts only append to the fields that are read.
+// From CUPTI's records to the spool's entries. As in cupti/work_records.hpp, the structs that are
+// named here suit both CUDA 12 and 13.
 
 #include "inject/gpu/decode.hpp"
 
@@ -35,7 +35,7 @@ spool::op op_from(const auto& record, op_type type) {
   return op;
 }
 
-spool::op kernel_from(thread_log& log, const CUpti_ActivityKernel9& record) {
+spool::op work_from(thread_log& log, const kernel_record& record) {
   spool::op op = op_from(record, op_type::kernel);
   op.kind.name = record.name != nullptr ? log.name(record.name) : 0;
   op.kind.grid_x = static_cast<u32>(record.gridX);
@@ -78,7 +78,7 @@ host_memory memory_of(u8 source, u8 destination) {
   return managed ? host_memory::managed : host_memory::none;
 }
 
-spool::op copy_from(const auto& record) {
+spool::op work_from(thread_log& /*log*/, const auto& record) {
   spool::op op = op_from(record, op_type::copy);
   op.kind.bytes = record.bytes;
   op.kind.way = direction_of(record.copyKind);
@@ -86,7 +86,7 @@ spool::op copy_from(const auto& record) {
   return op;
 }
 
-spool::op memset_from(const CUpti_ActivityMemset4& record) {
+spool::op work_from(thread_log& /*log*/, const memset_record& record) {
   spool::op op = op_from(record, op_type::memset);
   op.kind.bytes = record.bytes;
   return op;
@@ -153,18 +153,9 @@ const Record& as(const CUpti_Activity& record) {
 
 std::optional<spool::op> op_in(thread_log& log, const CUpti_Activity& record,
                                CUpti_ActivityKind kind) {
-  switch (kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return kernel_from(log, as<CUpti_ActivityKernel9>(record));
-    case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return copy_from(as<CUpti_ActivityMemcpy5>(record));
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return copy_from(as<CUpti_ActivityMemcpyPtoP4>(record));
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-      return memset_from(as<CUpti_ActivityMemset4>(record));
-    default:
-      return {};
-  }
+  std::optional<spool::op> op;
+  visit_work(record, kind, [&](const auto& work) { op = work_from(log, work); });
+  return op;
 }
 
 bool write_activity(thread_log& log, const CUpti_Activity& record) {

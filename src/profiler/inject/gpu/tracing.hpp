@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cupti/library.hpp"
+#include "cupti/work_records.hpp"
 #include "recording/records.hpp"
 
 // How the parts of GPU tracing reach each other.
@@ -22,6 +23,7 @@ void start_migrations();
 void stop_activities();
 // Traces GPU work only while the recording window is open, or about to open.
 void follow_window();
+bool is_tracing_work();
 // Call it before a graph is instantiated. From then on, tracing stays on.
 void expect_graphs();
 // Work that is traced only for the graphs' sake is not spooled.

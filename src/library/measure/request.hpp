@@ -1,0 +1,21 @@
+#pragma once
+
+#include "measure/context.hpp"
+
+// The library's core, for any front. It reads no command line, prints nothing, handles no signal
+// and starts no process.
+namespace kerntime {
+
+struct measure_request {
+  variant_list variants;  // the first is the baseline
+  sampling options = {};
+  std::optional<int> gpu = {};  // otherwise the calling thread's current one
+  // Once it is not zero, `interrupted` is thrown between two samples.
+  const volatile std::sig_atomic_t* stop_requested = nullptr;
+};
+
+// GPU variants are left out, with a note, where there is no GPU. Whatever a variant throws passes
+// through, and the current GPU is as it was afterwards.
+result measure_variants(const measure_request& request);
+
+}  // namespace kerntime

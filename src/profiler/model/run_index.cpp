@@ -79,8 +79,8 @@ class run_index::survey {
     const auto own = thread.calls_in(span);
     if (own.empty()) return;
     seen.calls += own.size();
-    seen.first_call = std::min(seen.first_call, thread.calls[own.front()].start);
-    seen.last_call = thread.calls[own.back()].when();
+    seen.first_call = std::min(seen.first_call, thread.calls[own.first].start);
+    seen.last_call = thread.calls[own.last - 1].when();
     for (const std::size_t i : own) {
       const call_row& call = thread.calls[i];
       const call_kind& kind = run_.kind(call);

@@ -1,12 +1,28 @@
 #pragma once
 
-#include <ranges>
-
 #include "recording/recording.hpp"
 
 namespace kerntime {
 
 inline constexpr interval all_time{-never, never};
+
+// The indexes from `first` up to `last`, for a loop. Clang 14 cannot compile std::views::iota.
+struct index_range {
+  struct iterator {
+    std::size_t index;
+
+    std::size_t operator*() const { return index; }
+    void operator++() { ++index; }
+    bool operator==(const iterator&) const = default;
+  };
+
+  std::size_t first, last;
+
+  iterator begin() const { return {first}; }
+  iterator end() const { return {last}; }
+  std::size_t size() const { return last - first; }
+  bool empty() const { return first == last; }
+};
 
 // Rows are in order of start, except ops, which are in the order of the calls that submitted them.
 // An op's `call` is an index into these calls.
@@ -30,14 +46,14 @@ struct thread_rows {
   }
 
   // The indexes of the calls that start in `when`.
-  auto calls_in(interval when) const {
+  index_range calls_in(interval when) const {
     const std::size_t first = first_from(calls, when.start);
-    return std::views::iota(first, std::max(first, first_from(calls, when.end)));
+    return {first, std::max(first, first_from(calls, when.end))};
   }
   std::span<const op_row> submitted_in(interval when) const {
     if (calls.empty()) return starting_in(ops, when);
     const auto indexes = calls_in(when);
-    return {ops.data() + first_op(*indexes.begin()), ops.data() + first_op(*indexes.end())};
+    return {ops.data() + first_op(indexes.first), ops.data() + first_op(indexes.last)};
   }
 
   // Fills in each call's first_op.

@@ -18,13 +18,6 @@ bool meet(interval first, interval second) {
   return first.start <= second.end && second.start <= first.end;
 }
 
-// Growing by doubling would need more memory.
-void reserve_for(auto& blocks, auto& rows) {
-  u64 count = 0;
-  for (const indexed_block& block : blocks) count += block.rows;
-  rows.reserve(std::min(count, most_reserved));
-}
-
 class slice_loader {
  public:
   slice_loader(const stored_run& stored, interval span)
@@ -66,6 +59,16 @@ class slice_loader {
     row_reader(*raw, stored_.plan(), stored_.name()).append_to(rows);
     rows.erase(std::remove_if(rows.begin() + before, rows.end(), std::not_fn(is_wanted)),
                rows.end());
+  }
+
+  void decode_blocks(std::span<const indexed_block> all, auto is_wanted, auto& rows,
+                     auto keeps_row) {
+    u64 count = 0;
+    for (const indexed_block& block : all) count += is_wanted(block) ? block.rows : 0;
+    rows.reserve(std::min(count, most_reserved));  // growing by doubling would need more memory
+    for (const indexed_block& block : all) {
+      if (is_wanted(block)) decode(block, rows, keeps_row);
+    }
   }
 
   const std::vector<call_row>& calls_of(const indexed_block& block) {
@@ -132,12 +135,9 @@ class slice_loader {
 
   template <class Row>
   void load_meeting(interval when, table which, u32 owner, std::vector<Row>& rows) {
-    auto wanted = blocks(which, owner) | std::views::filter([&](const indexed_block& block) {
-                    return meet(block.extent, when);
-                  });
-    reserve_for(wanted, rows);
-    for (const indexed_block& block : wanted)
-      decode(block, rows, [&](const Row& row) { return meet(extent_of(row), when); });
+    const auto is_wanted = [&](const indexed_block& block) { return meet(block.extent, when); };
+    decode_blocks(blocks(which, owner), is_wanted, rows,
+                  [&](const Row& row) { return meet(extent_of(row), when); });
     if (!std::ranges::is_sorted(rows, {}, &Row::start))
       std::ranges::stable_sort(rows, {}, &Row::start);
   }
@@ -166,12 +166,12 @@ class slice_loader {
     const auto is_wanted = [&](u32 first_call, u32 last_call, nanos ends_at) {
       return first_call < end && (last_call >= first || ends_at >= reach_.start);
     };
-    auto wanted = blocks(table::ops, t) | std::views::filter([&](const indexed_block& block) {
-                    return is_wanted(block.first_call, block.last_call, block.extent.end);
-                  });
-    reserve_for(wanted, ops);
-    for (const indexed_block& block : wanted)
-      decode(block, ops, [&](const op_row& op) { return is_wanted(op.call, op.call, op.end()); });
+    decode_blocks(
+        blocks(table::ops, t),
+        [&](const indexed_block& block) {
+          return is_wanted(block.first_call, block.last_call, block.extent.end);
+        },
+        ops, [&](const op_row& op) { return is_wanted(op.call, op.call, op.end()); });
     const auto order = [](const op_row& op) { return std::pair(op.call, op.start); };
     if (!std::ranges::is_sorted(ops, {}, order)) std::ranges::stable_sort(ops, {}, order);
   }

@@ -90,7 +90,7 @@ void recording_writer::add(const slice& rows) {
     each_sliced_table(thread, [&]<class Row>(table which, const std::vector<Row>& all) {
       if constexpr (std::is_same_v<Row, op_row>) {
         queue.add_ops(thread, thread.submitted_in(rows.span),
-                      calls_written_[t] - static_cast<u32>(*calls.begin()));
+                      calls_written_[t] - static_cast<u32>(calls.first));
       } else {
         queue.add(which, t, starting_in(all, rows.span));
       }

@@ -15,7 +15,7 @@ void enclosed_calls::add(const run_facts& run, const slice& rows) {
     const auto own = thread.calls_in(rows.span);
     if (own.empty()) continue;
     auto reads = starting_in(run.recorded.threads[thread.number].reads, rows.span);
-    std::size_t first = own.front();
+    std::size_t first = own.first;
     bool after_event = false;
     for (const std::size_t i : own) {
       const call_role role = run.role(thread.calls[i]);
@@ -26,7 +26,7 @@ void enclosed_calls::add(const run_facts& run, const slice& rows) {
         cuts = true;
       if (cuts && i > first) add_batch(run, thread, std::exchange(first, i), i);
     }
-    add_batch(run, thread, first, own.back() + 1);
+    add_batch(run, thread, first, own.last);
   }
 }
 

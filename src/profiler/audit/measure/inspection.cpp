@@ -110,7 +110,7 @@ void inspection::gather(const slice& rows) {
 
 void inspection::take_calls(const thread_rows& source, interval when, thread_work& work) {
   const auto calls = source.calls_in(when);
-  setting_.budget -= std::ssize(calls);
+  setting_.budget -= static_cast<std::int64_t>(calls.size());
   contents& found = work.found;
   for (const std::size_t i : calls) {
     for (const op_row& op : source.ops_of(i)) take_op(source, op, work);

@@ -37,6 +37,7 @@ test: all
 
 # The tests that need a GPU. Here one that cannot run fails.
 test-gpu: all
+	$(build) --target timer_shapes
 	$(ctest:ctest=KERNTIME_REQUIRE_GPU=1 ctest) --tests-regex '^Gpu'
 
 # The tests that need no GPU, under AddressSanitizer and UBSan, built as if there were no toolkit.

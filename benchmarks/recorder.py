@@ -20,12 +20,15 @@ LOOPS = ("empty", "20us", "waited")
 
 
 class Benchmark:
-    def __init__(self, build: Path, scratch: Path, nsys: str | None) -> None:
+    def __init__(self, build: Path, scratch: Path, nsys: str | None, earlier: Path | None) -> None:
         self.build = build
         self.kerntime = build / "bin/kerntime"
         self.file = scratch / "run.kerntime"
         self.record: list[object] = [self.kerntime, "run", "-o", self.file]
         self.tools: dict[str, list[object]] = {"untraced": [], "kerntime": self.record}
+        self.earlier = earlier
+        if earlier:
+            self.tools["earlier"] = [earlier, "run", "-o", scratch / "earlier"]
         if nsys:
             self.tools["nsys"] = [nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
                                   "-o", scratch / "nsys"]
@@ -58,7 +61,8 @@ class Benchmark:
 
     def short_program(self) -> None:
         program = [self.build / "tests/programs/basic_timers", "no_sync"]
-        runs = interleaved({"untraced": program, "kerntime": [*self.record, *program]}, 15)
+        runs = interleaved(
+            {name: [*tool, *program] for name, tool in self.tools.items() if name != "nsys"}, 15)
         if "nsys" in self.tools:  # apart, since the next program to start pays for its clean-up
             runs |= interleaved({"nsys": [*self.tools["nsys"], *program]}, 3)
         each = {tool: statistics.median(one.seconds for one in runs[tool]) for tool in runs}
@@ -67,7 +71,7 @@ class Benchmark:
              ", ".join(f"{tool} {seconds:.3f} s" for tool, seconds in added.items()),
              "at most 0.15 s", added["kerntime"] <= 0.15)
 
-    def long_runs(self, largest: int, earlier: Path | None) -> None:
+    def long_runs(self, largest: int) -> None:
         for count in (10**6, 10**7, 10**8):
             if count > largest:
                 continue
@@ -79,10 +83,10 @@ class Benchmark:
             show("  the larger of that and kerntime's", f"{recorded.peak_mb:.0f} MB", "300 MB",
                  recorded.peak_mb <= 300)
             reports: dict[str, Command] = {"this kerntime": [self.kerntime, "report", self.file]}
-            if earlier and count == 10**7:
+            if self.earlier and count == 10**7:
                 file = self.file.with_name("earlier")
-                run([earlier, "run", "-o", file, *program])
-                reports["the earlier one"] = [earlier, "report", file]
+                run([self.earlier, "run", "-o", file, *program])
+                reports["the earlier one"] = [self.earlier, "report", file]
             for name, runs in interleaved(reports, 5 if count < 10**8 else 1).items():
                 show(f"  report by {name}",
                      f"{statistics.median(one.seconds for one in runs):.2f} s, "
@@ -157,11 +161,11 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--nsys", help="Nsight Systems' nsys, to measure in the same run")
     parser.add_argument("--most-launches", type=int, default=10**7)
-    parser.add_argument("--earlier", type=Path, help="another kerntime, whose report to time too")
+    parser.add_argument("--earlier", type=Path, help="another kerntime, to measure in the same run")
     parser.add_argument("--only", choices=("gpu", "host"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(options.build.resolve(), Path(scratch), options.nsys)
+        benchmark = Benchmark(options.build.resolve(), Path(scratch), options.nsys, options.earlier)
         if options.only != "gpu":
             benchmark.clock_reads()
             benchmark.printed_timers()
@@ -171,7 +175,7 @@ def main() -> None:
             benchmark.ledger()
             benchmark.short_program()
             benchmark.launch_cost()
-            benchmark.long_runs(options.most_launches, options.earlier)
+            benchmark.long_runs(options.most_launches)
 
 
 if __name__ == "__main__":

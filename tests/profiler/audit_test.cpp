@@ -147,7 +147,7 @@ TEST(Verdicts, CopiesAndSpreadAreNotes) {
   }
   const summary run = app.analysed();
   EXPECT_EQ(run.timers.at(0).count, 10U);
-  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "The kernels themselves vary"));
+  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "work itself varies"));
 }
 
 TEST(Verdicts, EventsCoverWhatIsOrderedBetweenThem) {
@@ -308,6 +308,28 @@ TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
       rows.push_back({start, string(kept)});
     EXPECT_EQ(quoted(), before) << seed;
   }
+}
+
+// Real recordings, with only the label changed. The verdicts are model-labelled.
+TEST(Labels, OnlyTheirSubjectSoftensAFinding) {
+  std::istringstream table(read_file(source_folder() / "tests/profiler/labels.tsv"));
+  table.ignore(1000, '\n');
+  int rows = 0;
+  for (std::string file, was, label, wrong;
+       std::getline(table, file, '\t') && std::getline(table, was, '\t') &&
+       std::getline(table, label, '\t') && std::getline(table, wrong);
+       ++rows) {
+    whole_run run =
+        read_whole(open_recording(source_folder() / "tests/recordings" / (file + ".kerntime")));
+    for (const line_row& line : run.recorded.processes[0].lines) {
+      std::string& printed = run.recorded.strings[line.printed];
+      if (printed.starts_with(was)) printed.replace(0, was.size(), label);
+    }
+    const summary relabelled = summary_of(run);
+    EXPECT_NO_THROW(timer_printing(relabelled, label));
+    EXPECT_EQ(findings(relabelled), wrong == "-" ? "" : wrong) << label;
+  }
+  EXPECT_GT(rows, 30);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The audit, from real clock reads and real output through to its findings.
 #include "base/format.hpp"
+#include "recording/modules.hpp"
 #include "support/workspace.hpp"
 
 namespace kerntime::testing {
@@ -99,6 +100,34 @@ time.time(); time.sleep(0.01); time.time()
 began = time.perf_counter(); time.sleep(0.02); print("nap:", time.perf_counter() - began, "s")')");
   ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
   EXPECT_GE(timer_printing(run, "nap").reading, 20ms);
+}
+
+// Each Python on the PATH or from .ci/tools.
+TEST_F(HostAudit, UnderEachPythonATimerHasItsOwnLines) {
+  KERNTIME_NEEDS_TOOL("python3");
+  std::istringstream pythons(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
+  shell("cp $S/tests/programs/python_timers.py 'scrïpt 計.py'; sleep 0.01");
+  for (std::string python; pythons >> python;) {
+    const summary run = record(python + " 'scrïpt 計.py'");
+    SCOPED_TRACE(python + "\n" + text_report(run));
+    EXPECT_EQ(run.timers.size(), 8U);
+    EXPECT_TRUE(run.notices.empty());
+    for (const timer& t : run.timers) {
+      EXPECT_EQ(file_name(t.start.file), "scrïpt 計.py");
+      EXPECT_TRUE(mentions(t.printed, text("L{}_{}_", t.start.line, t.stop.line)));
+      EXPECT_FALSE(t.source.empty());
+    }
+    EXPECT_EQ(timer_printing(run, "constructor").count, 100U);
+  }
+}
+
+TEST(Modules, ANameThatOnlyStartsLikeAnInterpretersOrALibrarysIsTheUsers) {
+  for (const char* path : {"/usr/bin/python3.13t", "/opt/node", "octave-cli-8.4.0", "perl5.36"})
+    EXPECT_TRUE(is_interpreter(path)) << path;
+  for (const char* path : {"./node2vec", "sh-bench", "R2D2.out"})
+    EXPECT_FALSE(is_interpreter(path)) << path;
+  EXPECT_TRUE(keeps_own_time("/opt/libevent_core-2.1.so.7"));
+  EXPECT_FALSE(keeps_own_time("/home/me/libevents_sim.so"));
 }
 
 TEST_F(HostAudit, GatesOnWrongTimers) {

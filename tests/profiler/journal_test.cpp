@@ -108,6 +108,33 @@ TEST_F(Journal, EveryFrontPartIsTheRunUpToAChunkAndNoneIsComplete) {
   EXPECT_FALSE(open_bytes(bytes_).recorded().run.unfinished);
 }
 
+TEST_F(Journal, ARangeMayStayOpenForWeeks) {
+  for (int chunk = 0; chunk < 2000; ++chunk) {
+    reach(240h + chunk * 1s);
+    range_row open;
+    open.duration = 240h;
+    out_.drafts.row(table::ranges, 0, open);
+    bytes_ += out_.next_chunk();
+  }
+  EXPECT_EQ(so_far().rows.threads[0].ranges.size(), 1U);
+}
+
+TEST_F(Journal, AnInterruptedSearchLeavesTheEarlierLines) {
+  add_line(1ms, "took 1.5 ms");
+  so_far();
+  out_.settled.row(table::searches, 0, search_row{0, true, true});
+  const whole_run run = so_far();
+  EXPECT_EQ(run.recorded.strings[run.recorded.processes[0].lines.at(0).printed], "took 1.5 ms");
+  EXPECT_EQ(run.recorded.processes[0].info.cut, cut_reason::unsearched);
+}
+
+TEST_F(Journal, AFileThatLacksWholeBlocksIsDamaged) {
+  so_far();
+  out_.settled.row(table::calls, 0, call_row{{1ms, 5us}, launch_});
+  out_.next_chunk();
+  EXPECT_TRUE(mentions(error_of([&] { open_bytes(bytes_ + out_.end()); }), "blocks are missing"));
+}
+
 TEST_F(Journal, WorkOfACallThatIsNotThereIsDamage) {
   out_.settled.row(table::calls, 0, call_row{{1ms, 5us}, launch_});
   out_.settled.row(table::ops, 0, op_row{{3ms, 1ms}, kernel_, 1});

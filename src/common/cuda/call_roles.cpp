@@ -19,7 +19,8 @@ bool is_trivial(std::string_view verb) {
 
 call_role ordering_role(std::string_view verb) {
   using enum call_role;
-  if (is_one_of(verb, {"DeviceSynchronize", "ThreadSynchronize", "CtxSynchronize"}))
+  if (is_one_of(verb, {"DeviceSynchronize", "ThreadSynchronize", "CtxSynchronize",
+                       "ExecutionCtxSynchronize"}))
     return device_wait;
   if (verb == "StreamSynchronize") return stream_wait;
   if (verb == "EventSynchronize") return event_wait;
@@ -28,7 +29,7 @@ call_role ordering_role(std::string_view verb) {
   if (is_one_of(verb, {"EventRecord", "EventRecordWithFlags"})) return event_record;
   if (verb == "StreamWaitEvent") return stream_follows_event;
   if (verb == "EventElapsedTime") return event_elapsed;
-  if (verb.starts_with("StreamBeginCapture")) return begin_capture;
+  if (starts_with_any(verb, {"StreamBeginCapture", "StreamBeginRecapture"})) return begin_capture;
   if (verb == "StreamEndCapture") return end_capture;
   if (starts_with_any(verb, {"LaunchHostFunc", "StreamAddCallback", "StreamWaitValue",
                              "StreamWriteValue", "StreamBatchMemOp"}) ||

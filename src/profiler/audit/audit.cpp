@@ -3,12 +3,14 @@
 #include <deque>
 
 #include "audit/measure/lap_inspector.hpp"
+#include "audit/measure/sweep.hpp"
 #include "audit/rules/verdict.hpp"
 
 namespace kerntime {
 namespace {
 
 constexpr std::size_t most_timers_compared = 2000;
+constexpr std::string_view ignore_comment = "kerntime: ignore";
 
 std::string clock_name(const found_timer& found, const site_tree& sites) {
   static constexpr std::array functions{"clock_gettime", "gettimeofday", "clock",
@@ -41,14 +43,37 @@ struct open_case {
       return;
     }
     // Of a loop's lines, the one to quote is the first whose launch or reading failed.
-    if (inside.failure != 0 && number < std::min(first_failure, found.lines.size()))
-      result.printed = plain_line(found.lines[first_failure = number]);
+    if (inside.failure != 0 && number < std::min(first_failure, found.row_of_lap.size())) {
+      result.printed = plain_line(found.rows[found.row_of_lap[first_failure = number]].line);
+      result.number.clear();
+    }
     evidence.all += inside;
     if (found.shown[number]) evidence.shown += inside;
-    evidence.laps.push_back({number, inside.reading, inside.submitted.kernel_time,
-                             inside.holds.one_time, inside.submitted.count()});
+    evidence.laps.push_back({number, inside.reading, inside.submitted.time(), inside.holds.one_time,
+                             inside.submitted.count()});
   }
 };
+
+std::string_view code_at(const timer& t, const source_location& end) {
+  const auto line = std::ranges::find(t.source, end.line, &quoted_line::number);
+  return line != t.source.end() ? std::string_view(line->code) : "";
+}
+
+// A script's sleeps and locks read the clock too, and only its source tells those from a timer.
+bool is_worth_listing(const timer_case& one) {
+  const found_timer& found = *one.found;
+  const timer& t = *one.result;
+  const auto names_a_clock = [&](const source_location& end) {
+    return contains_any(code_at(t, end), {"time(", "timer(", "perf_counter", "monotonic"});
+  };
+  if (!found.is_inferred()) return true;
+  if (t.in_script && !found.clock.events) {
+    return one.all.submissions > 0 &&
+           (found.clock.counts_from_1970() || (names_a_clock(t.start) && names_a_clock(t.stop)));
+  }
+  const bool vague = found.in_doubt || (t.start.function.empty() && !found.clock.events);
+  return !vague || one.all.submissions > 0;
+}
 
 void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
   const work_tally& work = one.all.submitted;
@@ -59,6 +84,14 @@ void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
     one.same_work_is_timed_soundly |=
         other.all.missed.count() == 0 && other.all.failed_readings == 0 &&
         theirs.time() == work.time() && theirs.count() == work.count();
+    const found_timer& printed = *other.found;
+    one.same_lines_are_printed |=
+        !printed.is_inferred() && one.result->start.line != 0 &&
+        std::tie(one.result->start.file, one.result->start.line, one.result->stop.line) ==
+            std::tie(other.result->start.file, other.result->start.line, other.result->stop.line);
+    one.same_unit_is_wrong_elsewhere |= other.all.submissions > 0 &&
+                                        printed.number.unit_ns == one.found->number.unit_ns &&
+                                        printed.how.unit_ns == one.found->how.unit_ns;
     const interval span = one.found->laps[0].when;
     one.spans_program &=
         other.result->first_start < span.end && other.found->laps.back().when.end > span.start;
@@ -100,21 +133,26 @@ class timer_audit::process_audit {
     });
   }
 
-  void add_to(std::vector<timer>& timers) {
+  void add_to(std::vector<timer>& timers, const std::map<file_and_line, string_id>& code) {
+    const dialect words = info_.interpreter ? script_dialect(sites_.script_library()) : dialect{};
     for (open_case& one : cases_) close(one);
     if (cases_.size() <= most_timers_compared) {
       for (open_case& one : cases_) compare_with_others(one.evidence, cases_);
     }
     for (open_case& closed : cases_) {
       const timer_case& one = closed.evidence;
-      // Doubtful or nameless reads with no GPU work between them are not worth a reader's time.
-      const bool vague =
-          one.found->in_doubt || (one.result->start.function.empty() && !one.found->clock.events);
-      if (one.found->is_inferred() && vague && one.all.submissions == 0) continue;
+      timer& t = closed.result;
+      for (const file_and_line& line : lines_to_quote(t.start, t.stop)) {
+        if (code.contains(line)) t.source.push_back({line.second, run_.string(code.at(line))});
+      }
+      if (!is_worth_listing(one)) continue;
       // In a stripped program, only its kernels' names give kerntime's own library away.
-      if (uses_bench_library_ && one.result->start.function.empty() && !info_.interpreter) continue;
-      if (one.result->judged) judge(run_, one);
-      timers.push_back(std::move(closed.result));
+      if (uses_bench_library_ && t.start.function.empty() && !info_.interpreter) continue;
+      if (t.judged) judge({run_, sites_, words, one}, one);
+      t.ignored = contains(code_at(t, t.start), ignore_comment) ||
+                  contains(code_at(t, t.stop), ignore_comment);
+      if (t.ignored) t.findings.clear();
+      timers.push_back(std::move(t));
     }
   }
 
@@ -123,10 +161,12 @@ class timer_audit::process_audit {
     result.clock = clock_name(found, sites_);
     result.in_script = info_.interpreter;
     result.printed = found.line;
+    if (std::ranges::count_if(find_numbers(found.line), &printed_number::is_labelled) > 1)
+      result.number = found.number.digits;
     result.in_doubt = found.in_doubt;
     result.partial = found.partial;
     result.first_start = found.laps[0].when.start;
-    if (info_.interpreter) return;
+    if (info_.interpreter && !sites_.is_in_script(found.start)) return;
     const auto [start, stop] = sites_.timer_frames(found.start, found.stop);
     result.start = sites_.location(start);
     result.stop = sites_.location(stop);
@@ -158,7 +198,9 @@ class timer_audit::process_audit {
     const contents& all = result.judged ? evidence.all : one.unjudged += evidence.all;
     const contents& shown = result.judged ? evidence.shown : all;
     const u64 figures = found.how.of == statistic::sum ? found.numbers_printed : shown.laps;
-    evidence.printed_divisor = std::max<u64>(figures, 1) * found.how.repeats;
+    result.sweep = sweep_of(evidence);
+    if (result.sweep.empty())
+      evidence.printed_divisor = std::max<u64>(figures, 1) * found.how.repeats;
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
                              ratio(all.elapsed, info_.exit_start - info_.start) > 0.8;
@@ -173,7 +215,11 @@ class timer_audit::process_audit {
     result.copy_time = all.submitted.copy_time;
     result.missed = all.missed.time();
     result.holds = all.holds;
-    result.shown_missed = per(shown.missed.time(), evidence.printed_divisor);
+    // Work that nothing waited for, but that ran while the timer did, is not missing from its
+    // reading.
+    result.shown_missed = per(
+        found.clock.events ? shown.missed.time() : std::min(shown.missed.time(), shown.overhang),
+        evidence.printed_divisor);
     result.shown_holds = shown.holds;
     std::apply([&](auto&... part) { ((part = per(part, evidence.printed_divisor)), ...); },
                holdings::fields(result.shown_holds));
@@ -198,6 +244,11 @@ timer_audit::timer_audit(const run_index& run, const enclosed_calls& calls)
     for (const line_row& line : run.recorded.processes[p].lines)
       lines.push_back({line.start, run.string(line.printed)});
     discovery found = discover_timers({run, p, sites_, run.order_of(p), calls, lines});
+    for (const site_id site : found.unpaired_sites) {
+      const source_location where = sites_.location(sites_.timer_frames(site, site).first);
+      if (where.line != 0 && run.recorded.processes[p].info.cuda == cuda_state::traced)
+        unpaired_.insert({where.file, where.line});
+    }
     if (!found.timers.empty())
       processes_.push_back(
           std::make_unique<process_audit>(run, p, sites_, std::move(found.timers)));
@@ -210,26 +261,24 @@ void timer_audit::add(const slice_index& part) {
   for (const auto& process : processes_) process->add(part);
 }
 
-std::vector<timer> timer_audit::finish() && {
+audit_result timer_audit::finish() && {
+  std::map<file_and_line, string_id> code;
+  for (const source_row& row : run_.recorded.sources)
+    code[{run_.string(row.file), row.line}] = row.code;
   std::vector<timer> timers;
-  for (const auto& process : processes_) process->add_to(timers);
+  for (const auto& process : processes_) process->add_to(timers, code);
   std::map<std::tuple<std::string, u32, u64>, int> uses;
   const auto place = [](const timer& t) {
     return std::tuple(t.start.file, t.start.line, t.start.offset);
   };
   for (const timer& t : timers) ++uses[place(t)];
-  std::map<file_and_line, string_id> code;
-  for (const source_row& row : run_.recorded.sources)
-    code[{run_.string(row.file), row.line}] = row.code;
   for (timer& t : timers) {
-    for (const file_and_line& line : lines_to_quote(t.start, t.stop)) {
-      if (code.contains(line)) t.source.push_back({line.second, run_.string(code[line])});
-    }
+    for (const source_location& end : {t.start, t.stop}) unpaired_.erase({end.file, end.line});
     if (uses[place(t)] < 2) t.called_from = {};
   }
   std::ranges::stable_sort(timers, {},
                            [](const timer& t) { return std::pair(!t.is_wrong(), t.first_start); });
-  return timers;
+  return {std::move(timers), {unpaired_.begin(), unpaired_.end()}};
 }
 
 }  // namespace kerntime

@@ -9,6 +9,11 @@
 
 namespace kerntime {
 
+struct audit_result {
+  std::vector<timer> timers;  // the wrong ones first, then in order of time
+  std::vector<file_and_line> unpaired_reads;
+};
+
 // Finds the program's own timers, measures what they held, and judges them.
 class timer_audit {
  public:
@@ -19,14 +24,14 @@ class timer_audit {
 
   // Give it every slice.
   void add(const slice_index& part);
-  // The wrong ones first, then in order of time.
-  std::vector<timer> finish() &&;
+  audit_result finish() &&;
 
  private:
   class process_audit;
 
   const run_index& run_;
   site_tree sites_;
+  std::set<file_and_line> unpaired_;
   std::vector<std::unique_ptr<process_audit>> processes_;
 };
 

@@ -21,7 +21,8 @@ std::string place(const source_location& where) {
 }  // namespace
 
 std::string place_of(const timer& t) {
-  std::string where = t.in_script ? text("at {}", duration_text(t.first_start)) : place(t.start);
+  std::string where = t.in_script && t.start.line == 0 ? text("at {}", duration_text(t.first_start))
+                                                       : place(t.start);
   if (t.start.line != 0 && t.stop.file == t.start.file && t.stop.line >= t.start.line) {
     if (t.stop.line != t.start.line) where += text("-{}", t.stop.line);
   } else if (place(t.stop) != place(t.start)) {
@@ -32,6 +33,7 @@ std::string place_of(const timer& t) {
 }
 
 std::string verdict_of(const timer& t) {
+  if (t.ignored) return "ignored";
   if (!t.judged) return "not judged";
   std::vector<std::string> parts;
   parts.reserve(t.findings.size());

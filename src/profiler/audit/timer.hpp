@@ -57,6 +57,14 @@ struct example_lap {
   std::vector<op_run> work;
 };
 
+// One printed line of a sweep, with times on the scale of its number.
+struct sweep_row {
+  std::string printed;
+  u64 count = 0;
+  nanos reading{};
+  nanos gpu_work{};
+};
+
 struct quoted_line {
   u32 number = 0;
   std::string code;
@@ -68,7 +76,9 @@ struct timer {
   source_location stop;
   source_location called_from;  // set where one helper serves several timers
   bool in_script = false;
-  std::string printed;  // empty if the timer is inferred
+  std::string printed;   // empty if the timer is inferred
+  std::string number;    // which of that line's times is the timer's, where it has several
+  bool ignored = false;  // by a comment in its source, so it has no findings
   bool in_doubt = false;
   bool partial = false;  // it ran on after its reads stopped being recorded
   bool judged = false;
@@ -88,6 +98,8 @@ struct timer {
   nanos shown_missed{};
   holdings shown_holds;
   std::string headline;  // the true figure beside the reading
+
+  std::vector<sweep_row> sweep;  // if it is one, the figures above are sums over these
 
   std::vector<timer_lap> laps;  // in order of start
   example_lap example;

@@ -13,6 +13,7 @@ using file_format::table;
 constexpr std::size_t most_open_ranges_drafted = 256;
 // A thread with nothing but the recorder's own spans stays out of the recording.
 constexpr std::size_t most_spans_kept_back = 4096;
+constexpr nanos longest_wait_for_last_records = 2s;
 
 std::string text_of(const auto& characters) {
   return {characters.data(), strnlen(characters.data(), characters.size())};
@@ -78,6 +79,11 @@ void collected_process::write(const occasion& when, nanos replaced_at, bool is_f
   for (const spool::thread_status& status : statuses_) open_calls.insert(status.last_correlation);
   const bool is_last = !when.run.unfinished;
   has_news_ |= entries_.links.settle(when.now, open_calls, when.has_backlog, is_last);
+
+  if (!has_news_ && !when.has_backlog && header_.info.gpu_flushed &&
+      !is_running(header_.info.pid) &&
+      when.now - entries_.last_record > longest_wait_for_last_records)
+    entries_.links.forget_calls();
 
   process_life life = settle_life(signs(), replaced_at, when.run);
   if (is_first_image) life.info.start = 0ns;

@@ -29,8 +29,7 @@ frame_namer::binary* frame_namer::binary_that_ran(const bare_frame& frame, nanos
                                                                           : nullptr;
 }
 
-stack_id frame_namer::stack_of(std::span<const bare_frame> frames, nanos seen_at) {
-  stack_id stack = 0;
+stack_id frame_namer::stack_of(stack_id stack, std::span<const bare_frame> frames, nanos seen_at) {
   for (const bare_frame& frame : frames) {
     binary* source = binary_that_ran(frame, seen_at);
     if (source == nullptr) {

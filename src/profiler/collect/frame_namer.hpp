@@ -20,9 +20,9 @@ class frame_namer {
  public:
   explicit frame_namer(journal& out) : out_(out) {}
 
-  // The frames come outermost first. `seen_at` counts from 1970, and is zero if they are to stay
-  // bare.
-  stack_id stack_of(std::span<const bare_frame> frames, nanos seen_at);
+  // The frames come outermost first, and lie inside `stack`. `seen_at` counts from 1970, and is
+  // zero if they are to stay bare.
+  stack_id stack_of(stack_id stack, std::span<const bare_frame> frames, nanos seen_at);
 
  private:
   struct binary {

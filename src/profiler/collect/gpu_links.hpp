@@ -34,6 +34,11 @@ class gpu_links {
   // Drafts the work that CUPTI still holds back, and the kernel that holds it up, if any.
   void draft_held_work(const spool::op* stalled);
 
+  // For a process that has gone. It gives the table's memory back once no work is waiting.
+  void forget_calls() {
+    if (waiting_.empty() && early_ops_.empty()) calls_ = {};
+  }
+
   u32 clock_steps() const { return clock_.steps(); }
 
   // For the caller to take.

@@ -27,7 +27,7 @@ stack_id process_entries::stack(u32 id, nanos seen_at) {
   if (!found.frames.empty()) {
     // An interpreter's own frames say nothing of the script.
     found.named =
-        shared_.frames.stack_of(std::exchange(found.frames, {}),
+        shared_.frames.stack_of(found.named, std::exchange(found.frames, {}),
                                 interpreter_ ? 0ns : shared_.control.realtime_origin + seen_at);
   }
   return found.named;
@@ -44,12 +44,20 @@ void process_entries::add(const spool::owner& owner) {
 
 void process_entries::add(const spool::name& name) {
   names_[name.id] = shared_.out.string(std::string(name.characters));
+  calls_.erase(name.id);  // a thread's status may have named it before this entry was read
 }
 
 void process_entries::add(const spool::frame& frame) {
   const string_id module = name(frame.module);
   stacks_[frame.stack].frames.push_back(
       {module != 0 ? module : program_, frame.offset, frame.build});
+}
+
+void process_entries::add(const spool::script_frame& frame) {
+  stack_id& stack = stacks_[frame.stack].named;
+  const string_id file = name(frame.file);
+  stack = shared_.out.frame(
+      {stack, file, frame.offset, name(frame.function), file, frame.line, language::python});
 }
 
 void process_entries::add(const spool::call& call) {

@@ -66,6 +66,7 @@ class process_entries {
   void add(const spool::owner& owner);
   void add(const spool::name& name);
   void add(const spool::frame& frame);
+  void add(const spool::script_frame& frame);
   void add(const spool::call& call);
   void add(spool::op op);
   void add(spool::early_op early);

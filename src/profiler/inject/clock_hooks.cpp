@@ -9,6 +9,7 @@
 #include "inject/loaded_modules.hpp"
 #include "inject/mpi_hooks.hpp"
 #include "inject/next.hpp"
+#include "inject/python_frames.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -65,7 +66,10 @@ class observed_read {
     if (!guard || (this_thread.log == nullptr && !within_window(now()))) return false;
     log_ = thread_log::current();
     if (log_ == nullptr) return false;
-    stack_ = log_->stacks.find(site_);
+    script_ = is_read_by_python(site_.return_address) ? python_stack_key() : 0;
+    stack_ = log_->stacks.find(site_, script_);
+    if (stack_ == nullptr && script_ != 0 && !deserves_script_frames())
+      stack_ = log_->stacks.find(site_, script_ = 0);
     if (stack_ != nullptr && stack_->uses == stack_is_spent) {
       ++log_->status().reads_left_out;
       return false;
@@ -76,15 +80,29 @@ class observed_read {
     return true;
   }
 
+  // Some Pythons read a clock for every lock, so importing or compiling makes thousands of stacks.
+  // Those must not use up the allowance that the script's own reads need.
+  bool deserves_script_frames() const {
+    const python_caller reader = innermost_python_caller();
+    return reader == python_caller::script ||
+           (reader == python_caller::library && log_->stacks.may_add(2));
+  }
+
   u32 clock_bit() const { return 1U << static_cast<u32>(row_.function); }
+
+  // Python calls a function by other paths once it is hot, so only the innermost frame stays the
+  // same.
+  u32 native_depth() const {
+    if (script_ != 0) return 1;
+    return is_interpreted() ? interpreter_depth : stack_cache::deepest;
+  }
 
   void unwind() {
     unwound_ = true;
     const nanos began = now();
     if (!within_window(began) || !log_->stacks.may_add()) return;
     sheltered([&] {
-      stack_ = log_->stacks.add(*log_, site_,
-                                is_interpreted() ? interpreter_depth : stack_cache::deepest);
+      stack_ = log_->stacks.add(*log_, site_, script_, native_depth());
       row_.sleeps = times_blocked();
     });
     log_->write_span(span_type::recorder, began, now());
@@ -121,6 +139,7 @@ class observed_read {
   }
 
   call_site site_;
+  u64 script_ = 0;
   read_row row_;
   thread_log* log_ = nullptr;
   stack_cache::entry* stack_ = nullptr;

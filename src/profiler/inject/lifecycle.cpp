@@ -9,6 +9,7 @@
 
 #include "inject/gpu_tracing.hpp"
 #include "inject/loader_hooks.hpp"
+#include "inject/python_frames.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -35,6 +36,7 @@ void note_exit() {
   note_first_modules();
   thread_log::prepare();
   attach();
+  if (attached() && is_interpreted()) find_python();
   std::at_quick_exit(note_exit);  // that runs no destructors, and passes the hook on _exit by
   // Otherwise the driver is loading the recorder, on some other thread.
   if (attached() && syscall(SYS_gettid) == getpid()) {

@@ -3,6 +3,7 @@
 #include <unwind.h>
 
 #include "inject/loaded_modules.hpp"
+#include "inject/python_frames.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -57,8 +58,9 @@ _Unwind_Reason_Code take_frame(_Unwind_Context* context, void* data) {
   if (__builtin_setjmp(resume.data()) == 0) _Unwind_Backtrace(take_frame, &progress);
 }
 
-bool is_current(const stack_cache::entry& stack, call_site site) {
-  if (stack.site.frame != site.frame || stack.site.return_address != site.return_address)
+bool is_current(const stack_cache::entry& stack, call_site site, u64 script) {
+  if (stack.script != script || stack.site.frame != site.frame ||
+      stack.site.return_address != site.return_address)
     return false;
   for (u32 i = 1; i < stack.depth; ++i) {
     const u32 place = stack.places[i];
@@ -69,6 +71,7 @@ bool is_current(const stack_cache::entry& stack, call_site site) {
 }
 
 void define(thread_log& log, const stack_cache::entry& stack) {
+  if (stack.script != 0) define_python_frames(log, stack.id);
   for (u32 i = stack.depth; i-- > 0;) {
     if (const loaded_module* module = module_at(stack.addresses[i])) {
       log.write(spool::frame{stack.id, log.constant_name(module->path),
@@ -88,8 +91,8 @@ extern "C" [[gnu::used]] const void* __wrap__Unwind_Find_FDE(void* code, void* b
   return __real__Unwind_Find_FDE(code, bases);
 }
 
-stack_cache::entry*& stack_cache::bucket(call_site site) {
-  return buckets_[((site.frame ^ site.return_address) * 0x9e3779b97f4a7c15 >> 32) %
+stack_cache::entry*& stack_cache::bucket(call_site site, u64 script) {
+  return buckets_[((site.frame ^ site.return_address ^ script) * 0x9e3779b97f4a7c15 >> 32) %
                   buckets_.size()];
 }
 
@@ -98,21 +101,21 @@ stack_cache::entry* stack_cache::remember(entry* found) {
   return last_ = found;
 }
 
-stack_cache::entry* stack_cache::find(call_site site) {
+stack_cache::entry* stack_cache::find(call_site site, u64 script) {
   ++lookups_;
   entry* expected = last_ != nullptr ? last_->followed_by : nullptr;
-  if (expected != nullptr && is_current(*expected, site)) return last_ = expected;
-  for (entry* stack = bucket(site); stack != nullptr; stack = stack->same_bucket) {
-    if (is_current(*stack, site)) return remember(stack);
+  if (expected != nullptr && is_current(*expected, site, script)) return last_ = expected;
+  for (entry* stack = bucket(site, script); stack != nullptr; stack = stack->same_bucket) {
+    if (is_current(*stack, site, script)) return remember(stack);
   }
   return nullptr;
 }
 
-bool stack_cache::may_add() const {
-  return unwinds_ <= free_unwinds + lookups_ / lookups_per_unwind;
+bool stack_cache::may_add(u64 part) const {
+  return unwinds_ * part <= free_unwinds + lookups_ / lookups_per_unwind;
 }
 
-stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u32 depth) {
+stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u64 script, u32 depth) {
   ++unwinds_;
   if (size_ == entries_.size()) {
     size_ = 0;
@@ -120,11 +123,11 @@ stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u32 depth)
     buckets_.fill(nullptr);
   }
   entry& stack = entries_[size_++];
-  stack = {site, thread_log::new_id(), 0, 0, bucket(site), nullptr, {}, {}};
-  bucket(site) = &stack;
+  stack = {site, script, thread_log::new_id(), 0, 0, bucket(site, script), nullptr, {}, {}};
+  bucket(site, script) = &stack;
   unwinding progress{stack, std::min(depth, deepest), site.frame};
   this_thread.unwinding = true;
-  walk_stack(progress);
+  if (depth > 1) walk_stack(progress);
   this_thread.unwinding = false;
   if (stack.depth == 0) stack.addresses[stack.depth++] = site.return_address;
   define(log, stack);

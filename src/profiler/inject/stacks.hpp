@@ -15,6 +15,7 @@ class stack_cache {
 
   struct entry {
     call_site site;
+    u64 script;  // the key of the Python frames around it, or 0
     u32 id;
     u32 uses;
     u32 depth;
@@ -25,12 +26,12 @@ class stack_cache {
   };
 
   // Null if the stack has not been seen.
-  entry* find(call_site site);
+  entry* find(call_site site, u64 script);
 
-  // False while too many new stacks have come too fast.
-  bool may_add() const;
+  // False while too many new stacks have come too fast, for 1/`part` of the allowance.
+  bool may_add(u64 part = 1) const;
   // Unwinds, and defines the stack in the log. Call it sheltered.
-  entry* add(thread_log& log, call_site site, u32 depth);
+  entry* add(thread_log& log, call_site site, u64 script, u32 depth);
 
   void touch() {
     buckets_.fill(nullptr);
@@ -38,7 +39,7 @@ class stack_cache {
   }
 
  private:
-  entry*& bucket(call_site site);
+  entry*& bucket(call_site site, u64 script);
   entry* remember(entry* found);
 
   entry* last_;

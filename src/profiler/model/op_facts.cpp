@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "cuda/kernel_names.hpp"
+#include "recording/modules.hpp"
 
 namespace kerntime {
 
@@ -20,6 +21,14 @@ nanos most_added_by_tracing(const op_kind& kind, nanos duration) {
       std::min(rounded_nanos(most_ns_per_block * static_cast<double>(kind.blocks())),
                scaled(duration, largest_share));
   return ratio(bound, duration) >= material_share ? bound : 0ns;
+}
+
+bool loads_compiled_code(const recording& recorded, const call_kind& load) {
+  for (stack_id at = load.stack; at != 0; at = recorded.frames[at].caller) {
+    const std::string_view module = file_name(recorded.strings[recorded.frames[at].module]);
+    if (!starts_with_any(module, {"libcuda.so", "libcupti"})) return !keeps_own_time(module);
+  }
+  return false;
 }
 
 std::string transfer_name(op_type type, direction way, host_memory memory) {

@@ -9,6 +9,9 @@ namespace kerntime {
 // that it is thought to have added, and zero where that is not material.
 nanos most_added_by_tracing(const op_kind& kind, nanos duration);
 
+// Whether it loads code that a script has just compiled, as opposed to one of NVIDIA's libraries.
+bool loads_compiled_code(const recording& recorded, const call_kind& load);
+
 // "to GPU, pageable", "memset".
 std::string transfer_name(op_type type, direction way, host_memory memory);
 

@@ -238,9 +238,11 @@ void order_replay::wait_for_event(const call_row& call) {
 void order_replay::follow_event(const call_row& call) {
   const call_kind& kind = run_.kind(call);
   const auto mark = mark_of(kind.event);
-  if (mark && kind.stream != 0)
-    return follow(enqueue(kind.stream, kind.context), mark->follows, mark->fires_at, mark->ends);
-  order_.opaque_calls_.push_back(call.start);
+  if (!mark || kind.stream == 0) return order_.opaque_calls_.push_back(call.start);
+  stream_state& state = enqueue(kind.stream, kind.context);
+  follow(state, mark->follows, mark->fires_at, mark->ends);
+  // The event may be another GPU's, whose work a wait for this one then covers.
+  if (!std::exchange(state.unwaited, true)) state.context->unwaited.push_back(&state);
 }
 
 void order_replay::read_events(const thread_rows& thread, const call_row& call) {

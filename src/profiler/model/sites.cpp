@@ -1,5 +1,7 @@
 #include "model/sites.hpp"
 
+#include <set>
+
 #include "cuda/kernel_names.hpp"
 #include "recording/interner.hpp"
 #include "recording/modules.hpp"
@@ -52,8 +54,16 @@ site_tree::site_tree(const recording& recorded) : recorded_(recorded) {
     frame_row frame = recorded.frames[i];
     frame.caller = site_of_stack_[frame.caller];
     if (frame.line != 0) frame.offset = 0;
+    // Below a script's frames, it only matters whether some library acts for itself.
+    if (is_in_script(frame.caller) && frame.written_in == language::native &&
+        (!keeps_own_time(string(frame.module)) || is_cuda_core(string(frame.module)))) {
+      site_of_stack_.push_back(frame.caller);
+      continue;
+    }
     site_of_stack_.push_back(intern(frame));
-    if (depths_.size() < sites_.size()) depths_.push_back(depths_[frame.caller] + 1);
+    if (depths_.size() == sites_.size()) continue;
+    depths_.push_back(depths_[frame.caller] + 1);
+    in_script_.push_back(frame.written_in == language::python || in_script_[frame.caller]);
   }
 }
 
@@ -74,6 +84,8 @@ std::pair<site_id, site_id> site_tree::fork_of(site_id first, site_id second) co
 
 bool site_tree::is_users(site_id frame) const {
   const frame_row& row = sites_[frame];
+  if (is_in_script(frame))
+    return row.written_in == language::python && !is_python_library(string(row.file));
   const std::string& function = string(row.function);
   return frame != 0 && !is_system_module(string(row.module)) &&
          !is_library_source(string(row.file)) && !is_cuda_runtime_function(function) &&
@@ -83,6 +95,7 @@ bool site_tree::is_users(site_id frame) const {
 }
 
 bool site_tree::could_be_timer(site_id site) const {
+  if (is_in_script(site) && !is_users(site)) return false;
   int library_frames = 0;
   for (; site != 0 && !is_users(site); site = caller(site)) {
     const std::string& function = string(sites_[site].function);
@@ -149,14 +162,35 @@ site_id site_tree::user_caller(site_id frame) const { return nearest_users(calle
 
 std::pair<site_id, site_id> site_tree::timer_frames(site_id start, site_id stop) const {
   const auto [first, second] = fork_of(start, stop);
+  // A generator's two reads lie in one function, though it is entered from two places.
+  const frame_row &opens = sites_[start], &closes = sites_[stop];
+  if (is_in_script(start) && is_users(start) && opens.line != closes.line &&
+      std::tie(opens.file, opens.function) == std::tie(closes.file, closes.function))
+    return {start, stop};
   if (nearest_users(first) != 0) return {nearest_users(first), nearest_users(second)};
+  // The whole script may be an installed package.
+  if (is_in_script(start) && nearest_users(start) == 0)
+    return first != 0 ? std::pair(first, second) : std::pair(start, stop);
   return {past_wrappers(start), past_wrappers(stop)};
 }
 
 source_location site_tree::location(site_id frame) const {
   const frame_row& row = sites_[frame];
-  return {string(row.file), row.line, without_signature(string(row.function)), string(row.module),
-          row.offset};
+  const std::string& function = string(row.function);
+  return {string(row.file), row.line, is_in_script(frame) ? function : without_signature(function),
+          string(row.module), row.offset};
+}
+
+std::string_view site_tree::script_library() const {
+  std::set<std::string_view> found;
+  for (const frame_row& frame : sites_) {
+    if (frame.written_in != language::python) continue;
+    for (const std::string_view folder : {"/torch/", "/jax/", "/cupy/", "/numba/"}) {
+      if (contains(string(frame.file), folder) && is_python_library(string(frame.file)))
+        found.insert(folder.substr(1, folder.size() - 2));
+    }
+  }
+  return found.size() == 1 ? *found.begin() : "";
 }
 
 std::string site_tree::library_clock(site_id site) const {

@@ -23,6 +23,8 @@ class site_tree {
   // whatever wrappers it reads through. Zeros if they do not.
   std::pair<site_id, site_id> fork_of(site_id first, site_id second) const;
 
+  // Whether it has a script's frames, and not only the interpreter's.
+  bool is_in_script(site_id site) const { return in_script_[site]; }
   bool is_users(site_id frame) const;
   // False for reads made by a sleep, a timeout, a logger or some library's insides.
   bool could_be_timer(site_id site) const;
@@ -32,19 +34,23 @@ class site_tree {
   read_purpose purpose(site_id site, site_id fork) const;
 
   std::pair<site_id, site_id> timer_frames(site_id start, site_id stop) const;
+  site_id nearest_users(site_id frame) const;
   site_id user_caller(site_id frame) const;
   source_location location(site_id frame) const;
   // "std::chrono", "omp_get_wtime" or "MPI_Wtime" where the read came through one; else empty.
   std::string library_clock(site_id site) const;
+  // "torch", "jax", "cupy" or "numba", if the run's scripts use just one of them.
+  std::string_view script_library() const;
 
  private:
   const std::string& string(string_id id) const { return recorded_.strings[id]; }
-  site_id nearest_users(site_id frame) const;
+
   site_id past_wrappers(site_id site) const;
 
   const recording& recorded_;
   std::vector<frame_row> sites_{{}};
   std::vector<u32> depths_{0};
+  std::vector<bool> in_script_{false};
   std::vector<site_id> site_of_stack_{0};
 };
 

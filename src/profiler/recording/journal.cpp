@@ -24,7 +24,7 @@ std::string journal::next_chunk() {
 }
 
 std::string journal::end() {
-  definitions_.marker(table::end);
+  definitions_.marker(table::end, definitions_.blocks() + settled.blocks() + drafts.blocks());
   return definitions_.take();
 }
 

@@ -15,13 +15,13 @@ inline bool is_cuda_core(std::string_view path) {
 // Libraries that read clocks or time events for reasons of their own.
 inline bool keeps_own_time(std::string_view path) {
   return is_cuda_core(path) ||
-         starts_with_any(file_name(path), {"libcublas",   "libcudnn",    "libcufft",
-                                           "libcufile",   "libcurand",   "libcusolver",
-                                           "libcusparse", "libcutensor", "libnccl",
-                                           "libnvidia-",  "libnvrtc",    "libnvJitLink",
-                                           "libnvshmem",  "libnvinfer",  "libjemalloc",
-                                           "libtcmalloc", "libevent",    "libpmix",
-                                           "libucs.",     "libucm.",     "libkerntime_recorder"});
+         starts_with_any(file_name(path),
+                         {"libcublas",  "libcudnn",    "libcufft",      "libcufile",
+                          "libcurand",  "libcusolver", "libcusparse",   "libcutensor",
+                          "libnccl",    "libnvidia-",  "libnvrtc",      "libnvJitLink",
+                          "libnvshmem", "libnvinfer",  "libjemalloc",   "libtcmalloc",
+                          "libevent-",  "libevent.",   "libevent_core", "libevent_pthreads",
+                          "libpmix",    "libucs.",     "libucm.",       "libkerntime_recorder"});
 }
 
 // Code that came with the system or the compiler, so never the place of a user's timer.
@@ -33,10 +33,24 @@ inline bool is_system_module(std::string_view path) {
                           "libmpi", "libopen-", "libgfortran", "libasan", "libtsan", "linux-vdso"});
 }
 
+// Python's own library, what is installed in it, and the code that those make up as they run.
+inline bool is_python_library(std::string_view file) {
+  return contains_any(file,
+                      {"/site-packages/", "/dist-packages/", "/lib/python3.", "/lib64/python3."}) ||
+         (file.starts_with('<') &&
+          !starts_with_any(file, {"<string>", "<stdin>", "<ipython-input", "<python-input"}));
+}
+
 // The native stack of such a program does not say where in the user's script a timer is.
 inline bool is_interpreter(std::string_view path) {
   std::string_view name = file_name(path);
-  name = name.substr(0, name.find_first_of("0123456789.-"));
+  // A version may follow, as in python3.13t and octave-cli-8.4.
+  const std::size_t end = std::min(name.find_first_of("0123456789.-"), name.size());
+  const std::string_view rest = name.substr(end);
+  if (rest.find_first_not_of("0123456789.dtm") != rest.npos &&
+      !starts_with_any(rest, {"-cli", "-gui"}))
+    return false;
+  name = name.substr(0, end);
   return is_one_of(name,
                    {"python", "pypy", "julia", "node", "ruby", "perl", "lua", "luajit", "R", "java",
                     "dotnet", "octave", "MATLAB", "php", "bash", "dash", "zsh", "sh"});

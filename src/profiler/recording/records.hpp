@@ -69,7 +69,10 @@ struct argument_row {
   static auto fields(auto& r) { return std::tie(r.word); }
 };
 
-// One source-level frame: an inlined function has its own.
+enum class language : u8 { native, python, last = python };
+
+// One source-level frame: an inlined function has its own. A Python frame's module is its file, and
+// its offset is in its function's bytecode.
 struct frame_row {
   stack_id caller = 0;
   string_id module = 0;
@@ -77,9 +80,10 @@ struct frame_row {
   string_id function = 0;
   string_id file = 0;
   u32 line = 0;
+  language written_in = language::native;
 
   static auto fields(auto& r) {
-    return std::tie(r.caller, r.module, r.offset, r.function, r.file, r.line);
+    return std::tie(r.caller, r.module, r.offset, r.function, r.file, r.line, r.written_in);
   }
   bool operator==(const frame_row&) const = default;
 };
@@ -334,8 +338,9 @@ struct chunk_row {
 struct search_row {
   u64 lines_skipped = 0;
   bool unfinished = false;
+  bool interrupted = false;  // it found nothing, so the earlier ones stand
 
-  static auto fields(auto& r) { return std::tie(r.lines_skipped, r.unfinished); }
+  static auto fields(auto& r) { return std::tie(r.lines_skipped, r.unfinished, r.interrupted); }
 };
 
 template <class Row>

@@ -22,12 +22,13 @@ void row_writer::strings(std::span<const std::string> all) {
   }
 }
 
-void row_writer::marker(table which) {
-  begin(which, 0, 0);
+void row_writer::marker(table which, std::size_t owner) {
+  begin(which, owner, 0);
   compressor_.append_block(bytes_, raw_);
 }
 
 void row_writer::begin(table which, std::size_t owner, std::size_t count) {
+  ++blocks_;
   raw_.clear();
   for (const u64 word : {to_word(which), u64{owner}, to_word(whole_until), u64{count}})
     append_varint(raw_, word);

@@ -37,9 +37,11 @@ class row_writer {
 
   void strings(std::span<const std::string> all);
   // For a table that has no columns.
-  void marker(table which);
+  void marker(table which, std::size_t owner = 0);
 
   std::size_t size() const { return bytes_.size(); }
+  // How many it has written in all, apart from the schema.
+  std::size_t blocks() const { return blocks_; }
   std::string take() { return std::exchange(bytes_, {}); }
 
   // The blocks that follow promise that every row before this moment has been written.
@@ -73,6 +75,7 @@ class row_writer {
   block_compressor compressor_;
   std::string raw_;
   std::string bytes_;
+  std::size_t blocks_ = 0;
 };
 
 }  // namespace kerntime::file_format

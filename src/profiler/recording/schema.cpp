@@ -28,7 +28,8 @@ constexpr std::array own_tables{
                       "wall:ns exit_code signal started_unix:ns written_by spool_limit:bytes "
                       "output_watched processes_lost recorder_loaded | unfinished"),
     table_of<argument_row>(table::arguments, "arguments", "word"),
-    table_of<frame_row>(table::frames, "frames", "caller module offset:bytes function file line"),
+    table_of<frame_row>(table::frames, "frames",
+                        "caller module offset:bytes function file line | language"),
     table_of<call_kind>(table::call_kinds, "call_kinds",
                         "name status context stream event stop_event stack repeats"),
     table_of<op_kind>(table::op_kinds, "op_kinds",
@@ -56,7 +57,7 @@ constexpr std::array own_tables{
     table_of<timestamp_row>(table::timestamps, "timestamps", "stack"),
     table_of<chunk_row>(table::chunks, "chunks", "size:bytes"),
     own_table{table::drafts, "drafts", ""},
-    table_of<search_row>(table::searches, "searches", "lines_skipped unfinished")};
+    table_of<search_row>(table::searches, "searches", "lines_skipped unfinished interrupted")};
 
 }  // namespace
 

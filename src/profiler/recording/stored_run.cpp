@@ -61,6 +61,7 @@ void stored_run::read_on() {
       offset_ = offset;
       return;
     }
+    ++blocks_;
     whole_until_ = in.whole_until;
     if (told) told("reading", static_cast<double>(offset_) / static_cast<double>(bytes_.size()));
   }
@@ -95,6 +96,7 @@ bool stored_run::take(row_reader& in, indexed_block block) {
   switch (*in.which) {
     using enum table;
     case end:
+      if (in.owner > blocks_) damaged(name_, "some of its blocks are missing");
       ended_ = true;
       break;
     case chunks:
@@ -159,13 +161,17 @@ template <class Row>
 void stored_run::index_rows(row_reader& in, const indexed_block& block, std::vector<Row>& rows) {
   rows.clear();
   in.append_to(rows);
+  nanos time{};
   if constexpr (std::is_same_v<Row, call_row>) {
     const auto earlier = index_.of(table::calls, in.owner);
-    total_time_ += check().rows(rows, earlier.empty() ? 0ns : earlier.back().extent.end);
+    time = check().rows(rows, earlier.empty() ? 0ns : earlier.back().extent.end);
     check().index(index_.call_count(in.owner) + rows.size(), no_call);
   } else {
-    total_time_ += check().rows(rows);
+    time = check().rows(rows);
   }
+  total_time_ += time;
+  if (in_drafts_ && in.which != table::migrations)
+    drafted_time_[static_cast<u32>(in.owner)] += time;
   check().total(total_time_);
   count_memory(sizeof block);
   index_.add(*in.which, static_cast<u32>(in.owner), block, rows);
@@ -195,11 +201,13 @@ void stored_run::take_process_table(row_reader& in, const indexed_block& block) 
 
 void stored_run::take_search(row_reader& in, process_record& process) {
   const auto search = in.only_row<search_row>();
-  for (const line_row& line : std::exchange(process.lines, {})) {
-    check().index(line.printed, recorded_.strings.size());
-    recorded_.strings[line.printed] = {};
+  if (!search.interrupted) {
+    for (const line_row& line : std::exchange(process.lines, {})) {
+      check().index(line.printed, recorded_.strings.size());
+      recorded_.strings[line.printed] = {};
+    }
+    process.timestamps.clear();
   }
-  process.timestamps.clear();
   process_row& info = process.info;
   info.lines_left_out += search.lines_skipped;
   if (search.unfinished && (info.cut == cut_reason::none || info.cut == cut_reason::unfollowed))
@@ -225,8 +233,10 @@ void stored_run::take_processes(row_reader& in) {
   }
   in.require(rows.size() == 1 && in.owner <= recorded_.processes.size());
   recorded_.processes[in.owner - 1].info = rows[0];
-  for (const u32 thread : threads_of_[in.owner - 1])
+  for (const u32 thread : threads_of_[in.owner - 1]) {
     each_sliced_table(decoded_, [&](table which, auto&) { index_.drop_drafts(which, thread); });
+    if (const auto drafted = drafted_time_.extract(thread)) total_time_ -= drafted.mapped();
+  }
 }
 
 void stored_run::take_threads(row_reader& in) {

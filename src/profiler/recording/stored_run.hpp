@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/progress.hpp"
 #include "recording/block_index.hpp"
 #include "recording/consistency.hpp"
@@ -56,7 +58,9 @@ class stored_run {
   thread_rows decoded_;                       // kept for their memory
   u64 offset_ = 0;
   u64 memory_ = 0;
+  u64 blocks_ = 0;
   nanos total_time_{};
+  std::map<u32, nanos> drafted_time_;  // by thread: the part of that which drafts make up
   nanos whole_until_{};
   bool is_journal_ = false;
   bool in_drafts_ = false;

@@ -103,7 +103,7 @@ void recording_writer::add(const slice& rows) {
 }
 
 void recording_writer::end() {
-  blocks_.marker(table::end);
+  blocks_.marker(table::end, blocks_.blocks());
   write_(blocks_.take());
 }
 

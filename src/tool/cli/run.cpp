@@ -67,7 +67,12 @@ std::optional<std::string> save_unless_interrupted(const recorded_run& made,
   };
   std::optional<std::string> failure;
   try {
-    failure = save_somewhere(*made.stored, path);
+    if (made.is_in_output) {
+      save(*made.stored, path);
+    } else {
+      failure = save_somewhere(*made.stored, path);
+    }
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): the journal stays, as on a full disk
   } catch (const interrupted&) {  // NOLINT(bugprone-empty-catch): the caller sees the signal too
   }
   made.stored->told = told;

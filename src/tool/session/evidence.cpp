@@ -11,7 +11,8 @@ std::vector<std::string> gaps_in_audit(const summary& run) {
     if (lack.makes_incomplete || lack.hides_timers) gaps.push_back(lack.message);
   }
   const bool narrowed = std::ranges::count(run.notices, "narrowed", &notice::kind) > 0;
-  const auto unjudged = static_cast<u64>(std::ranges::count(run.timers, false, &timer::judged));
+  const auto unjudged = static_cast<u64>(
+      std::ranges::count_if(run.timers, [](const timer& t) { return !t.judged && !t.ignored; }));
   if (gaps.empty() && unjudged > 0 && !narrowed)
     gaps.push_back(text("{} could not be judged.", counted(unjudged, "timer")));
   return gaps;

@@ -1,6 +1,14 @@
 #include "session/live_recording.hpp"
 
 namespace kerntime {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The program may need that disk too, so the copy takes at most a tenth of what would be free.
+constexpr u64 free_for_each_byte_copied = 9;
+
+}  // namespace
 
 live_recording::live_recording(spool_folder& spool, const record_request& request)
     : spool_(spool),
@@ -19,15 +27,23 @@ void live_recording::write(const std::string& bytes) {
   stored_->append(bytes);
   spool_.note_collected(stored_->bytes().size());
   if (path_.empty()) return;
+  std::error_code unknown;
+  const auto disk = fs::space(fs::absolute(path_).parent_path(), unknown);
+  if (!unknown && stored_->bytes().size() > disk.available / free_for_each_byte_copied)
+    return stop_copying();
   try {
     const bool is_first = !copy_;
     if (is_first) copy_.emplace(path_);
     copy_->write(bytes);
     is_first ? copy_->commit() : copy_->flush();
   } catch (const error&) {  // saving the finished run will report it
-    copy_.reset();
-    path_.clear();
+    stop_copying();
   }
+}
+
+void live_recording::stop_copying() {
+  copy_.reset();
+  path_.clear();
 }
 
 void live_recording::catch_up(const std::function<bool()>& should_stop) {
@@ -51,7 +67,9 @@ recorded_run live_recording::finish(const run_state& run, const std::function<bo
   write(journal_.end());
   stored_->settle();
   stored_->told = told;
-  return {std::move(stored_), copy_.has_value()};
+  std::error_code gone;  // the program may have deleted or replaced the file
+  const bool is_in_output = copy_ && fs::file_size(path_, gone) == stored_->bytes().size();
+  return {std::move(stored_), is_in_output};
 }
 
 }  // namespace kerntime

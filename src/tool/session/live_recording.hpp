@@ -18,6 +18,7 @@ class live_recording {
 
  private:
   void write(const std::string& bytes);
+  void stop_copying();
   void write_chunk() { write(journal_.next_chunk()); }
 
   spool_folder& spool_;

@@ -1,5 +1,7 @@
 #include "session/output_keeper.hpp"
 
+#include <sys/stat.h>
+
 #include <fstream>
 
 #include "audit/timer.hpp"
@@ -19,8 +21,13 @@ constexpr std::size_t longest_line_kept = 200;
 constexpr std::size_t most_timers_quoted = 200;
 constexpr std::uintmax_t largest_source = 20'000'000;
 
-// A file that was edited after the build may have other code at those lines.
-bool is_as_compiled(const source_location& where) {
+// A file that was edited after the build, or a script after the run began, may have other code at
+// those lines.
+bool is_as_compiled(const source_location& where, const run_row& run) {
+  struct stat script {};
+  if (where.module == where.file && (stat(where.file.c_str(), &script) != 0 ||
+                                     as_nanos(script.st_mtim) > nanos(run.started_unix_ns)))
+    return false;
   namespace fs = std::filesystem;
   std::error_code no_source, no_binary;
   return fs::is_regular_file(where.file, no_source) &&
@@ -84,8 +91,12 @@ void output_keeper::search_all(const stop_check& should_stop) {
   const site_tree sites(recorded);
   for (std::size_t p = 0; p < recorded.processes.size(); ++p) {
     const std::vector<output_line> lines = source_.lines_until(p, recorded.run.wall);
-    const kept_output found = search_output(
+    kept_output found = search_output(
         {whole.run, p, sites, whole.order.of(p).order(), whole.calls, lines}, should_stop);
+    if (found.search.unfinished && should_stop() && with_early_lines_.contains(p)) {
+      found.search.interrupted = true;
+      found.lines.clear();
+    }
     if (!lines.empty() || with_early_lines_.contains(p))
       out_.settled.row(table::searches, p, found.search);
     keep(p, found, all_time.start);
@@ -110,7 +121,7 @@ void output_keeper::keep_source_lines(const kept_output& found) {
   std::map<std::string, std::set<u32>> wanted;
   for (const auto& [start, stop] :
        std::span(found.timers).first(std::min(found.timers.size(), most_timers_quoted))) {
-    if (!is_as_compiled(start) || !is_as_compiled(stop)) continue;
+    if (!is_as_compiled(start, out_.shared.run) || !is_as_compiled(stop, out_.shared.run)) continue;
     for (const auto& place : lines_to_quote(start, stop)) {
       if (source_lines_.insert(place).second) wanted[place.first].insert(place.second);
     }

@@ -31,7 +31,9 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
       std::ranges::count_if(run.threads, [](auto& t) { return t.calls > 0; }));
   result.notices = find_notices(run);
   result.complete = std::ranges::none_of(result.notices, &notice::makes_incomplete);
-  result.timers = std::move(audit).finish();
+  audit_result audited = std::move(audit).finish();
+  result.timers = std::move(audited.timers);
+  result.unpaired_reads = std::move(audited.unpaired_reads);
   static_cast<run_tables&>(result) = std::move(tables).finish();
   result.suggestions = find_advice(result);
   if (with_pictures) result.pictures = picture_run(run, result, result.timers);

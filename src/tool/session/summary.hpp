@@ -18,7 +18,8 @@ struct summary : run_tables {
   std::optional<job_place> place;
   std::vector<notice> notices;
   std::vector<timer> timers;
-  std::vector<advice> suggestions;  // most time at stake first
+  std::vector<file_and_line> unpaired_reads;  // lines that read a clock, but are in no timer
+  std::vector<advice> suggestions;            // most time at stake first
   std::optional<run_pictures> pictures;
 
   std::size_t wrong_timers() const {

@@ -1,5 +1,7 @@
 #include "audit/find/discovery.hpp"
 
+#include <ctime>
+
 #include "audit/find/corroboration.hpp"
 #include "audit/find/inference.hpp"
 
@@ -21,11 +23,18 @@ class timer_finder {
         lines_(clues.lines),
         script_(clues.info().interpreter),
         sequences_(read_sequences(clues)),
-        candidates_(event_series(clues)) {}
+        candidates_(event_series(clues)),
+        has_script_frames_(script_ &&
+                           std::ranges::count(clues.run.recorded.frames, language::python,
+                                              &frame_row::written_in) > 0) {}
 
   discovery find(const std::function<bool()>& should_stop) {
-    if (sequences_.empty() && candidates_.empty()) return {};
+    if (sequences_.empty() && candidates_.empty()) {
+      note_unpaired();
+      return std::move(result_);
+    }
     add_host_candidates();
+    std::ranges::move(merged_over_callers(candidates_, sites_), std::back_inserter(candidates_));
     const matched_output output = match_output(clues_, candidates_, sequences_, should_stop);
     // Outside a script, the stacks still show the timers.
     result_.search_unfinished = output.interrupted || (script_ && output.skipped_new_shape);
@@ -33,8 +42,9 @@ class timer_finder {
     result_.lines_skipped = output.lines_skipped;
     add_printed(output.matches);
     add_unprinted_events();
-    if (!script_) add_inferred();
+    add_inferred();
     settle_doubts();
+    note_unpaired();
     return std::move(result_);
   }
 
@@ -45,7 +55,7 @@ class timer_finder {
       return;
     for (const read_sequence& sequence : sequences_) {
       std::set<std::pair<site_id, site_id>> likely;
-      if (!script_) {
+      if (sequence.has_sites) {
         for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, {})) {
           if (!pair.in_doubt) likely.insert({pair.start, pair.stop});
         }
@@ -63,7 +73,7 @@ class timer_finder {
         {source.clock, source.start, source.stop, shape}, result_.timers.size());
     if (added)
       result_.timers.push_back(
-          {source.clock, source.start, source.stop, false, false, {}, {}, {}, "", {}, {}, 0});
+          {source.clock, source.start, source.stop, false, false, {}, {}, {}, {}, "", {}, {}, 0});
     found_timer& timer = result_.timers[entry->second];
     timer.partial |= source.partial;
     return timer;
@@ -73,6 +83,9 @@ class timer_finder {
   // separate timers, though whatever a verdict depends on still does.
   u64 key_for(const match& m) const {
     const series& source = candidates_[m.candidate];
+    // A line's least, mean and most are of one timer.
+    if (lines_of_statistics_.contains({m.candidate, m.first_of_its_line()}))
+      return m.first_of_its_line();
     if (result_.timers.size() < most_timers_told_apart_by_words ||
         by_place_.contains({source.clock, source.start, source.stop, m.shape}))
       return m.shape;
@@ -86,23 +99,34 @@ class timer_finder {
     using owner_of_lap = std::optional<std::pair<std::size_t, std::size_t>>;
     std::vector<std::vector<owner_of_lap>> owners(candidates_.size());
     for (const match& m : matches) {
+      if (m.how.of != statistic::single)
+        lines_of_statistics_.insert({m.candidate, m.first_of_its_line()});
+    }
+    for (const match& m : matches) {
       const series& source = candidates_[m.candidate];
       result_.matched_lines.try_emplace(result_.matched_lines.end(), m.line);
       printed_.insert(m.candidate);
-      if (!source.clock.events) taken_.insert({source.start, source.stop});
+      if (!source.clock.events) {
+        taken_.insert({source.start, source.stop});
+        taken_.insert(source.merged_sites.begin(), source.merged_sites.end());
+      }
       // A loop's mean belongs to the timer whose laps have already been printed.
       owners[m.candidate].resize(source.laps.size());
       const owner_of_lap owner = owners[m.candidate][m.how.end - 1];
       found_timer& timer = owner ? result_.timers[owner->first] : timer_for(source, key_for(m));
       const auto number = static_cast<std::size_t>(&timer - result_.timers.data());
       const bool whole = m.how.of == statistic::sum || m.how.of == statistic::mean;
+      const printed_row row{lines_[m.line].characters, m.how.of, m.how.repeats};
+      if (!timer.rows.empty() && m.line == last_line_of_[number] && whole) timer.rows.back() = row;
       for (std::size_t i = m.how.begin; i < m.how.end; ++i) {
         owner_of_lap& entry = owners[m.candidate][i];
         if (!entry) {
           entry.emplace(number, timer.laps.size());
           timer.laps.push_back(source.laps[i]);
           timer.shown.push_back(false);
-          timer.lines.push_back(lines_[m.line].characters);
+          if (std::exchange(last_line_of_[number], m.line) != m.line || timer.rows.empty())
+            timer.rows.push_back(row);
+          timer.row_of_lap.push_back(static_cast<u32>(timer.rows.size() - 1));
         }
         if (entry->first == number && (whole || i == m.how.shown))
           timer.shown[entry->second] = true;
@@ -138,35 +162,63 @@ class timer_finder {
   }
 
   void add_unprinted_events() {
+    std::set<const event_reading*> in_timers;
+    for (const found_timer& timer : result_.timers) {
+      for (const lap& one : timer.laps) in_timers.insert(one.events);
+    }
     for (std::size_t c = 0; c < candidates_.size(); ++c) {
       series& source = candidates_[c];
-      if (!source.clock.events) continue;
+      if (!source.clock.events || !source.merged_sites.empty()) continue;
       // A failed reading prints whatever its variable held, which matches nothing.
-      if (printed_.contains(c))
-        std::erase_if(source.laps,
-                      [&](const lap& one) { return !failed(one) || is_in_a_timer(one); });
-      add_unprinted(source, false, script_ ? c : 0);
+      std::erase_if(source.laps, [&](const lap& one) {
+        return (printed_.contains(c) && !failed(one)) || in_timers.contains(one.events);
+      });
+      if (!has_script_frames_) {
+        add_unprinted(source, false, script_ ? c : 0);
+      } else if (sites_.is_in_script(source.start) &&
+                 sites_.is_users(sites_.fork_of(source.start, source.stop).first)) {
+        add_unprinted(source, false);  // any others are some library's own, as when it tunes
+      }
     }
   }
 
   bool failed(const lap& one) const { return clues_.run.kind(one.events->call).status != 0; }
 
-  bool is_in_a_timer(const lap& one) {
-    if (claimed_readings_.empty()) {
-      for (const found_timer& timer : result_.timers) {
-        for (const lap& other : timer.laps) claimed_readings_.insert(other.events);
-      }
-    }
-    return claimed_readings_.contains(one.events);
-  }
-
   void add_inferred() {
     taken_.insert(result_.timestamp_sites.begin(), result_.timestamp_sites.end());
     for (const read_sequence& sequence : sequences_) {
+      if (!sequence.has_sites) continue;
       for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_)) {
-        add_unprinted(pair_up(sequence, sites_, pair.start, pair.stop), pair.in_doubt);
+        const series paired = pair_up(sequence, sites_, pair.start, pair.stop);
+        // time() also seeds random numbers, and times nothing that is over within a tick.
+        if (sequence.clock.function != clock_function::time ||
+            std::ranges::any_of(paired.laps,
+                                [](const lap& one) { return one.when.length() >= 1s; }))
+          add_unprinted(paired, pair.in_doubt);
       }
     }
+  }
+
+  // A script's sleeps and locks read the monotonic clock too, so such reads say nothing.
+  void note_unpaired() {
+    std::set<site_id> seen = taken_;
+    for (const found_timer& timer : result_.timers) seen.insert({timer.start, timer.stop});
+    for (const timestamp_row& row : clues_.run.recorded.processes[clues_.process].timestamps)
+      seen.insert(sites_.site_of(row.stack));
+    std::size_t reads = 0;
+    for (const u32 t : clues_.run.threads_of(clues_.process)) {
+      for (const read_row& read : clues_.run.recorded.threads[t].reads) {
+        const site_id site = sites_.site_of(read.stack);
+        if (read.function == clock_function::time ||
+            (script_ && (read.clock == CLOCK_MONOTONIC || !sites_.is_in_script(site))))
+          continue;
+        ++reads;
+        if (seen.insert(site).second && sites_.could_be_timer(site) &&
+            !sites_.is_kerntimes_own(site))
+          result_.unpaired_sites.insert(site);
+      }
+    }
+    if (reads < 2) result_.unpaired_sites.clear();
   }
 
   void settle_doubts() {
@@ -191,10 +243,13 @@ class timer_finder {
   bool script_;
   std::vector<read_sequence> sequences_;
   std::vector<series> candidates_;
+  bool has_script_frames_;
   std::map<std::tuple<clock_kind, site_id, site_id, u64>, std::size_t> by_place_;
   std::set<std::size_t> printed_;
+  std::set<std::pair<std::size_t, u64>> lines_of_statistics_;  // candidates and shapes
+  std::unordered_map<std::size_t, std::size_t> last_line_of_;  // by timer: that of its last row
   std::set<site_id> taken_;
-  std::set<const event_reading*> claimed_readings_;
+
   discovery result_;
 };
 

@@ -4,6 +4,13 @@
 
 namespace kerntime {
 
+// A line of output that is the first to show some of a timer's laps.
+struct printed_row {
+  std::string_view line;
+  statistic of;
+  u64 repeats;
+};
+
 // A timer that has been found but not yet judged.
 struct found_timer {
   clock_kind clock;
@@ -12,8 +19,9 @@ struct found_timer {
   bool in_doubt = false;
   bool partial = false;
   std::vector<lap> laps;
-  std::vector<bool> shown;              // by lap: whether a printed number depends on it
-  std::vector<std::string_view> lines;  // by lap, where printed
+  std::vector<bool> shown;      // by lap: whether a printed number depends on it
+  std::vector<u32> row_of_lap;  // where printed
+  std::vector<printed_row> rows;
 
   // These are unset for an inferred timer.
   std::string line;
@@ -29,6 +37,7 @@ struct discovery {
   // By line: what of it must be kept to find the same timers again. Empty for all of it.
   std::map<std::size_t, std::string> matched_lines;
   std::set<site_id> timestamp_sites;
+  std::set<site_id> unpaired_sites;  // which may be a timer's, but are in none
   u64 lines_skipped = 0;
   bool search_unfinished = false;  // so that timers may be missing
 };

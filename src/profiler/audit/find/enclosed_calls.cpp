@@ -10,13 +10,17 @@ constexpr u64 most_cuts_at_events = 1'200'000;
 
 void enclosed_calls::add(const run_facts& run, const slice& rows) {
   batches_.resize(rows.threads.size());
+  open_.resize(rows.threads.size());
   count_of_name_.resize(run.recorded.strings.size());
   for (const thread_rows& thread : rows.threads) {
     const auto own = thread.calls_in(rows.span);
     if (own.empty()) continue;
-    auto reads = starting_in(run.recorded.threads[thread.number].reads, rows.span);
+    const std::vector<batch>& all = batches_[thread.number];
+    auto reads =
+        starting_in(run.recorded.threads[thread.number].reads,
+                    {all.empty() ? rows.span.start : all.back().start + 1ns, rows.span.end});
     std::size_t first = own.first;
-    bool after_event = false;
+    bool& after_event = open_[thread.number].ends_in_event;
     for (const std::size_t i : own) {
       const call_role role = run.role(thread.calls[i]);
       const bool is_event = role == call_role::event_record || role == call_role::event_elapsed;
@@ -24,18 +28,28 @@ void enclosed_calls::add(const run_facts& run, const slice& rows) {
                   cuts_at_events_++ < most_cuts_at_events;
       for (; !reads.empty() && reads[0].start <= thread.calls[i].start; reads = reads.subspan(1))
         cuts = true;
-      if (cuts && i > first) add_batch(run, thread, std::exchange(first, i), i);
+      if (!cuts && !all.empty()) continue;
+      if (i > first) extend_batch(run, thread, std::exchange(first, i), i);
+      begin_batch(thread.number, thread.calls[i].start);
     }
-    add_batch(run, thread, first, own.last);
+    extend_batch(run, thread, first, own.last);
   }
 }
 
-void enclosed_calls::add_batch(const run_facts& run, const thread_rows& thread, std::size_t first,
-                               std::size_t end) {
-  std::vector<batch>& all = batches_[thread.number];
-  batch made{thread.calls[first].start, all.empty() ? 0 : all.back().ops_before + all.back().ops};
-  made.calls = static_cast<u32>(end - first);
-  name_counts counts;
+void enclosed_calls::begin_batch(u32 thread, nanos start) {
+  std::vector<batch>& all = batches_[thread];
+  name_counts& counts = open_[thread].counts;
+  if (!all.empty()) all.back().counts = &*distinct_counts_.insert(std::exchange(counts, {})).first;
+  all.push_back({start, all.empty() ? 0 : all.back().ops_before + all.back().ops, &counts});
+}
+
+void enclosed_calls::extend_batch(const run_facts& run, const thread_rows& thread,
+                                  std::size_t first, std::size_t end) {
+  batch& made = batches_[thread.number].back();
+  made.calls += static_cast<u32>(end - first);
+  if (made.calls_after_wait != no_call) made.calls_after_wait += static_cast<u32>(end - first);
+  name_counts& counts = open_[thread.number].counts;
+  for (const auto& [name, times] : counts) count_of_name_[name] = times;
   const auto count = [&](string_id name) {
     if (count_of_name_[name]++ == 0) counts.emplace_back(name, 0);
   };
@@ -53,8 +67,6 @@ void enclosed_calls::add_batch(const run_facts& run, const thread_rows& thread, 
     }
   }
   for (auto& [name, times] : counts) times = std::exchange(count_of_name_[name], 0);
-  made.counts = &*distinct_counts_.insert(std::move(counts)).first;
-  all.push_back(made);
 }
 
 }  // namespace kerntime

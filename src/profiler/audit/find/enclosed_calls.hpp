@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "model/run_facts.hpp"
@@ -35,10 +36,18 @@ class enclosed_calls {
   }
 
  private:
-  void add_batch(const run_facts& run, const thread_rows& thread, std::size_t first,
-                 std::size_t end);
+  // A thread's last batch, which the next slice may add to.
+  struct open_batch {
+    name_counts counts;
+    bool ends_in_event = false;
+  };
+
+  void begin_batch(u32 thread, nanos start);
+  void extend_batch(const run_facts& run, const thread_rows& thread, std::size_t first,
+                    std::size_t end);
 
   std::vector<std::vector<batch>> batches_;  // by thread
+  std::deque<open_batch> open_;              // by thread
   std::set<name_counts> distinct_counts_;
   std::vector<u64> count_of_name_;  // all zero between batches
   u64 cuts_at_events_ = 0;

@@ -88,11 +88,11 @@ class explainer::search {
   }
 
   // A loop's statistic covers its laps since the last that was printed, perhaps less a warm-up.
-  void statistics() {
+  void statistics(std::size_t known_before) {
     const std::size_t since =
         owner_.claimed_until_ < known_ ? owner_.claimed_until_ : owner_.last_claim_begin_;
-    for (const std::size_t begin : std::set<std::size_t>{0, since}) {
-      over(begin, begin == since ? 1 : 0.5);
+    for (const std::size_t begin : std::set<std::size_t>{0, since, known_before}) {
+      over(begin, begin == since || begin > 0 ? 1 : 0.5);
       for (const std::size_t warm_up : {1U, 2U, 3U, 5U, 10U})
         over(begin + warm_up, warm_up == 1 ? 0.3 : 0.06);
     }
@@ -121,7 +121,9 @@ class explainer::search {
       offer_as(statistic::mean, 1, said.averaged ? 0.8 : 0.2);
       for (const u64 repeats : owner_.repeat_counts(known_ - 1))
         offer_as(statistic::mean, repeats, 0.05);
-      if (weight < 0.3 && !said.least && !said.most && !said.median) continue;
+      if (!owner_.series_.merged_sites.empty() ||
+          (weight < 0.3 && !said.least && !said.most && !said.median))
+        continue;
       const extremes& found = owner_.extremes_of(begin, known_);
       std::vector<u64> divisors = owner_.repeat_counts(known_ - 1);
       divisors.push_back(1);
@@ -200,7 +202,8 @@ std::size_t explainer::laps_known(nanos moment) const {
                                   laps.begin());
 }
 
-explanation explainer::explain(const printed_number& number, std::size_t known, bool thorough) {
+explanation explainer::explain(const printed_number& number, std::size_t known,
+                               std::size_t known_before, bool thorough) {
   const auto& laps = series_.laps;
   if (sum_before_.empty()) {
     sum_before_.push_back(0);
@@ -210,11 +213,10 @@ explanation explainer::explain(const printed_number& number, std::size_t known, 
     std::ranges::stable_sort(by_reading_, {}, [&](u32 i) { return laps[i].reading; });
   }
   search attempt(*this, number, known);
-  attempt.single_laps(1, false, 1);
-  if (thorough) {
-    attempt.repeats();
-    attempt.statistics();
-  }
+  const bool is_one_callers = series_.merged_sites.empty();
+  if (is_one_callers) attempt.single_laps(1, false, 1);
+  if (is_one_callers && thorough) attempt.repeats();
+  if (thorough) attempt.statistics(known_before);
   return attempt.best;
 }
 

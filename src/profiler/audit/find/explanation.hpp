@@ -32,8 +32,11 @@ class explainer {
   std::size_t laps_known(nanos moment) const;
 
   // The strongest explanation from the first `known` laps; its weight is zero if there is none.
-  // `thorough` also tries loops' statistics and repeat counts.
-  explanation explain(const printed_number& number, std::size_t known, bool thorough);
+  // `thorough` also tries loops' statistics and repeat counts. `known_before` laps had ended when
+  // the
+  // same print statement last ran.
+  explanation explain(const printed_number& number, std::size_t known, std::size_t known_before,
+                      bool thorough);
 
   // Only whether it is this one of those laps, unclaimed and in this unit.
   explanation explain_as(const printed_number& number, std::size_t known, std::size_t lap,

@@ -72,11 +72,14 @@ class matcher {
       : calls_(clues.calls), lines_(clues.lines), candidates_(candidates) {
     for (const series& candidate : candidates) explainers_.emplace_back(calls_, candidate);
     std::vector<std::string_view> examples;
+    std::vector<nanos> last_printed;  // by shape
     std::unordered_map<u64, std::size_t> numbered(lines_.size());
     for (const auto& [start, printed] : lines_) {
       const auto [shape, is_new] = numbered.try_emplace(line_shape(printed), examples.size());
       if (is_new) examples.emplace_back(printed);
       shape_of_line_.push_back(shape->second);
+      last_printed.resize(examples.size());
+      like_line_before_.push_back(std::exchange(last_printed[shape->second], start));
     }
     family_of_shape_ = line_families(examples);
     groups_.reserve(examples.size());
@@ -96,7 +99,14 @@ class matcher {
       if (hopeless_lines[shape] > tries_before_giving_up) continue;
       bool hopeful = false;
       for (printed_number& number : find_numbers(lines_[i].characters)) {
-        match attempt{i, shape * 1024 + number.position, std::move(number), 0, {}, 0, false, false};
+        match attempt{i,
+                      shape * match::most_positions + number.position,
+                      std::move(number),
+                      0,
+                      {},
+                      0,
+                      false,
+                      false};
         if (groups_[attempt.shape].is_hopeless()) continue;
         hopeful = true;
         if (!search(attempt)) continue;
@@ -290,6 +300,7 @@ class matcher {
       for (contender& one : contenders) {
         explainer& source = explainers_[one.candidate];
         one.how = source.explain(number, one.known,
+                                 thorough ? source.laps_known(like_line_before_[attempt.line]) : 0,
                                  thorough && (one.weight > 0.002 || contenders.size() < 64));
         steps_ += std::exchange(source.steps, 0);
       }
@@ -363,6 +374,7 @@ class matcher {
   std::vector<explainer> explainers_;
   std::unordered_map<u64, number_group> groups_;
   std::vector<std::size_t> shape_of_line_;
+  std::vector<nanos> like_line_before_;  // by line: when the last of its shape was printed
   std::vector<u64> family_of_shape_;
   std::map<std::tuple<u64, u32, double>, number_family> families_;  // with position and unit
   std::map<std::tuple<std::string_view, double, double>, lookalikes> lookalikes_;

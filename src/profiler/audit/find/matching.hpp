@@ -8,6 +8,8 @@ namespace kerntime {
 
 // A printed number, and the series that produced it.
 struct match {
+  static constexpr u64 most_positions = 1024;
+
   std::size_t line = 0;
   u64 shape = 0;  // of the line, and the number's position in it
   printed_number number;
@@ -17,6 +19,7 @@ struct match {
   bool follows_stop = false;  // no lap of any series ended in between
   bool in_doubt = false;      // a series that encloses other work explains it about as well
 
+  u64 first_of_its_line() const { return shape - shape % most_positions; }
   bool has_wrong_unit() const { return number.unit_ns > 0 && number.unit_ns != how.unit_ns; }
 };
 

@@ -27,7 +27,7 @@ lap lap_between(u32 thread, const read_row& start, const read_row& stop) {
           nullptr};
 }
 
-// Tells apart the timers of a script, whose sites are all alike, by the work that they enclose.
+// Without a script's frames, its timers' sites are all alike. This tells them apart by their work.
 // Zero if they enclose no submission or wait.
 u64 work_signature(const process_clues& clues, u32 thread, interval when) {
   constexpr u64 calls_to_look_at = 64;
@@ -194,7 +194,8 @@ std::vector<read_sequence> read_sequences(const process_clues& clues) {
     timestamps.insert(sites.site_of(row.stack));
   std::unordered_map<site_id, bool> is_no_timer;
   for (const u32 t : clues.run.threads_of(clues.process)) {
-    std::map<clock_kind, read_sequence> by_clock;
+    // A script's timer reads one function twice. Others, such as time.sleep, read the same clock.
+    std::map<std::pair<clock_kind, u64>, read_sequence> by_clock;
     std::set<site_id> cut_sites;
     for (const read_row& read : clues.run.recorded.threads[t].reads) {
       const site_id site = sites.site_of(read.stack);
@@ -204,12 +205,15 @@ std::vector<read_sequence> read_sequences(const process_clues& clues) {
       if (read.function == clock_function::left_out) {
         cut_sites.insert(site);
       } else {
-        by_clock[{false, read.function, read.clock}].reads.push_back(&read);
+        const u64 function =
+            sites.is_in_script(site) ? clues.run.recorded.frames[read.stack].offset + 1 : 0;
+        by_clock[{{false, read.function, read.clock}, function}].reads.push_back(&read);
       }
     }
-    for (auto& [clock, sequence] : by_clock) {
+    for (auto& [key, sequence] : by_clock) {
       if (sequence.reads.size() > 1)
-        sequences.push_back({t, clock, std::move(sequence.reads), cut_sites});
+        sequences.push_back({t, key.first, std::move(sequence.reads), cut_sites,
+                             !clues.info().interpreter || key.second != 0});
     }
   }
   return sequences;
@@ -238,7 +242,7 @@ series pair_up(const read_sequence& sequence, const site_tree& sites, site_id st
 
 std::vector<series> host_candidates(const process_clues& clues, const read_sequence& sequence,
                                     const std::set<std::pair<site_id, site_id>>& likely) {
-  if (clues.info().interpreter) return script_candidates(clues, sequence);
+  if (!sequence.has_sites) return script_candidates(clues, sequence);
   return native_candidates(sequence, clues.sites, likely).find();
 }
 
@@ -268,7 +272,7 @@ std::vector<series> event_series(const process_clues& clues) {
     one.reading = reading.value;
     one.events = &reading;
     if (one.reading < 0ns) continue;
-    const bool script = clues.info().interpreter;
+    const bool script = clues.info().interpreter && !sites.is_in_script(start);
     series& found =
         script ? by_place[{reading.thread, 0, 0, work_signature(clues, one.thread, one.when)}]
                : by_place[{reading.thread, start, stop, 0}];
@@ -278,6 +282,31 @@ std::vector<series> event_series(const process_clues& clues) {
   }
   std::vector<series> all = values_of(by_place);
   for (series& one : all) std::ranges::stable_sort(one.laps, {}, &lap::known_at);
+  return all;
+}
+
+std::vector<series> merged_over_callers(const std::vector<series>& candidates,
+                                        const site_tree& sites) {
+  std::map<std::tuple<clock_kind, std::string, u32, u32>, std::vector<const series*>> by_lines;
+  for (const series& one : candidates) {
+    if (one.plausibility < 0.9) continue;
+    const auto [start, stop] = sites.timer_frames(one.start, one.stop);
+    const source_location where = sites.location(start);
+    if (where.line != 0)
+      by_lines[{one.clock, where.file, where.line, sites.location(stop).line}].push_back(&one);
+  }
+  std::vector<series> all;
+  for (const auto& [lines, callers] : by_lines) {
+    if (callers.size() < 2) continue;
+    all.push_back({callers[0]->clock, callers[0]->start, callers[0]->stop, 0.2, false, {}});
+    series& merged = all.back();
+    for (const series* one : callers) {
+      merged.partial |= one->partial;
+      merged.laps.insert(merged.laps.end(), one->laps.begin(), one->laps.end());
+      merged.merged_sites.insert(merged.merged_sites.end(), {one->start, one->stop});
+    }
+    std::ranges::stable_sort(merged.laps, {}, &lap::known_at);
+  }
   return all;
 }
 

@@ -51,7 +51,8 @@ struct series {
   site_id stop = 0;
   double plausibility = 0;  // from 0 to 1, by the program's structure alone
   bool partial = false;
-  std::vector<lap> laps;  // in order of known_at
+  std::vector<lap> laps;                   // in order of known_at
+  std::vector<site_id> merged_sites = {};  // only where it joins a helper's callers
 };
 
 // One thread's reads of one clock.
@@ -60,6 +61,7 @@ struct read_sequence {
   clock_kind clock;
   std::vector<const read_row*> reads;
   std::set<site_id> cut_sites;  // whose later reads were left out
+  bool has_sites = true;        // under an interpreter, only with a script's frames
 };
 
 std::vector<read_sequence> read_sequences(const process_clues& clues);
@@ -72,5 +74,9 @@ std::vector<series> host_candidates(const process_clues& clues, const read_seque
                                     const std::set<std::pair<site_id, site_id>>& likely);
 
 std::vector<series> event_series(const process_clues& clues);
+
+// For each helper that has several callers, all their laps: the program may print only the sum.
+std::vector<series> merged_over_callers(const std::vector<series>& candidates,
+                                        const site_tree& sites);
 
 }  // namespace kerntime

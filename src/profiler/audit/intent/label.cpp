@@ -29,6 +29,73 @@ void erase_all(std::string& words, names phrases) {
   }
 }
 
+enum class subject_word { none, work, launch, waiting, setup, whole_program };
+
+subject_word kind_of_word(std::string_view from_here) {
+  using enum subject_word;
+  const auto is = [&](names starts) { return starts_with_any(from_here, starts); };
+  if (is({" kernel", " comput", " exec", " copy", " copie", " memcpy", " transfer", " upload",
+          " download"}))
+    return work;
+  if (is({" launch", " submit", " submiss", " enqueu", " queued", " queuing", " queueing",
+          " dispatch", " issue", " overhead", " call return", " api "}))
+    return launch;
+  if (is({" wait", " sync", " drain", " stall", " blocked", " remain", " idle", " tail "}))
+    return waiting;
+  if (is({" setup", " set up", " init", " warmup", " warm up", " warming", " startup", " start up",
+          " context", " jit", " prepar", " load", " compil", " one time", " teardown", " cleanup",
+          " inici", " aufw"}))
+    return setup;
+  return is({" program", " application", " app ", " process ", " end to end", " e2e", " whole",
+             " entire", " main "})
+             ? whole_program
+             : none;
+}
+
+// What a label says was timed. In "init kernel time" the last such word is the subject, and "init"
+// only the kernel's name. In "wait for kernel" and "loading the kernel", the subject comes first.
+subject_word subject_of(std::string_view words) {
+  subject_word subject = subject_word::none;
+  for (std::size_t at = 0; at + 1 < words.size(); at = words.find(' ', at + 1)) {
+    const std::string_view rest = words.substr(at);
+    if (subject != subject_word::none &&
+        starts_with_any(
+            rest, {" for ", " of ", " on ", " the ", " a ", " per ", " and ", " with ", " incl"}))
+      break;
+    const subject_word kind = kind_of_word(rest);
+    if (kind == subject_word::none) continue;
+    subject = kind;
+    const bool is_verb =
+        (rest.substr(0, rest.find(' ', 1)).ends_with("ing") && !rest.starts_with(" remaining")) ||
+        words.substr(0, at).ends_with(" to");
+    if (is_verb && kind != subject_word::work) break;
+  }
+  return subject;
+}
+
+bool names_something(std::string_view words) {
+  for (std::size_t at = 0; at + 1 < words.size(); at = words.find(' ', at + 1)) {
+    const std::string_view rest = words.substr(at);
+    const bool is_brief = rest.find(' ', 1) <= 4;  // a unit, or a word such as "in"
+    if (!is_brief &&
+        !starts_with_any(rest, {" time", " timing", " elapsed", " took", " take", " duration",
+                                " runtime", " running", " spent", " done", " finish", " complet",
+                                " sec", " milli", " micro", " msec", " real", " clock", " used"}))
+      return true;
+  }
+  return false;
+}
+
+// "After warm-up" and "excluding set-up" say that a cost is absent, so what follows claims nothing.
+void erase_denials(std::string& words) {
+  for (const std::string_view denial : {" after ", " excl", " without ", " except ", " not incl"}) {
+    const std::size_t at = words.find(denial);
+    if (at != std::string::npos &&
+        kind_of_word(words.substr(words.find(' ', at + denial.size() - 1))) == subject_word::setup)
+      words.resize(at + 1);
+  }
+}
+
 }  // namespace
 
 label read_label(std::string_view original) {
@@ -53,28 +120,32 @@ label read_label(std::string_view original) {
   erase_all(words, {" per launch ", " each launch ", " per kernel launch ", " launches ",
                     " host to device ", " device to host ", " no sync", " without sync"});
   if (contains(original, "...")) erase_all(words, {" launching "});  // a progress message
-  said.launch |= has({" launch", " submit", " submiss", " enqueu", " queued", " queuing",
-                      " queueing", " dispatch", " issue", " overhead", " call return"});
+  said.names_something = names_something(words);
+  erase_denials(words);
+  const subject_word subject = subject_of(words);
+  said.launch |= subject == subject_word::launch;
   said.launch &= !has({" and sync", " and wait", " launch sync", " launch wait", " launch and ",
                        " launch to ", " launch exec", " launch run"});
-  said.latency = has({" latenc", " round trip", " roundtrip", " overhead", " launch", " sync"});
+  said.overhead = has({" round trip", " roundtrip", " overhead", " launch", " sync"});
+  said.latency = said.overhead || has({" latenc"});
   said.time = has({" time", " timing", " elapsed", " took ", " duration", " latenc", " runtime",
                    " spent", " cost", " ticks", " clocks"});
   said.kernel = has({" kernel", " comput", " exec"});
+  said.very_kernel = has({" kernel"});
+
   said.gpu = said.kernel || has({" gpu", " device", " cuda "});
   said.host = has({" cpu", " host", " serial", " sequential"});
-  said.waiting =
-      has({" wait", " sync", " drain", " stall", " blocked", " remain", " idle", " tail "});
-  said.total =
-      has({" total", " overall", " wall", " all ", " everything", " incl", " pipeline", " frame"});
-  said.whole_program = has({" program", " application", " app ", " process ", " end to end", " e2e",
-                            " whole", " entire", " main "});
-  said.setup = has({" setup", " set up", " init", " warmup", " warm up", " warming", " startup",
-                    " start up", " context", " first", " cold", " jit", " prepar", " load",
-                    " compil", " one time", " teardown", " cleanup"});
-  said.setup |=
-      has({" inici", " aufw"}) ||
-      contains_any(original, {"初始化", "预热", "初期化", "초기화", "нициализ", "рогрев"});
+  said.waiting = subject == subject_word::waiting;
+  said.total = has({" total", " overall", " wall", " all ", " everything", " incl", " pipeline"}) ||
+               (has({" frame"}) && !has({" per frame"}));
+  said.whole_program = subject == subject_word::whole_program;
+  said.setup = subject == subject_word::setup ||
+               contains_any(original, {"初始化", "预热", "初期化", "초기화", "нициализ", "рогрев"});
+  said.first_run = has({" first", " cold", " warmup", " warm up"});
+  for (const std::string_view including : {" incl", " with "}) {
+    for (std::size_t at = words.find(including); at < words.size(); at = words.find(' ', at + 1))
+      said.first_run |= kind_of_word(std::string_view(words).substr(at)) == subject_word::setup;
+  }
   said.allocation = has({" alloc", " malloc"});
   said.elapsed = has({" elapsed", " wall", " took "});
   said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"});

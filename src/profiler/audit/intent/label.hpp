@@ -5,19 +5,24 @@
 namespace kerntime {
 
 // What the words around a printed number claim about it. Few words of languages other than English
-// are known, and unknown words claim nothing.
+// are known, and unknown words claim nothing. Of launch, waiting, whole_program and setup, which
+// soften findings, only the label's subject is set.
 struct label {
   bool time = false;
   bool kernel = false;
-  bool gpu = false;  // set with `kernel`
+  bool very_kernel = false;      // by that word, not by "compute" or "execution"
+  bool gpu = false;              // set with `kernel`
+  bool names_something = false;  // beyond the time itself, or the run as a whole
   bool host = false;
   bool copy = false;
-  bool launch = false;   // the cost of submitting work
-  bool latency = false;  // launch and wait together
+  bool launch = false;    // the cost of submitting work
+  bool latency = false;   // launch and wait together
+  bool overhead = false;  // the same, in so many words
   bool waiting = false;
   bool total = false;
   bool whole_program = false;
-  bool setup = false;  // warm-ups and first runs too
+  bool setup = false;      // or a warm-up
+  bool first_run = false;  // it owns up to one-time costs, and to nothing else
   bool allocation = false;
   bool elapsed = false;  // says that it is wall time
   bool migration = false;

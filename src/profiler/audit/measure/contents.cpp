@@ -10,11 +10,15 @@ void accumulate(nanos& total, nanos more) {
 
 }  // namespace
 
-void work_tally::add(const op_kind& kind, nanos duration) {
+void work_tally::add(const op_kind& kind, nanos duration, stack_id from) {
   const bool kernel = kind.type == op_type::kernel;
-  *this +=
-      {kernel ? 1U : 0U, kernel ? 0U : 1U, kernel ? duration : 0ns, kernel ? 0ns : duration, &kind,
-       duration};
+  *this += {kernel ? 1U : 0U,
+            kernel ? 0U : 1U,
+            kernel ? duration : 0ns,
+            kernel ? 0ns : duration,
+            &kind,
+            duration,
+            from};
 }
 
 work_tally& work_tally::operator+=(const work_tally& other) {
@@ -23,15 +27,16 @@ work_tally& work_tally::operator+=(const work_tally& other) {
   accumulate(kernel_time, other.kernel_time);
   accumulate(copy_time, other.copy_time);
   if (other.longest_time > longest_time)
-    std::tie(longest, longest_time) = std::tie(other.longest, other.longest_time);
+    std::tie(longest, longest_time, longest_from) =
+        std::tie(other.longest, other.longest_time, other.longest_from);
   return *this;
 }
 
 contents& contents::operator+=(const contents& other) {
   const auto times = [](auto& c) {
-    return std::tuple_cat(
-        std::tie(c.reading, c.elapsed, c.page_faults, c.most_added_by_tracing, c.overhang),
-        holdings::fields(c.holds));
+    return std::tuple_cat(std::tie(c.reading, c.elapsed, c.page_faults, c.compiling,
+                                   c.most_added_by_tracing, c.overhang),
+                          holdings::fields(c.holds));
   };
   std::apply(
       [&](auto&... mine) {

@@ -13,8 +13,9 @@ struct work_tally {
   nanos copy_time{};
   const op_kind* longest = nullptr;
   nanos longest_time{-1};
+  stack_id longest_from = 0;  // known only in a script
 
-  void add(const op_kind& kind, nanos duration);
+  void add(const op_kind& kind, nanos duration, stack_id from);
   work_tally& operator+=(const work_tally& other);
   u64 count() const { return kernels + copies; }
   nanos time() const { return kernel_time + copy_time; }
@@ -28,6 +29,7 @@ struct contents {
   nanos elapsed{};  // differs from the reading for a coarse or CPU clock
   holdings holds;
   nanos page_faults{};
+  nanos compiling{};  // a part of the one-time cost: the host's time just before it loaded new code
 
   work_tally submitted;
   nanos most_added_by_tracing{};

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t ops_per_block = 32;
 constexpr std::size_t most_op_runs = 4096;
+constexpr std::size_t most_loads = 100'000;
 constexpr nanos clock_slack = 10us;
 
 // Moves up to `wanted` out of a pool.
@@ -114,8 +115,13 @@ void inspection::take_calls(const thread_rows& source, interval when, thread_wor
   contents& found = work.found;
   for (const std::size_t i : calls) {
     for (const op_row& op : source.ops_of(i)) take_op(source, op, work);
-    if (source.number != lap_.thread && lap_.events != nullptr) continue;
     const call_role role = run_.role(source.calls[i]);
+    if (is_launch(role)) work.last_submission = source.calls[i].end();
+    if (role == call_role::module_load && before_loads_.size() < most_loads &&
+        loads_compiled_code(run_.recorded, run_.kind(source.calls[i])))
+      before_loads_.push_back(
+          {std::max(work.last_submission, lap_.when.start), source.calls[i].start});
+    if (source.number != lap_.thread && lap_.events != nullptr) continue;
     const u32 status = run_.kind(source.calls[i]).status;
     found.submissions += is_submission(role) ? 1 : 0;
     found.waits += is_wait(role) && status == 0 ? 1 : 0;
@@ -132,9 +138,13 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
   const op_kind& kind = run_.kind(op);
   const stream_position position = run_.position_of(source, op);
   const bool own = source.number == lap_.thread;
+  const stack_id from = run_.kind(source.calls[op.call]).stack;
   bool covered = false;
   if (lap_.events == nullptr) {
-    covered = setting_.order.wait_for(position).returned <= lap_.when.end;
+    // A host callback can end a wait, as in JAX. Then only the timestamps show what that covered.
+    covered = setting_.order.wait_for(position).returned <= lap_.when.end ||
+              (work_.found.has_opaque_call && kind.finished && op.end() <= lap_.when.end);
+
   } else if (stop_mark_ != nullptr) {
     // The start event may itself be held up, behind other work, until after this has run.
     const bool ran_before_start = op.start + op.duration / 2 + clock_slack < measured_.start;
@@ -145,14 +155,14 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
   note_op(found.work, source.number, position.submitted_until, covered);
   found.work_hull = found.work_hull.hull({std::min(op.start, position.submitted_until), op.end()});
   found.whole &= kind.finished;
-  found.submitted.add(kind, op.duration);
+  found.submitted.add(kind, op.duration, from);
   found.most_added_by_tracing += most_added_by_tracing(kind, op.duration);
   if (covered) {
-    work.covered.add(kind, op.duration);
+    work.covered.add(kind, op.duration, from);
     work.covered_hull = work.covered_hull.hull(op.when());
     return;
   }
-  found.missed.add(kind, op.duration);
+  found.missed.add(kind, op.duration, from);
   work.last_missed_end = std::max(work.last_missed_end, op.end());
   found.missed_by_live_thread |=
       !own && !lap_.when.contains(run_.recorded.threads[source.number].info.end) &&
@@ -163,9 +173,10 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
                                         {position.submitted_until, position.submitted_until});
 }
 
-// Another thread's work is the timer's if that thread ends inside, or if the timer's own thread
-// only stands by while a pool that was quiet does it.
-bool inspection::works_for_timer(const thread_rows& other, bool own_work) const {
+// Another thread's work is the timer's if that thread ends inside. So is that of a pool that was
+// quiet, if it leaves the waiting to others, or if the timer's own thread only stands by.
+bool inspection::works_for_timer(const thread_rows& other, const thread_work& theirs,
+                                 bool own_work) const {
   if (lap_.events != nullptr || setting_.servants.contains(other.number)) return true;
   const bool begins_inside = run_.threads[other.number].first_call >= lap_.when.start;
   if (lap_.when.contains(run_.recorded.threads[other.number].info.end) &&
@@ -175,14 +186,17 @@ bool inspection::works_for_timer(const thread_rows& other, bool own_work) const 
   const std::size_t ops_before = other.first_op(first);
   const bool was_busy = (first > 0 && other.calls[first - 1].end() > lap_.when.start) ||
                         (ops_before > 0 && other.ops[ops_before - 1].end() > lap_.when.start);
-  return !own_work && !was_busy && asked_.could_stand_by;
+  const bool is_awaited = theirs.covered.count() > 0 && theirs.found.missed.count() == 0 &&
+                          theirs.found.waits == 0 && !theirs.found.has_implicit_wait;
+  return !was_busy && (is_awaited || (!own_work && asked_.could_stand_by));
 }
 
 void inspection::conclude_gathering(work_in_flight& earlier) {
   contents& found = work_.found;
   const bool own_work = found.submissions > 0;
+  if (!before_loads_.empty()) compiling_ = interval_set(std::move(before_loads_));
   for (const thread_work& other : std::exchange(others_, {})) {
-    if (!works_for_timer(earlier.rows.threads[other.thread], own_work)) continue;
+    if (!works_for_timer(earlier.rows.threads[other.thread], other, own_work)) continue;
     work_.add(other);
     if (lap_.events == nullptr && other.found.submissions > 0)
       helpers_.emplace_back(other.thread, ledger{});
@@ -218,7 +232,9 @@ nanos inspection::find_earlier_work(work_in_flight& earlier) {
               ? setting_.order.precedes(position, *stop_mark_)
               : wait.returned <= lap_.when.end && (t == lap_.thread || wait.thread == lap_.thread);
       if (!held_up) continue;
-      work_.found.earlier.add(run_.kind(op), op.when().clipped(measured_).length());
+      work_.found.earlier.add(
+          run_.kind(op), op.when().clipped(measured_).length(),
+          op.call == no_call ? 0 : run_.kind(earlier.rows.threads[t].calls[op.call]).stack);
       end = std::max(end, op.end());
     }
   }
@@ -258,6 +274,8 @@ void inspection::split_host_time(const slice_index& part) {
     // Polling a query, or blocked on a full queue, without seeing the work to its end.
     if (piece.what == category::kernel_wait && !waited)
       holds.kernels += draw(rest, busy.kernels.overlap(piece.when));
+    if (piece.what == category::host_code)
+      work_.found.compiling += draw(rest, compiling_.overlap(piece.when));
     holding_for(holds, piece.what) += rest;
     if (piece.what == category::mpi) holds.mpi += rest;
   });
@@ -271,8 +289,10 @@ void inspection::split_event_reading(const slice_index& part) {
   copies_running_ += busy.copies_alone.overlap(hull);
   part.timeline(lap_.thread)
       .walk(lap_.when.clipped(measured_), [&](const host_timeline::piece& piece) {
-        holding_for(idle_, piece.what) +=
-            piece.when.length() - busy.overlap(piece.when.clipped(hull));
+        nanos rest = piece.when.length() - busy.overlap(piece.when.clipped(hull));
+        if (piece.what == category::host_code)
+          work_.found.compiling += draw(rest, compiling_.overlap(piece.when));
+        holding_for(idle_, piece.what) += rest;
       });
 }
 
@@ -287,6 +307,7 @@ void inspection::share_out_event_reading() {
   holds.earlier_work = draw(rest, earlier_end_ - measured_.start);
   holds.recorder = draw(rest, idle_.recorder);
   holds.one_time = draw(rest, idle_.one_time);
+  work_.found.compiling = draw(rest, work_.found.compiling);
   holds.allocation = draw(rest, idle_.allocation);
   holds.copies += draw(rest, idle_.copies);
   holds.host = draw(rest, idle_.host);
@@ -303,6 +324,7 @@ const contents& inspection::finish() {
       found.holds.one_time =
           draw(found.holds.host, theirs[category::cuda_startup] + theirs[category::module_load]);
   }
+  found.holds.one_time += found.compiling;
   // A new thread attaches to CUDA in a moment, which is not what makes a lap of loading long.
   found.laps_with_startup =
       4 * own_time_[category::cuda_startup] > own_time_[category::module_load] ? 1 : 0;

@@ -65,12 +65,14 @@ class inspection {
     nanos last_missed_end{};
     bool missed_is_timed_elsewhere = true;
 
+    nanos last_submission{};
+
     void add(const thread_work& other);
   };
 
   void take_calls(const thread_rows& source, interval when, thread_work& work);
   void take_op(const thread_rows& source, const op_row& op, thread_work& work);
-  bool works_for_timer(const thread_rows& other, bool own_work) const;
+  bool works_for_timer(const thread_rows& other, const thread_work& theirs, bool own_work) const;
   nanos find_earlier_work(work_in_flight& earlier);
   void split_host_time(const slice_index& part);
   void split_event_reading(const slice_index& part);
@@ -86,6 +88,8 @@ class inspection {
   thread_work work_;
   std::vector<thread_work> others_;  // until gathering is concluded
   nanos earlier_end_{};
+  std::vector<interval> before_loads_;  // until gathering is concluded
+  interval_set compiling_;
 
   std::vector<std::pair<u32, ledger>> helpers_;  // other threads that worked for it
   ledger own_time_;

@@ -1,10 +1,9 @@
-// One rule for each kind of finding. Shares are of the reading less the recorder's part, so that no
-// verdict is an effect of tracing. A false alarm costs more than a miss: where the label or the
-// program's shape shows that it measures what it means to, a finding is a note.
+// One rule for each kind of finding. A rule measures its cause, and the table says whether that
+// misleads.
 
 #include "audit/rules/verdict.hpp"
 
-#include "audit/rules/wording.hpp"
+#include "audit/rules/table.hpp"
 #include "base/format.hpp"
 #include "base/units.hpp"
 #include "cuda/cuda_errors.hpp"
@@ -22,18 +21,24 @@ std::string unit_name(double nanoseconds) {
   return nanoseconds >= 1e3 ? "microseconds" : "nanoseconds";
 }
 
+// A fact that makes a finding a note, in words that can follow "because".
+struct allowance {
+  bool holds;
+  std::string_view reason;
+};
+
 class verdict {
  public:
-  verdict(const run_facts& run, const timer_case& evidence)
+  verdict(const timer_wording& say, const timer_case& evidence)
       : case_(evidence),
         found_(*evidence.found),
         inside_(evidence.shown),
         holds_(inside_.holds),
         said_(evidence.said),
-        say_(run, evidence) {}
+        intent_(intent_of(evidence)),
+        say_(say) {}
 
   void reach() {
-    case_.result->headline = say_.headline();
     event_not_ready();
     failed_launch();
     if (inside_.failed_readings < inside_.laps) {
@@ -45,34 +50,44 @@ class verdict {
       wrong_unit();
       coarse_clock();
       mostly_overhead();
+      includes_host_work();
       includes_transfers();
       unstable();
     }
     std::ranges::stable_sort(case_.result->findings, {}, &finding::level);
+    case_.result->headline = say_.headline();
   }
 
  private:
-  double share(nanos part) const { return ratio(part, inside_.net()); }
+  double share(nanos part) const { return case_.share(part); }
   bool has(std::string_view kind) const {
     return std::ranges::count(case_.result->findings, kind, &finding::kind) > 0;
   }
 
-  bool is_plainly_not_a_benchmark() const {
-    return said_.setup || said_.whole_program || (case_.spans_program && !said_.gpu && !said_.copy);
+  // Empty if the finding is wrong.
+  std::string_view reason_for_note(cause found, std::initializer_list<allowance> allowances) const {
+    if (found_.in_doubt) return "the pairing is in doubt";
+    if (!misleads(intent_.of, found, share(inside_.overhang) > 1)) return intent_.evidence;
+    if (found != cause::broken && found_.is_inferred() && case_.same_lines_are_printed)
+      return "this reading is not printed, though another from the same lines is";
+    if (found != cause::broken && found != cause::missed_work && found != cause::earlier_work &&
+        found_.is_inferred() && case_.result->start.function.empty() &&
+        (case_.result->in_script || found_.clock.events))
+      return "the timer may be some library's own";
+    const auto* allowed = std::ranges::find_if(allowances, &allowance::holds);
+    return allowed != allowances.end() ? allowed->reason : "";
   }
 
-  // In a script or a stripped program, event pairs that print nothing are mostly some library's.
-  bool may_be_about_more() const {
-    return is_plainly_not_a_benchmark() ||
-           (found_.is_inferred() &&
-            (case_.result->in_script ||
-             (found_.clock.events && case_.result->start.function.empty())));
-  }
-
-  void add(const char* kind, bool misleads, std::string message) {
+  void add(const char* kind, cause found, bool matters, std::string message,
+           std::initializer_list<allowance> allowances = {}) {
+    const std::string_view reason = matters ? reason_for_note(found, allowances) : "";
+    if (!reason.empty()) message += text(" This is only a note, because {}.", reason);
     case_.result->findings.push_back(
-        {kind, misleads && !found_.in_doubt ? severity::wrong : severity::note,
-         std::move(message)});
+        {kind, matters && reason.empty() ? severity::wrong : severity::note, std::move(message)});
+  }
+
+  void note(const char* kind, std::string message) {
+    case_.result->findings.push_back({kind, severity::note, std::move(message)});
   }
 
   void event_not_ready() {
@@ -81,19 +96,18 @@ class verdict {
         inside_.laps > 1
             ? text(" {} times in {}", count_text(inside_.failed_readings), count_text(inside_.laps))
             : "";
-    add("event-not-ready", true,
-        text("cudaEventElapsedTime failed{} ({}) and left its result unset, but the program went "
-             "on. {}",
-             how_often, cuda_error_text(inside_.failure),
+    add("event-not-ready", cause::broken, true,
+        text("cudaEventElapsedTime failed{} ({}) and left its result unset. {}", how_often,
+             cuda_error_text(inside_.failure),
              inside_.failure == status_not_ready
-                 ? "Call cudaEventSynchronize on the stop event first."
+                 ? text("Call {} on the stop event first.", say_.words.event_wait)
                  : "Record both events first, and create them without cudaEventDisableTiming."));
   }
 
   void failed_launch() {
     const bool crashed = is_device_fault(inside_.failure);
     if (inside_.failed_launches == 0 && !crashed) return;
-    add("failed-launch", !said_.whole_program,
+    add("failed-launch", cause::broken, true,
         crashed ? text("A kernel crashed ({}), so the reading is not the time of its work. Check "
                        "each call's result; compute-sanitizer can find the cause.",
                        cuda_error_text(inside_.failure))
@@ -104,15 +118,10 @@ class verdict {
   }
 
   // In a steady loop each lap may wait for the last one's work and leave as much of its own.
-  bool is_pipelined() const {
-    return inside_.laps >= 3 && inside_.missed.count() > 0 &&
-           ratio(inside_.earlier.time(), inside_.missed.time()) > 0.6;
-  }
-
-  bool measures_the_host_on_purpose() const {
-    const bool mostly_host = share(holds_.host) > 0.8;
-    return said_.launch || (said_.host && mostly_host && !said_.kernel) ||
-           (case_.same_work_is_timed_soundly && (!said_.gpu || said_.host) && !said_.copy);
+  allowance pipelined() const {
+    return {inside_.laps >= 3 && inside_.missed.count() > 0 &&
+                ratio(inside_.earlier.time(), inside_.missed.time()) > 0.6,
+            "each step waits for about as much work as it leaves"};
   }
 
   void unwaited_work() {
@@ -130,20 +139,18 @@ class verdict {
                             !said_.total && !said_.copy;
     if (!cut_short && !lucky) return;
 
-    const bool excused = measures_the_host_on_purpose() || is_plainly_not_a_benchmark() ||
-                         is_pipelined() || incidental || (inside_.has_opaque_call && !cut_short) ||
-                         (inside_.missed_by_live_thread && !said_.gpu);
     std::string effect = "so the timer saw only the launch";
     if (missed.count() < inside_.submitted.count() || share(holds_.kernels) > 0.5)
       effect = text("so the timer missed {} of GPU work",
                     say_.time(std::min(missed.time(), std::max(inside_.overhang,
                                                                missed.time() - holds_.kernels))));
     if (!cut_short && long_host_work) effect = "so it is luck that it ended before the timer did";
-    std::string fix = text("Call {} before {}, or use events.", say_.device_wait(), say_.at_stop());
-    if (excused)
-      fix = text("To include it, call {} before {}.", say_.device_wait(), say_.at_stop());
-    add("unwaited-work", (cut_short || unlike) && !excused,
-        text("Nothing waited for {}, {}. {}", say_.work(missed), effect, fix));
+    add("unwaited-work", cause::missed_work, cut_short || unlike,
+        text("Nothing waited for {}, {}. To include it, call {} before {}.", say_.work(missed),
+             effect, say_.words.device_wait, say_.at_stop()),
+        {pipelined(),
+         {incidental, "the timer is not about that copy"},
+         {inside_.missed_by_live_thread && !said_.gpu, "another thread submitted that work"}});
   }
 
   void wrong_stream() {
@@ -157,70 +164,90 @@ class verdict {
     const bool cut_short = share(inside_.overhang) >= noticeable;
     const bool lacks_subject = missed.kernels > 0 ? !about_its_copies : said_.total || said_.copy;
     const bool hides_error = share(missed.time()) > 0.9 && !cut_short && share(missed.time()) < 1.1;
-    const bool misleads =
+    const bool matters =
         covers_nothing
             ? !hides_error
             : lacks_subject && (cut_short || missed.kernels == inside_.submitted.kernels);
-    add("wrong-stream",
-        misleads && !inside_.has_opaque_call && !is_plainly_not_a_benchmark() && !said_.launch,
+    add("wrong-stream", cause::missed_work, matters,
         text("The events do not wait for {}, on another stream, so {} of GPU work is not ordered "
-             "between them. Record both events on the work's stream, or join the streams with "
-             "cudaStreamWaitEvent before {}.",
-             say_.work(missed), say_.time(missed.time()), say_.at_stop()));
+             "between them. Record both events on the work's stream, or join the streams with {} "
+             "before {}.",
+             say_.work(missed), say_.time(missed.time()), say_.words.stream_join, say_.at_stop()),
+        {{inside_.has_opaque_call, "some call may have ordered the streams unseen"}});
   }
 
   void earlier_work() {
     if (share(holds_.earlier_work) < noticeable || inside_.earlier.count() == 0) return;
-    // Started just after a launch and stopped after a wait, it reads about what that work took.
-    const bool times_the_wait =
-        inside_.submissions == 0 && !said_.host && !said_.copy && (inside_.waits > 0 || said_.gpu);
-    const bool names_it = said_.waiting || (said_.kernel && inside_.submitted.kernels == 0) ||
-                          (said_.total && inside_.submitted.kernels == 0);
-    const bool excused =
-        times_the_wait || names_it || is_pipelined() || is_plainly_not_a_benchmark();
-    add("earlier-work", share(holds_.earlier_work) >= misleading && !excused,
-        text("It includes {} of waiting for {}, submitted before it started; the rest is {}. {} {} "
+    add("earlier-work", cause::earlier_work, share(holds_.earlier_work) >= misleading,
+        text("It includes {} of waiting for {}, submitted before it started; the rest is {}. To "
+             "leave that out, call {} "
              "before {}.",
              say_.time(holds_.earlier_work), say_.work(inside_.earlier),
-             say_.time(inside_.net() - holds_.earlier_work),
-             excused ? "To leave that out, call" : "Call", say_.device_wait(), say_.at_start()));
+             say_.time(inside_.net() - holds_.earlier_work), say_.words.device_wait,
+             say_.at_start()),
+        {pipelined()});
+  }
+
+  std::string one_time_message() const {
+    const bool compiles = inside_.compiling > holds_.one_time / 2;
+    const bool startup = inside_.laps_with_startup > 0 && !compiles;
+    const std::string what = compiles  ? "compiling"
+                             : startup ? "starting CUDA"
+                                       : "first-launch loading";
+    const std::string_view bound = compiles ? "up to " : "";
+    const nanos rest = inside_.net() - holds_.one_time;
+    std::string message =
+        case_.printed_divisor > 1
+            ? text(
+                  "Its {} repeats include {}{} of {}, which happens only once; without that, each "
+                  "takes {}.",
+                  count_text(case_.printed_divisor), bound, duration_text(holds_.one_time), what,
+                  say_.time(rest))
+            : text("It includes {}{} of {}, which happens only once; the rest is {}.", bound,
+                   duration_text(holds_.one_time), what, duration_text(rest));
+    message += startup && inside_.submitted.kernels == 0 && !case_.result->in_script
+                   ? text(" Call cudaFree(0) before {}.", say_.at_start())
+                   : text(" Run the work once, and wait for it, before {}.", say_.at_start());
+    if (!compiles && !startup && !case_.result->in_script && holds_.one_time > 1s)
+      message +=
+          " Loading this slow suggests that the driver is compiling PTX: build for this GPU, with "
+          "-arch=native.";
+    return message;
   }
 
   void one_time_cost() {
-    if (share(holds_.one_time) < noticeable) return;
+    if (share(holds_.one_time) < noticeable || has("failed-launch")) return;
     const bool startup = inside_.laps_with_startup > 0;
-    const bool warms_up = startup && case_.holds_little_of_the_work && !said_.kernel &&
-                          !said_.copy && !said_.allocation;
-    const bool has_subject =
-        inside_.submitted.count() > 0 || said_.gpu || said_.copy || said_.allocation;
-    // Where each lap is printed, the reader can see that the first one stands out.
-    const bool stands_out =
-        found_.numbers_printed >= 3 && 2 * inside_.laps_with_one_time_cost < inside_.laps;
-    const bool excused = may_be_about_more() || (said_.total && !said_.gpu) || !has_subject ||
-                         stands_out || warms_up;
-    const std::string amount =
-        inside_.laps > inside_.laps_with_one_time_cost || found_.how.repeats > 1
-            ? text("{}, spread over its repeats,", duration_text(holds_.one_time))
-            : say_.time(holds_.one_time);
-    add("one-time-cost", share(holds_.one_time) >= misleading && !excused,
-        text("It includes {} of {}, which happens only once; the rest is {}. {} before {}.", amount,
-             startup ? "starting CUDA" : "first-launch loading",
-             say_.time(inside_.net() - holds_.one_time),
-             inside_.submitted.kernels > 0 ? "Run the work once, and wait for it,"
-                                           : "Call cudaFree(0)",
-             say_.at_start()));
+    const bool claims_work = said_.gpu || said_.copy || said_.allocation;
+    // Tracing about doubles the time that it takes to load a small kernel.
+    const bool may_be_tracing = !startup && inside_.compiling == 0ns && holds_.one_time < 2ms &&
+                                share(holds_.one_time) < 2 * misleading;
+    add("one-time-cost", cause::one_time_cost, share(holds_.one_time) >= misleading,
+        one_time_message(),
+        {{said_.first_run, "its label says that this is a first run"},
+         {said_.total && !said_.gpu, "its label says that this is a total"},
+         {inside_.submitted.count() == 0 && !claims_work, "it is not about the GPU"},
+         {found_.numbers_printed >= 3 && 2 * inside_.laps_with_one_time_cost < inside_.laps &&
+              case_.result->sweep.empty(),
+          "the later readings are printed too, and the first stands out"},
+         {startup && case_.holds_little_of_the_work && !said_.kernel && !said_.copy &&
+              !said_.allocation,
+          "it seems to be a warm-up"},
+         {may_be_tracing,
+          "tracing slows loading, so kerntime cannot tell whether it matters untraced"}});
   }
 
   void page_migration() {
     if (share(inside_.page_faults) < noticeable) return;
-    const bool excused =
-        may_be_about_more() || said_.migration || said_.copy || (said_.total && !said_.kernel) ||
-        (inside_.submitted.kernels == 0 && !said_.host) || inside_.missed.count() > 0;
-    add("page-migration", share(inside_.page_faults) >= 1.5 * misleading && !excused,
+    add("page-migration", cause::one_time_cost,
+        share(inside_.page_faults) >= 1.5 * misleading && inside_.missed.count() == 0,
         text("For at least {} of it, managed memory was being fetched on demand; the rest is at "
              "most {}. Call cudaMemPrefetchAsync, and wait for it, before {}.",
              say_.time(inside_.page_faults),
-             say_.time(std::max(inside_.net() - inside_.page_faults, 0ns)), say_.at_start()));
+             say_.time(std::max(inside_.net() - inside_.page_faults, 0ns)), say_.at_start()),
+        {{said_.first_run || said_.migration || said_.copy || (said_.total && !said_.kernel),
+          "its label allows for that"},
+         {inside_.submitted.kernels == 0 && !said_.host, "it holds no kernel"}});
   }
 
   void cpu_clock() {
@@ -228,12 +255,14 @@ class verdict {
     const double factor = ratio(inside_.reading, inside_.elapsed);
     const bool differs = std::abs(factor - 1) >= misleading &&
                          abs(inside_.reading - inside_.elapsed) > 200us * inside_.laps;
-    const std::string fix = "Use std::chrono::steady_clock, or clock_gettime(CLOCK_MONOTONIC).";
+    const std::string fix =
+        text("Use {}{}.", say_.words.wall_clock,
+             case_.result->in_script ? "" : ", or clock_gettime(CLOCK_MONOTONIC)");
     if (!differs)
-      return add("cpu-clock", false,
-                 "This clock counts CPU time. That equals elapsed time only while exactly one "
-                 "thread is busy, as it was here. " +
-                     fix);
+      return note("cpu-clock",
+                  "This clock counts CPU time. That equals elapsed time only while exactly one "
+                  "thread is busy, as it was here. " +
+                      fix);
 
     const bool says_cpu = said_.host && !said_.gpu;
     const bool asked_for =
@@ -247,10 +276,12 @@ class verdict {
     const bool preempted =
         factor < 1 && std::ranges::all_of(found_.laps, [](const lap& one) { return !one.slept; }) &&
         found_.laps[0].sleeps_known && inside_.submissions == 0;
-    add("cpu-clock", !on_purpose && !preempted,
+    add("cpu-clock", cause::broken, true,
         text("This clock counts CPU time, which {}: it read {} while {} passed. {}",
              factor > 1 ? "adds up over threads" : "stands still while the thread is not running",
-             say_.time(inside_.reading), say_.time(inside_.elapsed), fix));
+             say_.time(inside_.reading), say_.time(inside_.elapsed), fix),
+        {{on_purpose, "it seems meant to give CPU time"},
+         {preempted, "other processes took that time"}});
   }
 
   void wrong_unit() {
@@ -261,8 +292,8 @@ class verdict {
     const double factor = number.unit_ns / found_.how.unit_ns;
     // Too small a figure could be the mean of a loop that makes no CUDA calls, and so cannot be
     // seen.
-    const bool could_be_mean =
-        factor < 1 && inside_.submissions == 0 && !found_.laps[0].slept_rarely;
+    const bool could_be_mean = factor < 1 && inside_.submissions == 0 &&
+                               !found_.laps[0].slept_rarely && !case_.same_unit_is_wrong_elsewhere;
     std::string message = text(
         "The number is in {}, not {}, so it says {} times too {}: the true reading is {}. Change "
         "the label, or {} by {}.",
@@ -274,7 +305,7 @@ class verdict {
       message =
           text("This is right if it is the mean of {} repeats, which cannot be seen. If not: {}",
                three_digits(1 / factor), message);
-    add("wrong-unit", !could_be_mean, std::move(message));
+    add("wrong-unit", cause::broken, !could_be_mean, std::move(message));
   }
 
   void coarse_clock() {
@@ -283,7 +314,7 @@ class verdict {
     if (tick <= 1us || per(inside_.elapsed, inside_.laps) > 5 * tick) return coarse_printing();
     const bool off = std::abs(ratio(inside_.reading, inside_.elapsed) - 1) >= misleading ||
                      per(inside_.elapsed, inside_.laps) < 2 * tick;
-    add("too-short", off && !found_.is_inferred() && !is_plainly_not_a_benchmark(),
+    add("too-short", cause::too_short, off && !found_.is_inferred(),
         text("This clock moves in steps of {}: it read {} while {} passed. Use "
              "std::chrono::steady_clock.",
              duration_text(tick), say_.time(inside_.reading), say_.time(inside_.elapsed)));
@@ -297,8 +328,7 @@ class verdict {
         found_.how.of > statistic::mean)
       return;
     const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
-    add("too-short",
-        about_gpu && !is_plainly_not_a_benchmark() && share(inside_.submitted.time()) > 0.5,
+    add("too-short", cause::too_short, about_gpu && share(inside_.submitted.time()) > 0.5,
         text("The reading of {} is printed as {}, because it is cut to whole steps. Keep it as a "
              "floating-point number, and print more digits or a smaller unit.",
              say_.time(inside_.reading), found_.number.digits));
@@ -307,45 +337,69 @@ class verdict {
   void mostly_overhead() {
     const work_tally& gpu = inside_.submitted;
     if (gpu.kernels == 0 || inside_.missed.count() > 0 || has("too-short")) return;
-    // Under an interpreter, the host's time between launches is part of launching.
-    const nanos overhead =
-        holds_.launch + (holds_.host < 30us * inside_.submissions ? holds_.host : 0ns);
+    const nanos overhead = holds_.launch + (is_host_time_launching() ? holds_.host : 0ns);
     if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.4) return;
     const bool batched = inside_.submissions >= 10 * std::max(inside_.waits, inside_.laps) ||
                          gpu.kernels > 2 * inside_.submissions;
-    // A loop of launches and waits that claims nothing is most likely about just that.
-    const bool round_trips = inside_.waits >= 10 && !said_.gpu && !said_.time;
-    const bool excused = may_be_about_more() || said_.latency || round_trips ||
-                         (said_.total && !said_.kernel) || batched || gpu.copies > 0;
-    add("too-short", !excused,
+    const bool idles = found_.clock.events && holds_.host > holds_.launch;
+    std::string_view fix =
+        "Time many launches with one wait at the end, or give the kernel more work.";
+    if (idles)
+      fix =
+          "The GPU is idle while the host prepares the launch: queue other work before the first "
+          "event, or time many launches at once.";
+    if (batched)
+      fix =
+          "The GPU runs these kernels faster than the host can launch them: replay them as a CUDA "
+          "graph.";
+    add("too-short", cause::too_short, true,
         text("{} of it is the cost of launching and waiting, not the kernel. {}",
-             say_.time(overhead),
-             batched
-                 ? "The GPU runs these kernels faster than the host can launch them: replay them "
-                   "as a CUDA graph."
-                 : "Time many launches with one wait at the end, or give the kernel more work."));
+             say_.time(overhead), fix),
+        {{said_.overhead || (said_.latency && !idles) || (said_.total && !said_.kernel),
+          "its label allows for that"},
+         {inside_.waits >= 10 && !said_.gpu && !said_.time, "it seems meant to time round trips"},
+         {batched, "the program runs at that rate too"},
+         {gpu.copies > 0, "it holds copies too"}});
+  }
+
+  // A little host work for each launch is part of launching, as under an interpreter.
+  bool is_host_time_launching() const {
+    return holds_.host < (found_.clock.events ? 100us : 30us) * inside_.submissions;
+  }
+
+  void includes_host_work() {
+    const nanos host = is_host_time_launching() ? 0ns : holds_.host - holds_.mpi;
+    if (!said_.very_kernel || inside_.submitted.kernels == 0 || inside_.missed.count() > 0 ||
+        share(holds_.allocation + host) < 0.5 || has("too-short") || has("one-time-cost"))
+      return;
+    add("includes-host-work", cause::other_work, true,
+        text("Its label claims a kernel's time, but {} of it is {}. Move that before {}.",
+             say_.time(std::max(holds_.allocation, host)),
+             holds_.allocation > host ? "allocating or freeing memory" : "host code",
+             say_.at_start()),
+        {{said_.total || said_.allocation || said_.host, "its label allows for that"}});
   }
 
   void includes_transfers() {
     if (inside_.submitted.kernels == 0 || inside_.submitted.copies == 0 ||
-        share(holds_.copies) < noticeable)
+        inside_.missed.copies > 0 || share(holds_.copies) < noticeable)
       return;
-    add("includes-transfers", false,
-        text("Copies are {} of it ({}). That is fair for an end-to-end figure; for the kernels "
-             "alone, move the copies outside.",
-             percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies)));
+    note("includes-transfers",
+         text("Copies are {} of it ({}). That is fair for an end-to-end figure; for the kernels "
+              "alone, move the copies outside.",
+              percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies)));
   }
 
   void unstable() {
     const auto& laps = case_.laps;
     // Laps that do different work, as over a range of sizes, are meant to differ.
-    if (laps.size() < 3 ||
+    if (laps.size() < 3 || !case_.result->sweep.empty() || has("too-short") ||
         std::ranges::any_of(laps, [&](auto& one) { return one.work_items != laps[0].work_items; }))
       return;
-    std::vector<nanos> readings, kernel_times;
+    std::vector<nanos> readings, gpu_times;
     for (const lap_figures& one : laps) {
       readings.push_back(one.reading);
-      kernel_times.push_back(one.kernel_time);
+      gpu_times.push_back(one.gpu_time);
     }
     const auto spread = [](std::span<nanos> samples) {
       return quantile(samples, 0.9) - quantile(samples, 0.1);
@@ -358,25 +412,25 @@ class verdict {
         (!slow_first && ratio(scatter, median) < 1.25 * misleading))
       return;
 
-    std::string cause =
+    std::string why =
         "The host's own time varies, as it does when other processes or cold caches get in the "
         "way. Report the median of many runs.";
     if (laps[0].work_items > 0)
-      cause =
-          "The kernels are steady, so it is launching and waiting that vary. Time more work at "
-          "once, or use events.";
-    if (2 * spread(kernel_times) > scatter)
-      cause =
-          "The kernels themselves vary: their input or the GPU's clock changes. Report the median, "
+      why =
+          "The GPU's work is steady, so it is launching and waiting that vary. Time more work at "
+          "once.";
+    if (2 * spread(gpu_times) > scatter)
+      why =
+          "The GPU's work itself varies: its input or the GPU's clock changes. Report the median, "
           "for each input.";
     if (slow_first)
-      cause =
+      why =
           text("The first is slow{}. Leave it out.",
                2 * laps[0].one_time > laps[0].reading - median ? " because of one-time costs" : "");
     const auto [least, most] = std::ranges::minmax(readings);
-    add("unstable", false,
-        text("Its {} readings run from {} to {}, with a median of {}. {}", count_text(laps.size()),
-             duration_text(least), duration_text(most), duration_text(median), cause));
+    note("unstable",
+         text("Its {} readings run from {} to {}, with a median of {}. {}", count_text(laps.size()),
+              duration_text(least), duration_text(most), duration_text(median), why));
   }
 
   const timer_case& case_;
@@ -384,11 +438,12 @@ class verdict {
   const contents& inside_;
   const holdings& holds_;
   const label& said_;
-  timer_wording say_;
+  intent intent_;
+  const timer_wording& say_;
 };
 
 }  // namespace
 
-void judge(const run_facts& run, const timer_case& evidence) { verdict(run, evidence).reach(); }
+void judge(const timer_wording& say, const timer_case& evidence) { verdict(say, evidence).reach(); }
 
 }  // namespace kerntime

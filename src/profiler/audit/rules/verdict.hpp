@@ -1,33 +1,10 @@
 #pragma once
 
-#include "audit/measure/contents.hpp"
+#include "audit/rules/wording.hpp"
 
 namespace kerntime {
 
-struct lap_figures {
-  std::size_t number;
-  nanos reading;
-  nanos kernel_time;
-  nanos one_time;
-  u64 work_items;
-};
-
-// Everything that a verdict on one timer rests on.
-struct timer_case {
-  const found_timer* found = nullptr;
-  timer* result = nullptr;
-  label said;
-  contents all;    // over the laps that were recorded whole
-  contents shown;  // over those of them that a printed number depends on
-  std::vector<lap_figures> laps;
-  u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number
-  bool spans_program = false;
-  bool holds_little_of_the_work = false;
-  bool same_work_is_timed_soundly = false;
-  bool same_stretch_has_wall_timer = false;
-};
-
 // Fills in the timer's headline and findings.
-void judge(const run_facts& run, const timer_case& evidence);
+void judge(const timer_wording& say, const timer_case& evidence);
 
 }  // namespace kerntime

@@ -34,6 +34,13 @@ std::string timer_wording::work(const work_tally& tally) const {
   if (kind.type == op_type::memset) name = "a memset";
   if (kind.type == op_type::copy)
     name = "a copy " + transfer_name(kind.type, kind.way, host_memory::none);
+  const source_location from =
+      sites_.location(sites_.nearest_users(sites_.site_of(tally.longest_from)));
+  if (from.line != 0) {
+    name += from.file == case_.result->start.file
+                ? text(" (from line {})", from.line)
+                : text(" (from {}:{})", file_name(from.file), from.line);
+  }
   const u64 each = (tally.count() + case_.shown.laps - 1) / case_.shown.laps;
   return each > 1 ? text("{} and {} more", name, count_text(each - 1)) : name;
 }
@@ -49,16 +56,18 @@ std::string timer_wording::at_stop() const {
   return t.stop.line != 0 && t.start != t.stop ? text("line {}", t.stop.line) : "the timer stops";
 }
 
-std::string timer_wording::device_wait() const {
-  return case_.result->in_script ? "your library's synchronize(), such as torch.cuda.synchronize(),"
-                                 : "cudaDeviceSynchronize()";
-}
-
 std::string timer_wording::true_figure() const {
   const contents& inside = case_.shown;
   const work_tally& gpu = inside.submitted;
-  const bool about_copies =
-      gpu.kernels == 0 || (case_.said.copy && !case_.said.kernel && gpu.copies > 0);
+  const label& said = case_.said;
+  const bool about_copies = gpu.kernels == 0 || (said.copy && !said.kernel && gpu.copies > 0);
+  const char* average = case_.printed_divisor > 1 ? " on average" : "";
+  // Leaving the copies out would turn the comparison round, if they too were missed.
+  if (gpu.kernels > 0 && gpu.copy_time > gpu.kernel_time / 4 && !about_copies &&
+      (!said.very_kernel || said.copy || inside.missed.copy_time > gpu.kernel_time)) {
+    return text("The GPU's work took {}{}: kernels {}, copies {}. {}", time(gpu.time()), average,
+                time(gpu.kernel_time), time(gpu.copy_time), reading_beside(gpu.time()));
+  }
   const u64 count = about_copies ? gpu.copies : gpu.kernels;
   const u64 each = (count + case_.printed_divisor - 1) / case_.printed_divisor;
   const nanos total = about_copies ? gpu.copy_time : gpu.kernel_time;
@@ -75,8 +84,7 @@ std::string timer_wording::true_figure() const {
                           inside.missed.count() == 0 && ratio(inside.holds.kernels, total) < 0.9;
   if (overlapped)
     figure = text("{} added up, and {} as they overlapped", figure, time(inside.holds.kernels));
-  return text("The {} took {}{}. {}", subject, figure,
-              case_.printed_divisor > 1 ? " on average" : "",
+  return text("The {} took {}{}. {}", subject, figure, average,
               reading_beside(overlapped ? inside.holds.kernels : total));
 }
 
@@ -87,6 +95,8 @@ std::string timer_wording::reading_beside(nanos truth) const {
       ratio(inside.holds.recorder, inside.elapsed) >= 0.2 && inside.reading > inside.holds.recorder;
   const nanos untraced = inside.reading - inside.holds.recorder;
   std::string comparison = compared(slowed ? untraced : inside.reading, truth);
+  // A sound timer may well hold far more than its GPU work, and a factor would read as a fault.
+  if (!case_.result->is_wrong() && comparison.ends_with("as much")) comparison.clear();
   if (!comparison.empty()) comparison.insert(0, ", ");
   if (!slowed) return text("The timer read {}{}.", time(inside.reading), comparison);
   return text("Untraced, the timer would read about {}{}; here it read {}.", time(untraced),

@@ -1,27 +1,33 @@
 #pragma once
 
-#include "audit/rules/verdict.hpp"
+#include "audit/rules/dialect.hpp"
+#include "audit/timer_case.hpp"
 
 namespace kerntime {
 
 // Phrases about one timer, with times on the scale of the number that the program printed.
 class timer_wording {
  public:
-  timer_wording(const run_facts& run, const timer_case& evidence) : run_(run), case_(evidence) {}
+  timer_wording(const run_facts& run, const site_tree& sites, const dialect& spoken,
+                const timer_case& evidence)
+      : words(spoken), run_(run), sites_(sites), case_(evidence) {}
 
   std::string time(nanos total) const;
   std::string work(
       const work_tally& tally) const;  // "square", "square and 3 more", "a copy to GPU"
   std::string at_start() const;        // "line 34", or "the start"
   std::string at_stop() const;
-  std::string device_wait() const;  // in the program's language
+  // Call it once the findings are known.
   std::string headline() const;
+
+  dialect words;
 
  private:
   std::string true_figure() const;
   std::string reading_beside(nanos truth) const;
 
   const run_facts& run_;
+  const site_tree& sites_;
   const timer_case& case_;
 };
 

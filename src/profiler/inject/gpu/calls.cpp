@@ -2,10 +2,11 @@
 // that context creation and module loading inside it become spans.
 
 #include <bit>
-#include <cstring>
 
+#include "base/strings.hpp"
 #include "cuda/call_roles.hpp"
 #include "inject/gpu/tracing.hpp"
+#include "inject/python_frames.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -20,6 +21,7 @@ struct traced_call {
   call_role role = call_role::trivial;
   bool per_thread_stream = false;
   bool makes_graph = false;
+  bool loads_code = false;
   const char* name = nullptr;
 };
 
@@ -92,17 +94,31 @@ void add_arguments(spool::call& call, const CUpti_CallbackData& data, const trac
   }
 }
 
-u32 stack_of(thread_log& log, call_site site) {
-  const stack_cache::entry* stack = log.stacks.find(site);
+u32 stack_in(stack_cache& cache, thread_log& log, call_site site, u64 script, u32 depth) {
+  const stack_cache::entry* stack = cache.find(site, script);
   if (stack != nullptr) return stack->id;
-  if (!log.stacks.may_add()) return 0;
+  if (!cache.may_add()) return 0;
   const nanos began = now();
-  sheltered([&] {
-    stack = log.stacks.add(log, site,
-                           is_interpreted() ? interpreter_event_depth : stack_cache::deepest);
-  });
+  sheltered([&] { stack = cache.add(log, site, script, depth); });
   log.write_span(span_type::recorder, began, now());
   return stack->id;
+}
+
+u32 event_stack(thread_log& log, call_site site) {
+  return stack_in(log.stacks, log, site, python_stack_key(),
+                  is_interpreted() ? interpreter_event_depth : stack_cache::deepest);
+}
+
+// Under a script, work and waits get its frames alone. Loads show which library made them too.
+u32 stack_of(thread_log& log, const traced_call& traced, call_site site) {
+  if (traced.role == call_role::event_record) return event_stack(log, site);
+  if (!is_interpreted()) return 0;
+  if (traced.loads_code)
+    return stack_in(log.work_stacks, log, site, python_stack_key(), interpreter_event_depth);
+  const bool has_line =
+      is_submission(traced.role) || (is_wait(traced.role) && !is_query(traced.role));
+  const u64 script = has_line ? python_stack_key() : 0;
+  return script != 0 ? stack_in(log.work_stacks, log, {}, script, 1) : 0;
 }
 
 void write_elapsed(thread_log& log, const spool::call& call, const CUpti_CallbackData& data) {
@@ -141,7 +157,7 @@ void on_entry(thread_log& log, const traced_call& traced, u32 correlation, call_
     flush_now();
     log.write_span(span_type::recorder, began, now());
   }
-  this_call.stack = traced.role == call_role::event_record ? stack_of(log, site) : 0;
+  this_call.stack = stack_of(log, traced, site);
   log.status().last_correlation = correlation;
   log.status().open_call_name = log.constant_name(traced.name);
   log.status().open_call = now();
@@ -161,7 +177,7 @@ void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackD
     call.correlation = data.correlationId;
     call.context = data.contextUid;
     const bool failed_reading = traced.role == call_role::event_elapsed && call.status != 0;
-    call.stack = failed_reading ? stack_of(log, site) : this_call.stack;
+    call.stack = failed_reading ? event_stack(log, site) : this_call.stack;
     add_arguments(call, data, traced);
     if (is_query(traced.role)) return log.polls.add_query(log, call);
     log.polls.flush(log);
@@ -238,8 +254,9 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber) {
       const char* name = nullptr;
       if (cupti.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr)
         continue;
-      const traced_call traced{role_of(plain_call_name(name)), std::strstr(name, "_pt") != nullptr,
-                               std::strstr(name, "GraphInstantiate") != nullptr, name};
+      const traced_call traced{role_of(plain_call_name(name)), contains(name, "_pt"),
+                               contains(name, "GraphInstantiate"),
+                               contains_any(name, {"ModuleLoad", "LibraryLoad"}), name};
       calls_of(domain)[id] = traced;
       if (traced.role != call_role::trivial) cupti.cuptiEnableCallback(1, subscriber, domain, id);
     }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "inject/short_text.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -15,7 +16,7 @@ namespace {
 using spool::mark_type;
 
 // Enough for any name that is worth reading.
-class range_name {
+class range_name : public short_text<256> {
  public:
   range_name() = default;
   explicit range_name(const char* characters) { append(characters); }
@@ -34,27 +35,15 @@ class range_name {
     }
   }
 
-  std::string_view view() const { return {bytes_.data(), size_}; }
-
  private:
-  void add(u32 byte) {
-    if (size_ + 1 < bytes_.size()) bytes_[size_++] = static_cast<char>(byte);
-  }
   void append(const char* characters) {
     for (; characters != nullptr && *characters != '\0'; ++characters)
-      add(static_cast<u8>(*characters));
+      add_byte(static_cast<u8>(*characters));
   }
-  void append(const wchar_t* characters) {  // as UTF-8, whatever the program's locale
-    for (; characters != nullptr && *characters != L'\0'; ++characters) {
-      const auto code = std::bit_cast<u32>(*characters);
-      const int tail = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
-      add(tail == 0 ? code : (0xff80U >> tail) | code >> (6 * tail));
-      for (int i = tail - 1; i >= 0; --i) add(0x80 | (code >> (6 * i) & 0x3f));
-    }
+  void append(const wchar_t* characters) {
+    for (; characters != nullptr && *characters != L'\0'; ++characters)
+      add_as_utf8(std::bit_cast<u32>(*characters));
   }
-
-  std::array<char, 256> bytes_{};
-  std::size_t size_ = 0;
 };
 
 constinit std::atomic<u64> last_range{0};

@@ -37,6 +37,17 @@ struct frame {
   static auto fields(auto& r) { return std::tie(r.stack, r.module, r.offset, r.build); }
 };
 
+// These come before the same stack's native frames.
+struct script_frame {
+  u32 stack;
+  u32 file;
+  u32 function;
+  u32 offset;
+  u32 line;
+
+  static auto fields(auto& r) { return std::tie(r.stack, r.file, r.function, r.offset, r.line); }
+};
+
 struct call : timed {
   u32 name = 0;
   u32 status = 0;
@@ -136,7 +147,7 @@ struct gpu : device_row {
 // migration_row is on CUPTI's clock. Rows carry the spool's name and stack ids.
 using entry = std::variant<name, frame, call, op, overhead, clock_pair, mark, line, span_row,
                            read_row, elapsed_row, migration_row, gpu, stream_row, owner,
-                           parent_kernel, early_op, buffer_returned>;
+                           parent_kernel, early_op, buffer_returned, script_frame>;
 
 template <class Entry, std::size_t Tag = 0>
 constexpr char tag_of() {

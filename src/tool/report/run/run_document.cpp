@@ -8,6 +8,7 @@ namespace kerntime {
 namespace {
 
 constexpr double least_idle_share_shown = 0.005;
+constexpr std::size_t unpaired_reads_shown = 6;
 
 std::vector<category_names> largest_first(const ledger& lines) {
   std::vector<category_names> order(categories.begin(), categories.end());
@@ -41,8 +42,21 @@ std::string conclusion(const summary& run) {
 }
 
 std::vector<doc::block> timer_blocks(const summary& run, const report_detail& detail) {
-  return run.pictures ? describe_timers(run.timers, detail.all_rows, run.pictures->close_ups)
-                      : describe_timers(run.timers, detail.all_rows);
+  std::vector<doc::block> blocks =
+      describe_timers(run.timers, detail.all_rows,
+                      run.pictures ? run.pictures->close_ups : std::span<const timeline_view>());
+  if (run.unpaired_reads.empty()) return blocks;
+  std::vector<std::string> places;
+  for (const auto& [file, line] : run.unpaired_reads) {
+    if (detail.all_rows || places.size() < unpaired_reads_shown)
+      places.push_back(text("{}:{}", file_name(file), line));
+  }
+  blocks.emplace_back(doc::paragraph{
+      text("{} could not be paired, and may belong to a timer that is not listed: {}{}.",
+           counted(run.unpaired_reads.size(), "line's clock read", "lines' clock reads"),
+           joined(places, ", "), places.size() < run.unpaired_reads.size() ? " and others" : ""),
+      1, doc::tone::plain, false, !blocks.empty()});
+  return blocks;
 }
 
 doc::section opening(const summary& run, const report_detail& detail) {
@@ -164,6 +178,8 @@ doc::document describe_run(const summary& run, const report_detail& detail) {
   if (!run.suggestions.empty()) report.push_back(suggestions(run));
   if (!run.timers.empty() && run.wrong_timers() == 0)
     report.push_back(sound_timers(run.timers, timer_blocks(run, detail)));
+  if (run.timers.empty() && !run.unpaired_reads.empty())
+    report.push_back({"No timer could be followed", doc::tone::strong, timer_blocks(run, detail)});
   for (const thread_account& thread : run.time.threads) {
     report.push_back({text("Thread {} of process {}: {}", thread.tid, thread.pid,
                            duration_text(thread.host.recorded())),

@@ -130,6 +130,10 @@ json summary_json(const summary& run) {
                              : json()},
            {"wall_ns", run.run.wall.count()},
            {"timers", json_list(run.timers, timer_json)},
+           {"unpaired_reads", json_list(run.unpaired_reads,
+                                        [](const file_and_line& read) {
+                                          return json{{"file", read.first}, {"line", read.second}};
+                                        })},
            {"ledger", ledger_json(run.time.host)},
            {"gpu", gpu_json(run)},
            {"advice", json_list(run.suggestions,
@@ -174,6 +178,14 @@ json timer_json(const timer& t) {
       {"count", t.count},
       {"printed", or_null(t.printed)},
       {"inferred", t.printed.empty()},
+      {"ignored", t.ignored},
+      {"sweep", json_list(t.sweep,
+                          [](const sweep_row& row) {
+                            return json{{"printed", row.printed},
+                                        {"count", row.count},
+                                        {"reading_ns", row.reading.count()},
+                                        {"gpu_work_ns", row.gpu_work.count()}};
+                          })},
       {"in_doubt", t.in_doubt},
       {"judged", t.judged},
       {"partial", t.partial},

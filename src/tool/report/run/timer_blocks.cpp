@@ -7,10 +7,14 @@ namespace {
 
 constexpr std::size_t sound_timers_shown = 8;
 constexpr std::size_t wrong_timers_shown = 20;
+constexpr std::size_t sweep_rows_shown = 8;
 constexpr double least_share_shown = 0.005;
 
 std::string title(const timer& t) {
   const std::string where = place_of(t);
+  if (!t.sweep.empty())
+    return text("{}  a sweep of {}", where, counted(t.sweep.size(), "printed line"));
+  if (!t.number.empty()) return text("{}  the {} in \"{}\"", where, t.number, t.printed);
   if (!t.printed.empty()) return text("{}  \"{}\"", where, t.printed);
   if (t.clock == "cuda-events") return text("{}  events; no printed number matches", where);
   return text("{}  {}; inferred, since no printed number matches", where, t.clock);
@@ -42,6 +46,7 @@ std::string what_it_holds(const timer& t) {
 
 std::string caveats(const timer& t) {
   std::string words;
+  if (!t.sweep.empty()) words += " Those are sums over the whole sweep.";
   if (t.count > 1)
     words += text(" It ran {} times{}.", count_text(t.count),
                   t.partial ? " while it was being recorded" : "");
@@ -60,7 +65,25 @@ doc::excerpt excerpt_of(const timer& t) {
   return quoted;
 }
 
-void add_timer(std::vector<doc::block>& blocks, const timer& t) {
+// The first rows and the last.
+void add_sweep(std::vector<doc::block>& blocks, const timer& t, bool all_rows) {
+  const std::size_t hidden =
+      all_rows ? 0 : t.sweep.size() - std::min(t.sweep.size(), sweep_rows_shown);
+  for (std::size_t i = 0; i < t.sweep.size(); ++i) {
+    if (hidden > 0 && i == sweep_rows_shown / 2) {
+      blocks.emplace_back(doc::paragraph{text("{} more; --all shows them.", count_text(hidden)), 3,
+                                         doc::tone::quiet});
+      i += hidden;
+    }
+    const sweep_row& row = t.sweep[i];
+    blocks.emplace_back(
+        doc::paragraph{text("\"{}\": read {} for {} of GPU work", row.printed,
+                            duration_text(row.reading), duration_text(row.gpu_work)),
+                       3});
+  }
+}
+
+void add_timer(std::vector<doc::block>& blocks, const timer& t, bool all_rows) {
   using doc::tone;
   blocks.emplace_back(doc::paragraph{title(t), 1, tone::strong, false, true});
   if (!t.judged) {
@@ -71,6 +94,7 @@ void add_timer(std::vector<doc::block>& blocks, const timer& t) {
     return;
   }
   blocks.emplace_back(doc::paragraph{t.headline + caveats(t), 2});
+  add_sweep(blocks, t, all_rows);
   for (const finding& found : t.findings) {
     const bool wrong = found.level == severity::wrong;
     blocks.emplace_back(
@@ -86,19 +110,20 @@ std::vector<doc::block> describe_timers(const std::vector<timer>& timers, bool a
                                         std::span<const timeline_view> close_ups) {
   std::vector<doc::block> blocks;
   std::size_t wrong = 0, sound = 0, hidden = 0;
-  bool lacks_lines = false;
+  bool lacks_lines = false, script_lacks_lines = false;
   for (const timer& t : timers) {
+    if (t.ignored) continue;
     const bool fits = t.is_wrong() ? wrong++ < wrong_timers_shown : sound++ < sound_timers_shown;
     if (!fits && !all_rows) {
       ++hidden;
       continue;
     }
-    add_timer(blocks, t);
+    add_timer(blocks, t, all_rows);
     if (!t.source.empty()) blocks.emplace_back(excerpt_of(t));
     if (const auto index = static_cast<std::size_t>(&t - timers.data());
         index < close_ups.size() && t.judged)
       blocks.emplace_back(close_up_of(t, close_ups[index]));
-    lacks_lines |= !t.in_script && t.start.line == 0;
+    (t.in_script ? script_lacks_lines : lacks_lines) |= t.start.line == 0;
   }
   const auto remark = [&](std::string words) {
     blocks.emplace_back(doc::paragraph{std::move(words), 1, doc::tone::quiet, false, true});
@@ -106,7 +131,14 @@ std::vector<doc::block> describe_timers(const std::vector<timer>& timers, bool a
   if (hidden > 0)
     remark(text("{} not shown; --all shows them.",
                 counted(hidden, "more timer is", "more timers are")));
+  if (const auto ignored = static_cast<u64>(std::ranges::count_if(timers, &timer::ignored)))
+    remark(text("{} silenced by a comment, kerntime: ignore.",
+                counted(ignored, "timer is", "timers are")));
   if (lacks_lines) remark("To see files and lines, compile with -g.");
+  if (script_lacks_lines)
+    remark(
+        "In a script, kerntime sees files and lines only under CPython 3.9 to 3.14, and not in its "
+        "free-threaded builds.");
   return blocks;
 }
 

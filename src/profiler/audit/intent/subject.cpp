@@ -1,0 +1,42 @@
+#include "audit/intent/subject.hpp"
+
+namespace kerntime {
+namespace {
+
+// A label that names some operation claims its time, which CUDA's start-up is no part of.
+bool is_about_whole_program(const timer_case& timed) {
+  const label& said = timed.said;
+  const bool claims_an_operation =
+      said.names_something && !said.total && timed.share(timed.shown.holds.one_time) >= 0.5;
+  return timed.spans_program && !said.gpu && !said.copy && !claims_an_operation;
+}
+
+// Started just after a launch and stopped after a wait, it reads about what that work took.
+bool times_a_wait(const timer_case& timed) {
+  const label& said = timed.said;
+  const contents& inside = timed.shown;
+  if (inside.earlier.count() == 0 || inside.submitted.kernels > 0) return false;
+  return said.kernel || said.total ||
+         (inside.submissions == 0 && !said.host && !said.copy && (inside.waits > 0 || said.gpu));
+}
+
+}  // namespace
+
+intent intent_of(const timer_case& timed) {
+  using enum subject;
+  const label& said = timed.said;
+  if (said.setup) return {set_up, "it is meant to time set-up"};
+  if (said.whole_program) return {set_up, "its label names the whole program"};
+  if (is_about_whole_program(timed)) return {set_up, "it spans the whole program"};
+  if (said.waiting) return {waiting, "its label says that it times a wait"};
+  if (times_a_wait(timed)) return {waiting, "it seems meant to time that wait"};
+  if (said.launch) return {launching, "its label says that it times launching"};
+  if (said.host && !said.kernel && timed.share(timed.shown.holds.host) > 0.8)
+    return {launching, "its label says that it times the host"};
+  if (timed.shown.missed.count() > 0 && timed.same_work_is_timed_soundly &&
+      (!said.gpu || said.host) && !said.copy)
+    return {launching, "another timer covers the same work soundly"};
+  return {};
+}
+
+}  // namespace kerntime

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+namespace kerntime {
+
+// How a fix is spelled in the program's own language and library.
+struct dialect {
+  std::string_view device_wait = "cudaDeviceSynchronize()";
+  std::string_view event_wait = "cudaEventSynchronize";
+  std::string_view stream_join = "cudaStreamWaitEvent";
+  std::string_view wall_clock = "std::chrono::steady_clock";
+};
+
+// `library` is as site_tree::script_library gives it.
+inline dialect script_dialect(std::string_view library) {
+  dialect words{"your library's synchronize(), such as torch.cuda.synchronize(),", "synchronize()",
+                "a wait for an event", "time.perf_counter()"};
+  if (library == "torch") words.device_wait = "torch.cuda.synchronize()";
+  if (library == "torch") words.stream_join = "wait_stream()";
+  if (library == "jax") words.device_wait = ".block_until_ready() on the result";
+  if (library == "cupy") words.device_wait = "cupy.cuda.Device().synchronize()";
+  if (library == "numba") words.device_wait = "numba.cuda.synchronize()";
+  return words;
+}
+
+}  // namespace kerntime

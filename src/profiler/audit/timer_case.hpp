@@ -1,0 +1,35 @@
+#pragma once
+
+#include "audit/measure/contents.hpp"
+
+namespace kerntime {
+
+struct lap_figures {
+  std::size_t number;
+  nanos reading;
+  nanos gpu_time;
+  nanos one_time;
+  u64 work_items;
+};
+
+// Everything that a verdict on one timer rests on.
+struct timer_case {
+  const found_timer* found = nullptr;
+  timer* result = nullptr;
+  label said;
+  contents all;    // over the laps that were recorded whole
+  contents shown;  // over those of them that a printed number depends on
+  std::vector<lap_figures> laps;
+  u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number
+  bool spans_program = false;
+  bool holds_little_of_the_work = false;
+  bool same_work_is_timed_soundly = false;
+  bool same_stretch_has_wall_timer = false;
+  bool same_lines_are_printed = false;  // for another caller of the same helper
+  bool same_unit_is_wrong_elsewhere = false;
+
+  // Of the reading less the recorder's part, so that no verdict is an effect of tracing.
+  double share(nanos part) const { return ratio(part, shown.net()); }
+};
+
+}  // namespace kerntime

@@ -66,10 +66,12 @@ class observed_read {
     if (!guard || (this_thread.log == nullptr && !within_window(now()))) return false;
     log_ = thread_log::current();
     if (log_ == nullptr) return false;
-    script_ = is_read_by_python(site_.return_address) ? python_stack_key() : 0;
-    stack_ = log_->stacks.find(site_, script_);
-    if (stack_ == nullptr && script_ != 0 && !deserves_script_frames())
-      stack_ = log_->stacks.find(site_, script_ = 0);
+    cache_ = &log_->stacks;
+    if (knows_python()) {
+      if (!find_in_python()) return false;
+    } else {
+      stack_ = cache_->find(site_, 0);
+    }
     if (stack_ != nullptr && stack_->uses == stack_is_spent) {
       ++log_->status().reads_left_out;
       return false;
@@ -81,28 +83,37 @@ class observed_read {
   }
 
   // Some Pythons read a clock for every lock, so importing or compiling makes thousands of stacks.
-  // Those must not use up the allowance that the script's own reads need.
-  bool deserves_script_frames() const {
+  // Those must not use up the allowance of the script's own reads. False if it is not to be
+  // recorded.
+  [[gnu::noinline]] bool find_in_python() {
+    site_.frame = 0;  // Python calls a function by other paths once it is hot
+    script_ = is_read_by_python(site_.return_address) ? python_stack_key() : 0;
+    stack_ = cache_->find(site_, script_);
+    if (stack_ != nullptr || script_ == 0) return true;
+    stack_ = log_->library_stacks.find(site_, script_);
+    if (stack_ != nullptr) return true;
     const python_caller reader = innermost_python_caller();
-    return reader == python_caller::script ||
-           (reader == python_caller::library && log_->stacks.may_add(2));
+    if (reader == python_caller::library && log_->library_stacks.may_add()) {
+      cache_ = &log_->library_stacks;
+    } else if (reader == python_caller::library) {
+      stack_ = cache_->find(site_, script_ = 0);
+    }
+    return reader != python_caller::library_being_imported;
   }
 
   u32 clock_bit() const { return 1U << static_cast<u32>(row_.function); }
 
-  // Python calls a function by other paths once it is hot, so only the innermost frame stays the
-  // same.
   u32 native_depth() const {
-    if (script_ != 0) return 1;
+    if (knows_python()) return 1;
     return is_interpreted() ? interpreter_depth : stack_cache::deepest;
   }
 
   void unwind() {
     unwound_ = true;
     const nanos began = now();
-    if (!within_window(began) || !log_->stacks.may_add()) return;
+    if (!within_window(began) || !cache_->may_add()) return;
     sheltered([&] {
-      stack_ = log_->stacks.add(*log_, site_, script_, native_depth());
+      stack_ = cache_->add(*log_, site_, script_, native_depth());
       row_.sleeps = times_blocked();
     });
     log_->write_span(span_type::recorder, began, now());
@@ -142,6 +153,7 @@ class observed_read {
   u64 script_ = 0;
   read_row row_;
   thread_log* log_ = nullptr;
+  stack_cache* cache_ = nullptr;
   stack_cache::entry* stack_ = nullptr;
   bool unwound_ = false;
 };

@@ -156,6 +156,8 @@ void find_python() {
   }
 }
 
+bool knows_python() { return python.layout != nullptr; }
+
 // Python also reads a clock while it waits for its lock, at any line of a script.
 bool is_read_by_python(address return_address) {
   if (python.layout == nullptr) return false;

@@ -9,6 +9,7 @@ namespace kerntime::recorder {
 
 // Call it once, while the recorder is being loaded into an interpreter.
 void find_python();
+bool knows_python();
 
 // Whether a clock read that returns there is one that a script asked for.
 bool is_read_by_python(address return_address);

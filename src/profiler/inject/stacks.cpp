@@ -111,8 +111,8 @@ stack_cache::entry* stack_cache::find(call_site site, u64 script) {
   return nullptr;
 }
 
-bool stack_cache::may_add(u64 part) const {
-  return unwinds_ * part <= free_unwinds + lookups_ / lookups_per_unwind;
+bool stack_cache::may_add() const {
+  return unwinds_ <= free_unwinds + lookups_ / lookups_per_unwind;
 }
 
 stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u64 script, u32 depth) {

@@ -28,8 +28,8 @@ class stack_cache {
   // Null if the stack has not been seen.
   entry* find(call_site site, u64 script);
 
-  // False while too many new stacks have come too fast, for 1/`part` of the allowance.
-  bool may_add(u64 part = 1) const;
+  // False while too many new stacks have come too fast.
+  bool may_add() const;
   // Unwinds, and defines the stack in the log. Call it sheltered.
   entry* add(thread_log& log, call_site site, u64 script, u32 depth);
 

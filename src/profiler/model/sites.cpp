@@ -94,6 +94,10 @@ bool site_tree::is_users(site_id frame) const {
                                "timespec_get"});  // a sanitizer's
 }
 
+bool site_tree::is_python_librarys(site_id site) const {
+  return !is_in_script(site) || (!is_users(site) && !contains(string(sites_[site].file), "timeit"));
+}
+
 bool site_tree::could_be_timer(site_id site) const {
   if (is_in_script(site) && !is_users(site)) return false;
   int library_frames = 0;
@@ -183,11 +187,11 @@ source_location site_tree::location(site_id frame) const {
 
 std::string_view site_tree::script_library() const {
   std::set<std::string_view> found;
-  for (const frame_row& frame : sites_) {
-    if (frame.written_in != language::python) continue;
-    for (const std::string_view folder : {"/torch/", "/jax/", "/cupy/", "/numba/"}) {
-      if (contains(string(frame.file), folder) && is_python_library(string(frame.file)))
-        found.insert(folder.substr(1, folder.size() - 2));
+  std::set<string_id> modules;
+  for (const frame_row& frame : recorded_.frames) modules.insert(frame.module);
+  for (const string_id module : modules) {
+    for (const std::string_view library : {"torch", "jax", "cupy", "numba"}) {
+      if (contains(string(module), "-packages/" + std::string(library))) found.insert(library);
     }
   }
   return found.size() == 1 ? *found.begin() : "";

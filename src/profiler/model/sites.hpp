@@ -17,6 +17,7 @@ class site_tree {
 
   site_id site_of(stack_id stack) const { return site_of_stack_[stack]; }
   site_id caller(site_id site) const { return sites_[site].caller; }
+  string_id function(site_id site) const { return sites_[site].function; }
   u32 depth(site_id site) const { return depths_[site]; }
 
   // The frames at which two sites part ways within one function, which is where a timer is,
@@ -26,6 +27,8 @@ class site_tree {
   // Whether it has a script's frames, and not only the interpreter's.
   bool is_in_script(site_id site) const { return in_script_[site]; }
   bool is_users(site_id frame) const;
+  // Under Python: whether a library reads a clock there for itself, and not as timeit does.
+  bool is_python_librarys(site_id site) const;
   // False for reads made by a sleep, a timeout, a logger or some library's insides.
   bool could_be_timer(site_id site) const;
   bool is_inside_cuda_library(site_id site) const;

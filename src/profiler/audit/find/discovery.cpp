@@ -62,6 +62,11 @@ class timer_finder {
       }
       std::ranges::move(host_candidates(clues_, sequence, likely), std::back_inserter(candidates_));
     }
+    for (series& one : candidates_) {
+      one.is_librarys = has_script_frames_ && !one.clock.events &&
+                        sites_.is_python_librarys(one.start) && sites_.is_python_librarys(one.stop);
+      if (one.is_librarys) one.plausibility *= 0.2;
+    }
     std::ranges::stable_sort(candidates_, std::greater{}, &series::plausibility);
     while (candidates_.size() > most_candidates && !candidates_.back().clock.events)
       candidates_.pop_back();

@@ -88,10 +88,13 @@ class explainer::search {
   }
 
   // A loop's statistic covers its laps since the last that was printed, perhaps less a warm-up.
-  void statistics(std::size_t known_before) {
+  void statistics(const precedent& before) {
+    like_ = &before.how;
+    if (const std::size_t laps = like_->end - like_->begin; like_->weight > 0 && laps <= known_)
+      over(known_ - laps, 0.3);
     const std::size_t since =
         owner_.claimed_until_ < known_ ? owner_.claimed_until_ : owner_.last_claim_begin_;
-    for (const std::size_t begin : std::set<std::size_t>{0, since, known_before}) {
+    for (const std::size_t begin : std::set<std::size_t>{0, since, before.laps_known}) {
       over(begin, begin == since || begin > 0 ? 1 : 0.5);
       for (const std::size_t warm_up : {1U, 2U, 3U, 5U, 10U})
         over(begin + warm_up, warm_up == 1 ? 0.3 : 0.06);
@@ -154,6 +157,8 @@ class explainer::search {
   // `value` is in nanoseconds, and the sum of `terms` readings.
   void offer(explanation candidate, double value, std::size_t terms) {
     ++owner_.steps;
+    if (like_ != nullptr && candidate.is_like(*like_))
+      candidate.weight = std::max(candidate.weight, 1.0);
     const auto n = static_cast<double>(terms);
     const double size = candidate.unit_ns * static_cast<double>(candidate.repeats) *
                         (candidate.of == statistic::mean ? n : 1);
@@ -191,6 +196,7 @@ class explainer::search {
   const printed_number& number_;
   std::size_t known_;
   std::vector<unit_guess> units_;
+  const explanation* like_ = nullptr;
 };
 
 explainer::explainer(const enclosed_calls& calls, const series& candidate)
@@ -203,7 +209,7 @@ std::size_t explainer::laps_known(nanos moment) const {
 }
 
 explanation explainer::explain(const printed_number& number, std::size_t known,
-                               std::size_t known_before, bool thorough) {
+                               const precedent& before, bool thorough) {
   const auto& laps = series_.laps;
   if (sum_before_.empty()) {
     sum_before_.push_back(0);
@@ -216,7 +222,7 @@ explanation explainer::explain(const printed_number& number, std::size_t known,
   const bool is_one_callers = series_.merged_sites.empty();
   if (is_one_callers) attempt.single_laps(1, false, 1);
   if (is_one_callers && thorough) attempt.repeats();
-  if (thorough) attempt.statistics(known_before);
+  if (thorough) attempt.statistics(before);
   return attempt.best;
 }
 

@@ -22,6 +22,17 @@ struct explanation {
   double chance = 1;   // how likely an unrelated number is to agree as well
 
   double strength() const { return weight / chance; }
+  bool is_like(const explanation& other) const {
+    return other.weight > 0 &&
+           std::tuple(of, end - begin, repeats, unit_ns) ==
+               std::tuple(other.of, other.end - other.begin, other.repeats, other.unit_ns);
+  }
+};
+
+// What the same print statement did when it last ran.
+struct precedent {
+  std::size_t laps_known;
+  const explanation& how;
 };
 
 class explainer {
@@ -32,10 +43,8 @@ class explainer {
   std::size_t laps_known(nanos moment) const;
 
   // The strongest explanation from the first `known` laps; its weight is zero if there is none.
-  // `thorough` also tries loops' statistics and repeat counts. `known_before` laps had ended when
-  // the
-  // same print statement last ran.
-  explanation explain(const printed_number& number, std::size_t known, std::size_t known_before,
+  // `thorough` also tries loops' statistics and repeat counts.
+  explanation explain(const printed_number& number, std::size_t known, const precedent& before,
                       bool thorough);
 
   // Only whether it is this one of those laps, unclaimed and in this unit.

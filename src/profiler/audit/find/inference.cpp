@@ -32,9 +32,12 @@ class pairing {
       }
     }
     for (auto& [depth, level] : by_depth) {
-      std::map<site_id, std::vector<unpaired>> by_call;
-      for (const unpaired& read : level) by_call[sites_.caller(read.frame)].push_back(read);
-      for (auto& [call, group] : by_call) {
+      // One line may call several functions, as through a pointer.
+      std::map<std::pair<site_id, string_id>, std::vector<unpaired>> by_call;
+      for (const unpaired& read : level)
+        by_call[{sites_.caller(read.frame), sites_.function(read.frame)}].push_back(read);
+      for (auto& [key, group] : by_call) {
+        const site_id call = key.first;
         std::ranges::sort(group, {}, [](const unpaired& read) { return read.site->times[0]; });
         pair_within(group);
         for (const unpaired& read : group) {

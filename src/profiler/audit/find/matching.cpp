@@ -13,6 +13,7 @@ constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
 constexpr std::size_t firm_habit = 6;
+constexpr std::size_t rows_apart = 4;
 constexpr u64 most_steps_for_a_group = 5'000'000;
 constexpr u64 most_steps = 60'000'000;
 // Among many numbers that are no timers, some agree with a lap by chance. So after this many
@@ -43,6 +44,7 @@ struct number_family : score {
   std::size_t habit_candidate = 0;
   double habit_unit_ns = 0;
   std::size_t next_lap = 0;
+  explanation statistic_printed;  // the last that it was; its weight is zero if none
 };
 
 // Numbers of one or two digits that follow the same word, in the same unit and precision.
@@ -111,6 +113,10 @@ class matcher {
         hopeful = true;
         if (!search(attempt)) continue;
         if (is_short(attempt.number)) ++lookalikes_of(attempt).tried;
+        if (attempt.how.of != statistic::single && attempt.odds >= enough_odds) {
+          family_of(attempt).statistic_printed = attempt.how;
+          statistic_in_column_[attempt.number.position] = {i, attempt.how};
+        }
         if (attempt.odds >= strong_odds) {
           accept(attempt);
         } else if (is_plausible(attempt)) {
@@ -263,8 +269,10 @@ class matcher {
     });
   }
 
-  // A program mostly prints what it has just measured.
-  std::vector<contender> contenders_at(nanos moment) {
+  // A program mostly prints what it has just measured, and a library's reading at once if at all.
+  std::vector<contender> contenders_at(std::size_t line) {
+    const nanos moment = lines_[line].start;
+    const nanos stale_before = std::max(moment - 1s, line > 0 ? lines_[line - 1].start : 0ns);
     std::vector<contender> contenders;
     nanos latest{};
     for (std::size_t c = 0; c < candidates_.size(); ++c) {
@@ -275,7 +283,9 @@ class matcher {
     }
     double total = 0;
     for (contender& one : contenders) {
-      one.is_latest = candidates_[one.candidate].laps[one.known - 1].known_at() == latest;
+      const nanos ended = candidates_[one.candidate].laps[one.known - 1].known_at();
+      if (candidates_[one.candidate].is_librarys && ended < stale_before) one.weight *= 0.005;
+      one.is_latest = ended == latest;
       if (!one.is_latest) one.weight *= 0.5;
       total += one.weight;
     }
@@ -284,31 +294,40 @@ class matcher {
     return contenders;
   }
 
+  // What its print statement gave before or, as in a table, the same column of a line just above.
+  explanation usual_statistic(const match& attempt) {
+    const explanation& own = family_of(attempt).statistic_printed;
+    const auto& [line, above] = statistic_in_column_[attempt.number.position];
+    return own.weight > 0 || attempt.line - line > rows_apart ? own : above;
+  }
+
   void explain(match& attempt) {
     const printed_number& number = attempt.number;
     double prior = unlabelled_prior_;
     if (number.is_labelled()) prior = number.unit_ns > 0 ? 1 : 0.3;
-    std::vector<contender> contenders = contenders_at(lines_[attempt.line].start);
+    std::vector<contender> contenders = contenders_at(attempt.line);
     attempt.odds = 0;
     attempt.how = {};
     if (contenders.empty()) return;
 
     const number_family& family = family_of(attempt);
+    const explanation usual = usual_statistic(attempt);
     const bool worth_it = !family.is_hopeless() && family.steps <= most_steps_for_a_group;
     for (const bool thorough : {false, true}) {
       if (thorough && !worth_it && groups_[attempt.shape].matched == 0) return;
       for (contender& one : contenders) {
         explainer& source = explainers_[one.candidate];
-        one.how = source.explain(number, one.known,
-                                 thorough ? source.laps_known(like_line_before_[attempt.line]) : 0,
-                                 thorough && (one.weight > 0.002 || contenders.size() < 64));
+        one.how = source.explain(
+            number, one.known,
+            {thorough ? source.laps_known(like_line_before_[attempt.line]) : 0, usual},
+            thorough && (one.weight > 0.002 || contenders.size() < 64));
         steps_ += std::exchange(source.steps, 0);
       }
       const contender& best = *std::ranges::max_element(contenders, {}, &contender::strength);
       attempt.candidate = best.candidate;
       attempt.how = best.how;
       attempt.follows_stop = best.is_latest && best.how.end == best.known;
-      attempt.odds = prior * best.strength();
+      attempt.odds = (best.how.is_like(usual) ? 1 : prior) * best.strength();
       attempt.in_doubt = std::ranges::any_of(contenders, [&](const contender& other) {
         return other.how.weight > 0 && other.strength() * 2.5 > best.strength() &&
                !enclose_same_calls(best, other);
@@ -316,7 +335,7 @@ class matcher {
       const bool is_latest_lap =
           best.how.end == best.known && !explainers_[best.candidate].is_claimed(best.how.shown);
       const bool names_statistic = number.said.least || number.said.most || number.said.median;
-      if (attempt.odds >= strong_odds && is_latest_lap && !names_statistic &&
+      if (attempt.odds >= strong_odds && is_latest_lap && !names_statistic && usual.weight == 0 &&
           (number.unit_ns == 0 || number.unit_ns == best.how.unit_ns))
         return;
     }
@@ -378,6 +397,7 @@ class matcher {
   std::vector<u64> family_of_shape_;
   std::map<std::tuple<u64, u32, double>, number_family> families_;  // with position and unit
   std::map<std::tuple<std::string_view, double, double>, lookalikes> lookalikes_;
+  std::map<u32, std::pair<std::size_t, explanation>> statistic_in_column_;  // with its line
   std::vector<match> accepted_;
   double unlabelled_prior_;
   u64 steps_ = 0;

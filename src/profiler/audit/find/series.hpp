@@ -53,6 +53,7 @@ struct series {
   bool partial = false;
   std::vector<lap> laps;                   // in order of known_at
   std::vector<site_id> merged_sites = {};  // only where it joins a helper's callers
+  bool is_librarys = false;                // under Python, where there may be thousands of those
 };
 
 // One thread's reads of one clock.

@@ -423,7 +423,7 @@ class verdict {
       why =
           "The GPU's work itself varies: its input or the GPU's clock changes. Report the median, "
           "for each input.";
-    if (slow_first)
+    if (slow_first && laps[0].reading == std::ranges::max(readings))
       why =
           text("The first is slow{}. Leave it out.",
                2 * laps[0].one_time > laps[0].reading - median ? " because of one-time costs" : "");

@@ -76,10 +76,10 @@ void add_sweep(std::vector<doc::block>& blocks, const timer& t, bool all_rows) {
       i += hidden;
     }
     const sweep_row& row = t.sweep[i];
-    blocks.emplace_back(
-        doc::paragraph{text("\"{}\": read {} for {} of GPU work", row.printed,
-                            duration_text(row.reading), duration_text(row.gpu_work)),
-                       3});
+    blocks.emplace_back(doc::paragraph{
+        text("\"{}\": read {} for {} GPU work", row.printed, duration_text(row.reading),
+             row.gpu_work > 0ns ? duration_text(row.gpu_work) + " of" : "no"),
+        3});
   }
 }
 
@@ -135,7 +135,8 @@ std::vector<doc::block> describe_timers(const std::vector<timer>& timers, bool a
     remark(text("{} silenced by a comment, kerntime: ignore.",
                 counted(ignored, "timer is", "timers are")));
   if (lacks_lines) remark("To see files and lines, compile with -g.");
-  if (script_lacks_lines)
+  if (script_lacks_lines &&
+      std::ranges::none_of(timers, [](const timer& t) { return t.start.line != 0; }))
     remark(
         "In a script, kerntime sees files and lines only under CPython 3.9 to 3.14, and not in its "
         "free-threaded builds.");

@@ -76,6 +76,55 @@ TEST_P(Shapes, EachTimerGetsItsVerdict) {
   for (const auto& [line, kind] : marks) EXPECT_TRUE(seen.contains(line)) << "line " << line;
 }
 
+summary saved_shape(const std::string& name) { return run_of(source::saved, "shapes." + name, ""); }
+
+TEST(KeptShapes, ASweepIsOneTimerWithARowForEachLine) {
+  for (const auto& [name, rows, laps] :
+       {std::tuple("size_sweep", 8U, 96U), {"sweep_of_means", 6U, 3000U}, {"copy_sweep", 7U, 7U}}) {
+    const summary run = saved_shape(name);
+    ASSERT_EQ(run.timers.size(), 1U) << name;
+    EXPECT_EQ(run.timers[0].sweep.size(), rows) << name;
+    EXPECT_EQ(run.timers[0].count, laps) << name;
+    EXPECT_EQ(verdict_of(run.timers[0]), "no fault found") << name;
+  }
+  EXPECT_NEAR(ms(saved_shape("size_sweep").timers[0].sweep.at(5).gpu_work), 1.28, 0.01);
+}
+
+TEST(KeptShapes, ReadsThatWereNotPairedAreNamedButSeedsAreNot) {
+  EXPECT_TRUE(mentions(text_report(saved_shape("callback_stop")), "callback_stop.cu:10"));
+  const summary seeds = saved_shape("random_seeds");
+  EXPECT_TRUE(seeds.timers.empty() && seeds.unpaired_reads.empty());
+}
+
+TEST(KeptShapes, TheFiguresFitWhatHappened) {
+  EXPECT_TRUE(mentions(saved_shape("headline_direction").timers.at(0).headline, " 1/"));
+  const timer behind = saved_shape("launch_bound").timers.at(0);
+  EXPECT_LT(behind.shown_missed, behind.kernel_time / 10);
+  EXPECT_NEAR(ms(saved_shape("thread_team").timers.at(0).kernel_time), 20, 0.1);
+  EXPECT_EQ(verdict_of(saved_shape("failed_first_launch").timers.at(0)), "wrong: failed-launch");
+  EXPECT_TRUE(
+      mentions(saved_shape("first_call_compiles").timers.at(0).findings.at(0).message, "PTX"));
+}
+
+TEST(KeptShapes, AScriptsFixIsInItsLibrarysWords) {
+  for (const auto& [name, fix] : {std::pair("torch_timers", "call torch.cuda.synchronize()"),
+                                  {"jax_timers", ".block_until_ready()"},
+                                  {"cupy_timers", "cupy.cuda"},
+                                  {"numba_timers", "numba.cuda"}}) {
+    const summary run = saved_shape(name);
+    const std::string message = timer_printing(run, "B:").findings.at(0).message;
+    EXPECT_TRUE(mentions(message, fix));
+    EXPECT_TRUE(mentions(message, "(from line "));
+    EXPECT_FALSE(contains(verdict_of(timer_printing(run, "C:")), "unwaited-work")) << name;
+  }
+}
+
+TEST(KeptShapes, ACommentSilencesATimerAndIsCounted) {
+  const summary run = saved_shape("compiled_timers");
+  EXPECT_EQ(verdict_of(timer_printing(run, "D:")), "ignored");
+  EXPECT_TRUE(mentions(text_report(run), "1 timer is silenced"));
+}
+
 const auto shape_name = [](const auto& row) { return row.param.file.stem().string(); };
 INSTANTIATE_TEST_SUITE_P(Saved, Shapes, ::testing::ValuesIn(shapes_from(source::saved)),
                          shape_name);

@@ -135,6 +135,14 @@ TEST_F(Journal, AFileThatLacksWholeBlocksIsDamaged) {
   EXPECT_TRUE(mentions(error_of([&] { open_bytes(bytes_ + out_.end()); }), "blocks are missing"));
 }
 
+// kerntime was killed a second into this run.
+TEST(KeptJournal, ItOpensWithItsTimerAndIsNotComplete) {
+  const summary run =
+      summarise(open_recording(source_folder() / "tests/recordings/killed_journal.kerntime"));
+  EXPECT_FALSE(run.complete);
+  EXPECT_GE(timer_printing(run, "step took").count, 2U);
+}
+
 TEST_F(Journal, WorkOfACallThatIsNotThereIsDamage) {
   out_.settled.row(table::calls, 0, call_row{{1ms, 5us}, launch_});
   out_.settled.row(table::ops, 0, op_row{{3ms, 1ms}, kernel_, 1});

@@ -26,7 +26,7 @@ nanos most_added_by_tracing(const op_kind& kind, nanos duration) {
 bool loads_compiled_code(const recording& recorded, const call_kind& load) {
   for (stack_id at = load.stack; at != 0; at = recorded.frames[at].caller) {
     const std::string_view module = file_name(recorded.strings[recorded.frames[at].module]);
-    if (!starts_with_any(module, {"libcuda.so", "libcupti"})) return !keeps_own_time(module);
+    if (!starts_with_any(module, {"libcuda.so", "libcupti"})) return !is_cuda_core(module);
   }
   return false;
 }

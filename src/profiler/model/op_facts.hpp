@@ -9,7 +9,8 @@ namespace kerntime {
 // that it is thought to have added, and zero where that is not material.
 nanos most_added_by_tracing(const op_kind& kind, nanos duration);
 
-// Whether it loads code that a script has just compiled, as opposed to one of NVIDIA's libraries.
+// Whether a script's library loads code that it has just compiled or unpacked, as opposed to the
+// runtime loading a kernel at its first launch.
 bool loads_compiled_code(const recording& recorded, const call_kind& load);
 
 // "to GPU, pageable", "memset".

@@ -84,8 +84,13 @@ std::pair<site_id, site_id> site_tree::fork_of(site_id first, site_id second) co
 
 bool site_tree::is_users(site_id frame) const {
   const frame_row& row = sites_[frame];
-  if (is_in_script(frame))
-    return row.written_in == language::python && !is_python_library(string(row.file));
+  if (is_in_script(frame)) {
+    // Under python -c, that is the script. Elsewhere it is code that some library has made up.
+    site_id outer = frame;
+    while (outer != 0 && string(sites_[outer].file) == "<string>") outer = caller(outer);
+    return row.written_in == language::python && !is_python_library(string(row.file)) &&
+           (outer == frame || outer == 0);
+  }
   const std::string& function = string(row.function);
   return frame != 0 && !is_system_module(string(row.module)) &&
          !is_library_source(string(row.file)) && !is_cuda_runtime_function(function) &&

@@ -35,8 +35,8 @@ inline bool is_system_module(std::string_view path) {
 
 // Python's own library, what is installed in it, and the code that those make up as they run.
 inline bool is_python_library(std::string_view file) {
-  return contains_any(file,
-                      {"/site-packages/", "/dist-packages/", "/lib/python3.", "/lib64/python3."}) ||
+  return contains_any(file, {"/site-packages/", "/dist-packages/", "/lib/python3.",
+                             "/lib64/python3.", "/torchinductor_"}) ||
          (file.starts_with('<') &&
           !starts_with_any(file, {"<string>", "<stdin>", "<ipython-input", "<python-input"}));
 }

@@ -116,7 +116,7 @@ void inspection::take_calls(const thread_rows& source, interval when, thread_wor
   for (const std::size_t i : calls) {
     for (const op_row& op : source.ops_of(i)) take_op(source, op, work);
     const call_role role = run_.role(source.calls[i]);
-    if (is_launch(role)) work.last_submission = source.calls[i].end();
+    if (is_submission(role)) work.last_submission = source.calls[i].end();
     if (role == call_role::module_load && before_loads_.size() < most_loads &&
         loads_compiled_code(run_.recorded, run_.kind(source.calls[i])))
       before_loads_.push_back(

@@ -131,7 +131,9 @@ class verdict {
         share(inside_.overhang) >= noticeable && inside_.overhang >= missed.time() / 100;
     // The work may have ended in time by luck, and the reading still be nothing like its length.
     const bool lucky = missed.kernels > 0 && 2 * missed.kernel_time > inside_.submitted.time();
-    const bool long_host_work = share(holds_.host) >= 0.5 && holds_.host > 50us * missed.count();
+    const nanos slowest_launch = case_.result->in_script ? 500us : 50us;
+    const bool long_host_work =
+        share(holds_.host) >= 0.5 && holds_.host > slowest_launch * missed.count();
     const bool unlike =
         lucky && share(inside_.submitted.time()) < 0.8 && (said_.gpu || !long_host_work);
     // Leaving a memset or a small copy behind does not spoil a timer that is about something else.
@@ -140,10 +142,9 @@ class verdict {
     if (!cut_short && !lucky) return;
 
     std::string effect = "so the timer saw only the launch";
-    if (missed.count() < inside_.submitted.count() || share(holds_.kernels) > 0.5)
+    if (cut_short && inside_.overhang < inside_.submitted.time() * 9 / 10)
       effect = text("so the timer missed {} of GPU work",
-                    say_.time(std::min(missed.time(), std::max(inside_.overhang,
-                                                               missed.time() - holds_.kernels))));
+                    say_.time(std::min(missed.time(), inside_.overhang)));
     if (!cut_short && long_host_work) effect = "so it is luck that it ended before the timer did";
     add("unwaited-work", cause::missed_work, cut_short || unlike,
         text("Nothing waited for {}, {}. To include it, call {} before {}.", say_.work(missed),
@@ -191,7 +192,7 @@ class verdict {
   std::string one_time_message() const {
     const bool compiles = inside_.compiling > holds_.one_time / 2;
     const bool startup = inside_.laps_with_startup > 0 && !compiles;
-    const std::string what = compiles  ? "compiling"
+    const std::string what = compiles  ? "compiling or starting a library"
                              : startup ? "starting CUDA"
                                        : "first-launch loading";
     const std::string_view bound = compiles ? "up to " : "";

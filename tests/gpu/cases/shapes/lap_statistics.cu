@@ -9,7 +9,7 @@
 
 #include "shapes.cuh"
 
-__global__ void smooth() { spin_us(400); }
+__global__ void smooth() { spin_us(800); }
 __global__ void align() { spin_us(1500); }
 __global__ void fuse() { spin_us(3000); }
 __global__ void cast_rays() { spin_us(2000); }

@@ -17,7 +17,7 @@ void with_host_loop() {
   std::vector<float> input(16 << 20, 1.0f);
   spin<<<1, 1>>>(1 * ms + input.back());
   cudaDeviceSynchronize();
-  printf("GPU kernel took %f ms\n", wall_ms() - t);
+  printf("kernel time again: %f ms\n", wall_ms() - t);
 }
 
 int main() {

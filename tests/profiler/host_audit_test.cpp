@@ -123,13 +123,13 @@ TEST_F(HostAudit, UnderEachPythonATimerHasItsOwnLines) {
 
 TEST_F(HostAudit, LibrariesDoNotUseUpTheAllowanceOfStacks) {
   KERNTIME_NEEDS_TOOL("python3");
-  write_file(*this / "late.py", R"(import time
+  write_file(*this / "late.py", R"py(import time
 for i in range(6000):
     exec(compile("time.time()", f"/site-packages/{i}.py", "exec"))
 began = time.perf_counter()
 time.sleep(0.01)
 print("nap:", time.perf_counter() - began, "s")
-)");
+)py");
   const summary run = record("python3 late.py");
   EXPECT_TRUE(run.notices.empty());
   EXPECT_EQ(timer_printing(run, "nap").start.line, 4U);

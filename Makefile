@@ -55,14 +55,17 @@ fuzz:
 	  OPTIONS='-DKERNTIME_FUZZ=ON -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DKERNTIME_TESTS=OFF'
 	scripts/fuzz.sh $(BUILD)-fuzz $(FUZZ_SECONDS)
 
-# NSYS=PATH and NVBENCH=PATH measure those peers in the same run.
+# NSYS=PATH and NVBENCH=PATH measure those peers in the same run. EARLIER=PATH compares with a
+# kerntime from before Python's frames were recorded.
 bench: all
-	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS))
+	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS)) \
+	  $(if $(EARLIER),--earlier $(EARLIER))
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
 	python3 benchmarks/timers.py --build $(BUILD)
 	python3 benchmarks/comparing.py --build $(BUILD)
 	python3 benchmarks/reports.py --build $(BUILD)
 	python3 benchmarks/torch_profiler.py --build $(BUILD)
+	$(if $(EARLIER),python3 benchmarks/python_stacks.py --build $(BUILD) --earlier $(EARLIER))
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz $(BUILD)-package

@@ -88,6 +88,70 @@ TEST(Ordering, EachWayOfWaitingCoversWhatCudaSaysItDoes) {
   }
 }
 
+constexpr u32 elsewhere = 30;  // a stream of context 2
+
+script in_second_context(u32 gpu, const script& then) {
+  return [=](scripted_run& a) {
+    a.launch(1us), a.switch_to_context(2, gpu), a.launch(5ms, elsewhere);
+    a.record_event(1, elsewhere), a.switch_to_context(1, 0);
+    then(a);
+  };
+}
+
+TEST(Ordering, AWaitForTheDeviceReachesOtherContextsOnlyAsCudaSays) {
+  const auto verdict = [](u32 gpu, const script& wait) {
+    return findings(timed_by_host(in_second_context(gpu, wait)));
+  };
+  // A green context, an event from another GPU, and a context that the call names.
+  EXPECT_EQ(verdict(0, [](auto& a) { a.wait_for_device(); }), "");
+  EXPECT_EQ(verdict(1, [](auto& a) { a.follow_event(lone, 1), a.wait_for_device(); }), "");
+  EXPECT_EQ(verdict(1, [](auto& a) { a.call("cuCtxSynchronize", 5010us); }), "");
+  EXPECT_EQ(verdict(0, [](auto& a) { a.call("cudaDeviceSynchronize", 9us); }), "unwaited-work");
+  EXPECT_EQ(verdict(1, [](auto& a) { a.call("cuCtxSynchronize", 9us); }), "unwaited-work");
+}
+
+TEST(Ordering, NewerNamesOfWaitsAndCapturesAreKnown) {
+  EXPECT_EQ(findings(timed_by_host(
+                [](auto& a) { a.launch(30us), a.call("cudaExecutionCtxSynchronize", 32us); })),
+            "");
+  EXPECT_EQ(role_of("cudaStreamBeginRecaptureToGraph"), call_role::begin_capture);
+}
+
+TEST(Verdicts, WithTwoGpusTheFixIsToWaitForEach) {
+  const summary run =
+      timed_by_host(in_second_context(1, [](auto& a) { a.call("cudaDeviceSynchronize", 9us); }));
+  const std::string& message = run.timers.at(0).findings.at(0).message;
+  EXPECT_TRUE(mentions(message, "kernel on GPU 1"));
+  EXPECT_TRUE(mentions(message, "cudaDeviceSynchronize() for each GPU"));
+}
+
+TEST(Verdicts, AWaitForACallbackCanHoldEarlierWork) {
+  const auto behind = [](u32 stream, nanos asleep) {
+    return timed_by_host(
+        [=](auto& a) { a.launch(5ms, lone), a.call("cuLaunchHostFunc", 3us), a.host_work(asleep); },
+        "kernel", [=](auto& a) { a.launch(20ms, stream); });
+  };
+  EXPECT_EQ(findings(behind(lone, 25100us)), "earlier-work");
+  EXPECT_NEAR(ms(behind(lone, 25100us).timers.at(0).holds.earlier_work), 20, 0.1);
+  EXPECT_EQ(findings(behind(other_lone, 5100us)), "");
+}
+
+TEST(Verdicts, ABandwidthPastTheMemorysPeakGetsANote) {
+  const auto notes = [](const char* line, bool waits = true) {
+    scripted_run app;
+    app.recorded.processes[0].devices = {{0, 0, 132, 3'352'000'000'000}};
+    app.read_clock(10), app.launch(5ms);
+    if (waits) app.wait_for_device();
+    app.read_clock(20), app.print(line);
+    return findings(app.analysed(), severity::note);
+  };
+  for (const char* line : {"12 MB  4280 GB/s", "3.2TiB/s", "Bandwidth (GB/s): 3504.1"})
+    EXPECT_EQ(notes(line), "faster-than-memory") << line;
+  for (const char* line : {"4280 MB  2900 GB/s", "4280 MB/s", "GB/s for size 9000", "4280 Gb/s"})
+    EXPECT_EQ(notes(line), "") << line;
+  EXPECT_EQ(notes("4280 GB/s", false), "");
+}
+
 TEST(Verdicts, AKernelThatEndedByLuckWasStillNotWaitedFor) {
   const summary run = timed_by_host([](auto& a) { a.launch(1us), a.host_work(9us); });
   EXPECT_EQ(findings(run), "unwaited-work");

@@ -137,6 +137,18 @@ TEST(Ledger, FollowsTheThreadThatDrivesTheGpu) {
   EXPECT_EQ(run.time.threads.size(), 2U);
 }
 
+TEST(Ledger, AWatchdogThatPollsDoesNotDriveTheGpu) {
+  scripted_run app;
+  app.launch(10ms), app.wait_for_device();
+  app.switch_to_thread(1);
+  call_kind polls;
+  std::tie(polls.status, polls.event, polls.repeats) = std::tuple(status_not_ready, 9, 100);
+  app.call("cudaEventQuery", 90ms, polls);
+  const summary run = app.analysed();
+  EXPECT_EQ(run.time.drivers.at(0).tid, 100U);
+  EXPECT_GT(run.time.host[host_code], 90ms);
+}
+
 TEST(Kernels, KeepTheFirstCallApart) {
   scripted_run app;
   for (const nanos length : {900us, 10us, 30us, 20us, 40us, 50us})

@@ -44,7 +44,7 @@ void scripted_run::switch_to_thread(u32 number) {
 
 void scripted_run::call(const std::string& name, nanos length, call_kind kind) {
   kind.name = string_(name);
-  kind.context = 1;
+  kind.context = context_;
   thread().calls.push_back({{now_, length}, call_kind_(kind), 0});
   now_ += length + 100ns;
 }
@@ -62,7 +62,8 @@ nanos scripted_run::turn_of(u32 stream) {
 }
 
 void scripted_run::submit(op_kind kind, nanos length) {
-  kind.context = 1;
+  kind.context = context_;
+  kind.device = gpu_;
   const nanos start = std::max(turn_of(kind.stream) + 1us, now_ + call_length);
   thread().ops.push_back(
       {{start, length}, op_kind_(kind), static_cast<u32>(thread().calls.size())});

@@ -32,6 +32,10 @@ class scripted_run {
   double read_clock(u32 line);
   void print(const std::string& line);
   void switch_to_thread(u32 number);
+  // The four streams above belong to context 1, on GPU 0.
+  void switch_to_context(u32 context, u32 gpu) {
+    std::tie(context_, gpu_) = std::pair(context, gpu);
+  }
 
   whole_run finish();
   summary analysed() { return summary_of(finish(), true); }
@@ -52,7 +56,7 @@ class scripted_run {
   std::map<u32, nanos> stream_ready_;
   std::map<u32, nanos> event_time_;
   nanos now_ = 1ms;
-  u32 thread_ = 0;
+  u32 thread_ = 0, context_ = 1, gpu_ = 0;
 };
 
 // A run of random calls on several threads and streams.

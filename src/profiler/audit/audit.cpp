@@ -123,8 +123,9 @@ class timer_audit::process_audit {
       for (const op_row& op : part.rows.threads[t].submitted_in(part.rows.span)) {
         ++all_work_;
         all_work_time_ += op.duration;
-        if (std::exchange(last_kind, op.kind) != op.kind)
-          uses_bench_library_ |= run_.string(run_.kind(op).name).starts_with("kerntime_internal_");
+        if (std::exchange(last_kind, op.kind) == op.kind) continue;
+        uses_bench_library_ |= run_.string(run_.kind(op).name).starts_with("kerntime_internal_");
+        gpus_used_.insert(run_.kind(op).device);
       }
     }
     inspector_.inspect(part, [&](const asked_lap& asked, const contents& inside) {
@@ -204,6 +205,7 @@ class timer_audit::process_audit {
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
                              ratio(all.elapsed, info_.exit_start - info_.start) > 0.8;
+    evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.holds_little_of_the_work = all.submitted.time() < all_work_time_ / 100;
 
     result.count = all.laps;
@@ -232,6 +234,7 @@ class timer_audit::process_audit {
   std::vector<found_timer> found_;
   lap_inspector inspector_;
   std::deque<open_case> cases_;
+  std::set<u32> gpus_used_;
   bool uses_bench_library_ = false;
   u64 all_work_ = 0;
   nanos all_work_time_{};

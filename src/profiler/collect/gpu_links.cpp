@@ -30,7 +30,7 @@ void gpu_links::add(const spool::buffer_returned& returned) {
 
 void gpu_links::add(const spool::gpu& device) {
   const u32 number = device_numbers_[device.device] = numbers_.assign(device);
-  devices.push_back({number, device.name, device.multiprocessors});
+  devices.push_back({number, device.name, device.multiprocessors, device.memory_bytes_per_second});
 }
 
 u32 gpu_links::shared_kind(u32 own) {

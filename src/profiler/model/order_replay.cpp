@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/strings.hpp"
 #include "model/in_time_order.hpp"
 
 namespace kerntime {
@@ -149,9 +150,17 @@ void order_replay::wait_for_stream(const stream_state& state, const call_row& ca
   wait_for(state.follows.positions, call);
 }
 
+// A wait for a primary context covers its green contexts too, and some calls name the context to
+// wait for. Neither is recorded, so the timestamps must agree.
 void order_replay::wait_for_device(u32 context, const call_row& call) {
+  const std::optional<u32> device = contexts_[context].device;
   for (auto& [id, shared] : contexts_) {
-    if (id != context && context != 0) continue;
+    if (shared.unwaited.empty()) continue;
+    if (id != context && context != 0) {
+      const bool could_cover = !device || device == shared.device ||
+                               contains(run_.string(run_.kind(call).name), "CtxSynchronize");
+      if (!could_cover || shared.ready > call.end() + ordering_slack) continue;
+    }
     for (stream_state* state : shared.unwaited) {
       wait_for(state->follows.positions, call);
       state->unwaited = false;
@@ -178,6 +187,7 @@ void order_replay::submit(const thread_rows& thread, std::size_t index) {
     extend(follows.positions, position);
     follows.ready = std::max(follows.ready, ends_at);
     state.context->ready = std::max(state.context->ready, follows.ready);
+    state.context->device = kind.device;
     if (!std::exchange(state.unwaited, true)) state.context->unwaited.push_back(&state);
     if (waits_for_own_work(call, op)) wait_for(follows.positions, call);
   }

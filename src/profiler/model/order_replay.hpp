@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "model/captures.hpp"
 #include "model/ordering.hpp"
 
@@ -46,6 +48,7 @@ class order_replay {
     std::vector<stream_state*> new_to_legacy;
     std::vector<stream_state*> unwaited;
     nanos ready{};
+    std::optional<u32> device;  // known once it has had work
   };
 
   void replay(const thread_rows& thread, std::size_t index);

@@ -85,8 +85,10 @@ class run_index::survey {
       const call_row& call = thread.calls[i];
       const call_kind& kind = run_.kind(call);
       const call_role role = run_.role(call);
-      if (is_submission(role) || is_wait(role)) seen.driving += call.duration;
-      seen.ever_blocks |= is_wait(role) && !is_query(role);
+      // A query does not block, and a library's watchdog may poll all the time.
+      const bool blocks = is_wait(role) && !is_query(role);
+      if (is_submission(role) || blocks) seen.driving += call.duration;
+      seen.ever_blocks |= blocks;
       if (role == call_role::allocate && contains(run_.string(kind.name), "Managed"))
         seen.allocates_managed_memory = true;
       if (kind.status == 0) {

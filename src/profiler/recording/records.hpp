@@ -170,8 +170,11 @@ struct device_row {
   u32 device = 0;
   string_id name = 0;
   u32 multiprocessors = 0;
+  u64 memory_bytes_per_second = 0;  // its peak
 
-  static auto fields(auto& r) { return std::tie(r.device, r.name, r.multiprocessors); }
+  static auto fields(auto& r) {
+    return std::tie(r.device, r.name, r.multiprocessors, r.memory_bytes_per_second);
+  }
 };
 
 enum class stream_type : u8 {

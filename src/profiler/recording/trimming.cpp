@@ -32,12 +32,14 @@ class row_trimmer {
   }
 
   // Gives the work that ran in a window, though the call that submitted it is dropped.
-  std::vector<op_row> keep_recorded_calls(thread_rows& thread) const {
+  std::vector<op_row> keep_recorded_calls(thread_rows& thread,
+                                          std::span<const call_kind> kinds) const {
     std::vector<op_row> unlinked;
     std::size_t ops_kept = 0;
     u32 calls_kept = 0;
     for (std::size_t i = 0; i < thread.calls.size(); ++i) {
-      const bool keeps = touches_window(thread.calls[i]);
+      const call_row& call = thread.calls[i];
+      const bool keeps = touches_window(call) || reads_events_of_a_window(call, kinds[call.kind]);
       for (op_row op : thread.ops_of(i)) {
         op.call = keeps ? calls_kept : no_call;
         keeps ? void(thread.ops[ops_kept++] = op) : unlinked.push_back(op);
@@ -51,6 +53,11 @@ class row_trimmer {
   }
 
  private:
+  bool reads_events_of_a_window(const call_row& call, const call_kind& kind) const {
+    return kind.stop_event != 0 && !windows_.empty() && windows_[0].start < call.start &&
+           call.start < end_;
+  }
+
   const std::vector<window_row>& windows_;
   nanos end_;
 };
@@ -73,8 +80,9 @@ void trim_to_windows(slice& rows, const recording& recorded) {
   std::vector<std::vector<op_row>> unlinked(recorded.processes.size());
   for (thread_rows& thread : rows.threads) {
     const u32 process = recorded.threads[thread.number].info.process;
-    std::ranges::copy(row_trimmer(recorded.processes[process]).keep_recorded_calls(thread),
-                      std::back_inserter(unlinked[process]));
+    std::ranges::copy(
+        row_trimmer(recorded.processes[process]).keep_recorded_calls(thread, recorded.call_kinds),
+        std::back_inserter(unlinked[process]));
   }
   for (thread_rows& thread : rows.threads) {
     const thread_row& own = recorded.threads[thread.number].info;

@@ -4,6 +4,7 @@
 
 #include "audit/find/corroboration.hpp"
 #include "audit/find/inference.hpp"
+#include "audit/find/printed_rates.hpp"
 
 namespace kerntime {
 namespace {
@@ -44,6 +45,7 @@ class timer_finder {
     add_unprinted_events();
     add_inferred();
     settle_doubts();
+    find_rates_past_peak(clues_, result_);
     note_unpaired();
     return std::move(result_);
   }

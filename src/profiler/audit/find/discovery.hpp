@@ -29,6 +29,10 @@ struct found_timer {
   explanation how;
   u64 numbers_printed = 0;
 
+  // In bytes a second. These are set only if the first is the higher.
+  double printed_rate = 0;
+  double peak_rate = 0;
+
   bool is_inferred() const { return line.empty(); }
 };
 

@@ -39,6 +39,19 @@ double nanoseconds_in(std::string_view unit) {
   return word == "minute" ? 60e9 : 0;
 }
 
+// Of the bandwidth's unit that the words start with, or 0.
+double bytes_per_second_in(std::string_view words) {
+  for (const auto& [unit, bytes] : {std::pair("MB/s", 1e6),
+                                    {"GB/s", 1e9},
+                                    {"TB/s", 1e12},
+                                    {"MiB/s", 0x1p20},
+                                    {"GiB/s", 0x1p30},
+                                    {"TiB/s", 0x1p40}}) {
+    if (words.starts_with(unit)) return bytes;
+  }
+  return 0;
+}
+
 bool is_other_unit(std::string_view word, char next) {
   const std::string lowered = lower_case(word);
   return (word.empty() && next == '%') || contains_any(lowered, {"flop", "byte", "hz", "bps"}) ||
@@ -123,13 +136,14 @@ void read_unit_after(std::string_view line, token& read) {
   read.number.unit_ns = minutes && read.number.step == 1 ? 60e9 : nanoseconds_in(word);
   const bool is_rate = at(line, end) == '/' && read.number.unit_ns == 0 && at(line, end + 1) == 's';
   if (is_rate || is_other_unit(word, at(line, begin))) read.could_be_time = false;
+  read.number.unit_bytes_per_second = bytes_per_second_in(line.substr(begin));
 
   if (read.number.unit_ns > 0 || !read.could_be_time) read.unit_end = end;
 }
 
 // "time (ms): 1.2", "kernel_ms=1.2", "elapsed seconds 1.2". In a rate, "GB/s: 1.2", it is no unit.
 void read_unit_before(std::string_view words, token& read) {
-  for (std::size_t begin = 0; begin < words.size();) {
+  for (std::size_t begin = 0, previous = 0; begin < words.size();) {
     const std::size_t end = skip(words, begin, is_word_byte);
     const std::string_view word = words.substr(begin, end - begin);
     const char before = begin > 0 ? words[begin - 1] : ' ';
@@ -143,6 +157,9 @@ void read_unit_before(std::string_view words, token& read) {
                            contains_any(lower_case(words), {"time(", "elapsed("}))) ||
         before == '[' || before == '_' || words.substr(0, begin).ends_with("in ");
     if (nanoseconds_in(word) > 0 && per && last_word) read.could_be_time = false;
+    if (last_word && per && word == "s")
+      read.number.unit_bytes_per_second = bytes_per_second_in(words.substr(previous));
+    if (!word.empty()) previous = begin;
     if (nanoseconds_in(word) > 0 && !per && clear) read.number.unit_ns = nanoseconds_in(word);
     begin = end + 1;
   }

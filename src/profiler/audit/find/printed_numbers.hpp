@@ -16,9 +16,10 @@ inline bool is_word_byte(char c) { return is_letter(c) || static_cast<u8>(c) >= 
 struct printed_number {
   std::string digits;
   double value = 0;
-  double step = 1;          // of its last digit
-  double nonzero_step = 1;  // of its last digit that is not zero
-  double unit_ns = 0;       // 0 if the line does not give a unit
+  double step = 1;                   // of its last digit
+  double nonzero_step = 1;           // of its last digit that is not zero
+  double unit_ns = 0;                // 0 if the line does not give a unit
+  double unit_bytes_per_second = 0;  // if it is a bandwidth
 
   std::vector<double> units_nearby;  // any of which the line could be read as giving it
   label said;

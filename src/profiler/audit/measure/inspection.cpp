@@ -71,6 +71,7 @@ void inspection::thread_work::add(const thread_work& other) {
   covered_hull = covered_hull.hull(other.covered_hull);
   last_missed_end = std::max(last_missed_end, other.last_missed_end);
   missed_is_timed_elsewhere &= other.missed_is_timed_elsewhere;
+  if (!called_back) called_back = other.called_back;
 }
 
 inspection::inspection(process_setting& setting, const asked_lap& asked)
@@ -142,9 +143,11 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
   bool covered = false;
   if (lap_.events == nullptr) {
     // A host callback can end a wait, as in JAX. Then only the timestamps show what that covered.
-    covered = setting_.order.wait_for(position).returned <= lap_.when.end ||
-              (work_.found.has_opaque_call && kind.finished && op.end() <= lap_.when.end);
-
+    covered = setting_.order.wait_for(position).returned <= lap_.when.end;
+    if (!covered && work_.found.has_opaque_call && kind.finished && op.end() <= lap_.when.end) {
+      covered = true;
+      work.called_back = position;
+    }
   } else if (stop_mark_ != nullptr) {
     // The start event may itself be held up, behind other work, until after this has run.
     const bool ran_before_start = op.start + op.duration / 2 + clock_slack < measured_.start;
@@ -211,7 +214,8 @@ void inspection::conclude_gathering(work_in_flight& earlier) {
     work_.last_missed_end = 0ns;
   }
   found.overhang = std::max(work_.last_missed_end - measured_.end, 0ns);
-  const bool may_be_held_up = lap_.events != nullptr || found.waits > 0 || found.has_implicit_wait;
+  const bool may_be_held_up =
+      lap_.events != nullptr || found.waits > 0 || found.has_implicit_wait || work_.called_back;
   earlier_end_ = may_be_held_up ? find_earlier_work(earlier) : lap_.when.start;
 }
 
@@ -230,7 +234,9 @@ nanos inspection::find_earlier_work(work_in_flight& earlier) {
       const bool held_up =
           stop_mark_ != nullptr
               ? setting_.order.precedes(position, *stop_mark_)
-              : wait.returned <= lap_.when.end && (t == lap_.thread || wait.thread == lap_.thread);
+              : (wait.returned <= lap_.when.end &&
+                 (t == lap_.thread || wait.thread == lap_.thread)) ||
+                    (work_.called_back && work_.called_back->stream == position.stream);
       if (!held_up) continue;
       work_.found.earlier.add(
           run_.kind(op), op.when().clipped(measured_).length(),
@@ -271,6 +277,10 @@ void inspection::split_host_time(const slice_index& part) {
     holds.copies += draw(rest, busy.copies_alone.overlap(ours));
     if (piece.what == category::kernel_wait || piece.what == category::copy)
       holds.earlier_work += draw(rest, piece.when.clipped(behind_earlier).length());
+    if (piece.what == category::host_code && work_.called_back)
+      holds.earlier_work += draw(
+          rest,
+          piece.when.clipped({work_.called_back->submitted_until, behind_earlier.end}).length());
     // Polling a query, or blocked on a full queue, without seeing the work to its end.
     if (piece.what == category::kernel_wait && !waited)
       holds.kernels += draw(rest, busy.kernels.overlap(piece.when));

@@ -64,7 +64,7 @@ class inspection {
     interval covered_hull{never, 0ns};
     nanos last_missed_end{};
     bool missed_is_timed_elsewhere = true;
-
+    std::optional<stream_position> called_back;  // the last work that only a callback waited for
     nanos last_submission{};
 
     void add(const thread_work& other);

@@ -10,6 +10,7 @@ struct dialect {
   std::string_view event_wait = "cudaEventSynchronize";
   std::string_view stream_join = "cudaStreamWaitEvent";
   std::string_view wall_clock = "std::chrono::steady_clock";
+  bool waits_for_one_gpu = true;
 };
 
 // `library` is as site_tree::script_library gives it.
@@ -19,6 +20,7 @@ inline dialect script_dialect(std::string_view library) {
   if (library == "torch") words.device_wait = "torch.cuda.synchronize()";
   if (library == "torch") words.stream_join = "wait_stream()";
   if (library == "jax") words.device_wait = ".block_until_ready() on the result";
+  words.waits_for_one_gpu = library != "jax";
   if (library == "cupy") words.device_wait = "cupy.cuda.Device().synchronize()";
   if (library == "numba") words.device_wait = "numba.cuda.synchronize()";
   return words;

@@ -55,6 +55,7 @@ class verdict {
       unstable();
     }
     std::ranges::stable_sort(case_.result->findings, {}, &finding::level);
+    faster_than_memory();
     case_.result->headline = say_.headline();
   }
 
@@ -148,7 +149,7 @@ class verdict {
     if (!cut_short && long_host_work) effect = "so it is luck that it ended before the timer did";
     add("unwaited-work", cause::missed_work, cut_short || unlike,
         text("Nothing waited for {}, {}. To include it, call {} before {}.", say_.work(missed),
-             effect, say_.words.device_wait, say_.at_stop()),
+             effect, say_.device_wait(), say_.at_stop()),
         {pipelined(),
          {incidental, "the timer is not about that copy"},
          {inside_.missed_by_live_thread && !said_.gpu, "another thread submitted that work"}});
@@ -181,11 +182,9 @@ class verdict {
     if (share(holds_.earlier_work) < noticeable || inside_.earlier.count() == 0) return;
     add("earlier-work", cause::earlier_work, share(holds_.earlier_work) >= misleading,
         text("It includes {} of waiting for {}, submitted before it started; the rest is {}. To "
-             "leave that out, call {} "
-             "before {}.",
+             "leave that out, call {} before {}.",
              say_.time(holds_.earlier_work), say_.work(inside_.earlier),
-             say_.time(inside_.net() - holds_.earlier_work), say_.words.device_wait,
-             say_.at_start()),
+             say_.time(inside_.net() - holds_.earlier_work), say_.device_wait(), say_.at_start()),
         {pipelined()});
   }
 
@@ -389,6 +388,19 @@ class verdict {
          text("Copies are {} of it ({}). That is fair for an end-to-end figure; for the kernels "
               "alone, move the copies outside.",
               percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies)));
+  }
+
+  // A wrong reading explains such a rate by itself.
+  void faster_than_memory() {
+    if (found_.printed_rate == 0 || case_.result->is_wrong() || case_.among_several_gpus ||
+        inside_.submitted.count() == 0 || inside_.missed.count() > 0)
+      return;
+    note("faster-than-memory",
+         text("The program printed {} GB/s, but this GPU's memory peaks at {} GB/s. Either the "
+              "data stays in the GPU's caches, or too many bytes are counted. To measure the "
+              "memory, use several times more data than the L2 cache holds.",
+              count_text(static_cast<u64>(std::llround(std::min(found_.printed_rate / 1e9, 1e18)))),
+              count_text(static_cast<u64>(std::llround(found_.peak_rate / 1e9)))));
   }
 
   void unstable() {

@@ -34,6 +34,7 @@ std::string timer_wording::work(const work_tally& tally) const {
   if (kind.type == op_type::memset) name = "a memset";
   if (kind.type == op_type::copy)
     name = "a copy " + transfer_name(kind.type, kind.way, host_memory::none);
+  if (case_.among_several_gpus) name += text(" on GPU {}", kind.device);
   const source_location from =
       sites_.location(sites_.nearest_users(sites_.site_of(tally.longest_from)));
   if (from.line != 0) {
@@ -43,6 +44,11 @@ std::string timer_wording::work(const work_tally& tally) const {
   }
   const u64 each = (tally.count() + case_.shown.laps - 1) / case_.shown.laps;
   return each > 1 ? text("{} and {} more", name, count_text(each - 1)) : name;
+}
+
+std::string timer_wording::device_wait() const {
+  return text("{}{}", words.device_wait,
+              case_.among_several_gpus && words.waits_for_one_gpu ? " for each GPU" : "");
 }
 
 std::string timer_wording::at_start() const {

@@ -15,7 +15,8 @@ class timer_wording {
   std::string time(nanos total) const;
   std::string work(
       const work_tally& tally) const;  // "square", "square and 3 more", "a copy to GPU"
-  std::string at_start() const;        // "line 34", or "the start"
+  std::string device_wait() const;
+  std::string at_start() const;  // "line 34", or "the start"
   std::string at_stop() const;
   // Call it once the findings are known.
   std::string headline() const;

@@ -28,6 +28,7 @@ struct traced_call {
 constinit std::array<std::array<traced_call, most_callback_ids>, 2> traced_calls{};
 constinit std::atomic<bool> migrations_started{false};
 constinit std::atomic<bool> device_faulted{false};
+constinit std::atomic<bool> events_are_known{false};  // the last to be recorded was in a window
 
 struct thread_calls {
   nanos startup_ended;
@@ -169,7 +170,11 @@ void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackD
   call.start = std::exchange(log.status().open_call, 0ns);
   if (call.start == 0ns) return;
   call.duration = now() - call.start;
-  if (within_window(call.start) || within_window(call.end())) {
+  const bool inside = within_window(call.start) || within_window(call.end());
+  if (traced.role == call_role::event_record)
+    events_are_known.store(inside, std::memory_order_relaxed);
+  // A timer's events may be read after the window that holds them has closed.
+  if (inside || (traced.role == call_role::event_elapsed && events_are_known)) {
     call.name = log.status().open_call_name;
     if (data.functionReturnValue != nullptr)
       call.status = *static_cast<const u32*>(data.functionReturnValue);

@@ -93,8 +93,8 @@ spool::op work_from(thread_log& /*log*/, const memset_record& record) {
 }
 
 spool::gpu device_from(thread_log& log, const CUpti_ActivityDevice4& record) {
-  spool::gpu device{
-      {record.id, record.name != nullptr ? log.name(record.name) : 0, record.numMultiprocessors}};
+  spool::gpu device{{record.id, record.name != nullptr ? log.name(record.name) : 0,
+                     record.numMultiprocessors, record.globalMemoryBandwidth * 1000}};
   const char* uuid = record.isMigEnabled != 0 ? record.migUuid.bytes : record.uuid.bytes;
   std::memcpy(&device.uuid_low, uuid, sizeof(u64));
   std::memcpy(&device.uuid_high, uuid + sizeof(u64), sizeof(u64));

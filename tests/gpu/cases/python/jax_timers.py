@@ -53,3 +53,8 @@ t = time.perf_counter()  # right
 for _ in range(50):
     layers(small).block_until_ready()
 print(f"G, GPU time: {(time.perf_counter() - t) / 50 * 1e3:.3f} ms per call")
+
+y = layers(x)
+t = time.perf_counter()  # wrong: earlier-work
+layers(small).block_until_ready()
+print(f"H: {(time.perf_counter() - t) * 1e3:.3f} ms")

@@ -106,6 +106,22 @@ TEST(KeptShapes, TheFiguresFitWhatHappened) {
       mentions(saved_shape("first_call_compiles").timers.at(0).findings.at(0).message, "PTX"));
 }
 
+TEST(KeptShapes, LapsThatWereNotPrintedAreCountedToo) {
+  const summary run = saved_shape("block_size_sweep");
+  EXPECT_TRUE(mentions(text_report(run), "110 times"));
+  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "10 launches failed"));
+}
+
+TEST(KeptShapes, ABandwidthThatOnlyTheCacheCanGiveIsPointedOut) {
+  EXPECT_EQ(verdict_of(saved_shape("rereads_in_cache").timers.at(0)), "note: faster-than-memory");
+}
+
+TEST(KeptShapes, EventsThatAreRecordedAgainOutsideTheRangeAreNotRead) {
+  const summary run = saved_shape("events_read_late");
+  ASSERT_EQ(run.timers.size(), 1U);
+  EXPECT_EQ(run.timers[0].count + run.timers[0].unmatched, 1U);
+}
+
 TEST(KeptShapes, AScriptsFixIsInItsLibrarysWords) {
   for (const auto& [name, fix] : {std::pair("torch_timers", "call torch.cuda.synchronize()"),
                                   {"jax_timers", ".block_until_ready()"},

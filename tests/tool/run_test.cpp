@@ -122,7 +122,9 @@ TEST_F(Run, TheRecorderBringsNoLibrariesAndExportsOnlyItsHooks) {
   const outcome exported =
       shell("nm -D --defined-only $B/lib/libkerntime_recorder.so | cut -d' ' -f3");
   EXPECT_TRUE(mentions(exported.out, "InitializeInjection\n"));
-  EXPECT_FALSE(contains_any(exported.out, {"_Z", "kerntime", "Unwind"})) << exported.out;
+  EXPECT_FALSE(contains_any(exported.out, {"_Z", "Unwind"})) << exported.out;
+  EXPECT_EQ(shell("nm -D --defined-only $B/lib/libkerntime_recorder.so | grep -o 'kerntime.*'").out,
+            "kerntime_share_records\n");  // through which a benchmark asks for its kernels
 }
 
 TEST_F(Run, DelayAndDurationNarrowIt) {

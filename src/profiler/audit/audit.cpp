@@ -130,6 +130,10 @@ class timer_audit::process_audit {
     }
     inspector_.inspect(part, [&](const asked_lap& asked, const contents& inside) {
       open_case& one = cases_[asked.timer];
+      if (asked.is_unmatched) {
+        one.evidence.unmatched += inside;
+        return;
+      }
       one.add(static_cast<std::size_t>(asked.which - one.evidence.found->laps.data()), inside);
     });
   }
@@ -183,8 +187,10 @@ class timer_audit::process_audit {
     label& said = one.evidence.said = found.number.said;
     if (found.is_inferred()) said.setup = read_label(one.result.start.function).setup;
     const bool could_stand_by = !said.host && (found.laps[0].slept || !found.laps[0].sleeps_known);
-    for (const lap& each : found.laps)
-      inspector_.ask({&each, static_cast<u32>(cases_.size() - 1), could_stand_by});
+    const auto number = static_cast<u32>(cases_.size() - 1);
+    for (const lap& each : found.laps) inspector_.ask({&each, number, could_stand_by});
+    for (const lap& each : found.unmatched_laps)
+      inspector_.ask({&each, number, could_stand_by, true});
   }
 
   void close(open_case& one) const {
@@ -209,6 +215,7 @@ class timer_audit::process_audit {
     evidence.holds_little_of_the_work = all.submitted.time() < all_work_time_ / 100;
 
     result.count = all.laps;
+    result.unmatched = found.unmatched_laps.size();
     result.reading = all.reading;
     result.shown_reading = per(shown.reading, evidence.printed_divisor);
     if (!result.judged) return;

@@ -83,6 +83,8 @@ struct timer {
   bool partial = false;  // it ran on after its reads stopped being recorded
   bool judged = false;
 
+  u64 unmatched = 0;  // further intervals, on which no printed number was found to depend
+
   // Totals over all `count` intervals.
   u64 count = 0;
   nanos first_start{};

@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t most_candidates = 3000;
 constexpr std::size_t most_timers_told_apart_by_words = 1000;
 
+// The timer that has it, and its index there.
+using owner_of_lap = std::optional<std::pair<std::size_t, std::size_t>>;
+
 u64 hash_of_bytes(const auto& value) {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&value), sizeof value});
 }
@@ -102,9 +105,7 @@ class timer_finder {
   }
 
   void add_printed(const std::vector<match>& matches) {
-    // By candidate and lap: the timer that has it, and its index there.
-    using owner_of_lap = std::optional<std::pair<std::size_t, std::size_t>>;
-    std::vector<std::vector<owner_of_lap>> owners(candidates_.size());
+    std::vector<std::vector<owner_of_lap>> owners(candidates_.size());  // by candidate and lap
     for (const match& m : matches) {
       if (m.how.of != statistic::single)
         lines_of_statistics_.insert({m.candidate, m.first_of_its_line()});
@@ -139,6 +140,20 @@ class timer_finder {
           timer.shown[entry->second] = true;
       }
       quote_if_better(timer, m, owner.has_value());
+    }
+    for (std::size_t c = 0; c < candidates_.size(); ++c) add_unmatched(candidates_[c], owners[c]);
+  }
+
+  // Only where the stacks leave no doubt that these are laps, and of which timer.
+  void add_unmatched(const series& source, std::span<const owner_of_lap> owners) {
+    std::set<std::size_t> timers;
+    for (const owner_of_lap& owner : owners) {
+      if (owner) timers.insert(owner->first);
+    }
+    if (timers.size() != 1 || source.plausibility < 1) return;
+    for (std::size_t i = 0; i < owners.size(); ++i) {
+      if (!owners[i] && !(source.clock.events && failed(source.laps[i])))
+        result_.timers[*timers.begin()].unmatched_laps.push_back(source.laps[i]);
     }
   }
 

@@ -28,6 +28,7 @@ struct found_timer {
   printed_number number;
   explanation how;
   u64 numbers_printed = 0;
+  std::vector<lap> unmatched_laps = {};  // as of a warm-up. They are counted, but not judged.
 
   // In bytes a second. These are set only if the first is the higher.
   double printed_rate = 0;

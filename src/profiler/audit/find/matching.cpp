@@ -29,6 +29,12 @@ struct score {
 
   std::size_t missed() const { return tried - matched; }
   bool is_hopeless() const { return tried >= tries_before_giving_up && matched * 8 < tried; }
+  // Whether some part of `all` might match this often, at the rate at which the rest of it does.
+  bool could_be_luck_among(const score& all) const {
+    const auto numbers = static_cast<double>(all.tried);
+    const double rate = static_cast<double>(all.matched - std::min(matched, all.matched)) / numbers;
+    return numbers * std::pow(rate, matched) > 1 / strong_odds;
+  }
 };
 
 // Numbers at the same position in lines of the same shape: all are times, or none is.
@@ -242,7 +248,8 @@ class matcher {
           family.tried < misses_in_a_family
               ? loners.missed() >= std::max(misses_among_loners, 4 * loners.matched)
               : family.missed() >= std::max(misses_in_a_family, family.matched + 1);
-      const bool repeats_itself = group.matched >= 3 && group.matched >= group.missed();
+      const bool repeats_itself = group.matched >= 3 && group.matched >= group.missed() &&
+                                  !group.could_be_luck_among(family);
       if (among_data && !repeats_itself) return m.odds < among_all;
       return group.matched < group.missed() && m.odds < overwhelming_odds;
     });

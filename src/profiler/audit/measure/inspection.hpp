@@ -9,6 +9,7 @@ struct asked_lap {
   const lap* which;
   u32 timer;
   bool could_stand_by;  // its thread may be waiting for other threads, not working itself
+  bool is_unmatched = false;
 };
 
 // What the inspections of one process's laps share.

@@ -114,7 +114,8 @@ class verdict {
                        cuda_error_text(inside_.failure))
                 : text("{} failed ({}), so the kernel never ran and none of its time is in the "
                        "reading. Check cudaGetLastError() after each launch.",
-                       counted(inside_.failed_launches, "launch", "launches"),
+                       counted(case_.all.failed_launches + case_.unmatched.failed_launches,
+                               "launch", "launches"),
                        cuda_error_text(inside_.failure)));
   }
 

@@ -176,6 +176,7 @@ json timer_json(const timer& t) {
       {"stop", location_json(t.stop)},
       {"called_from", t.called_from == source_location{} ? json() : location_json(t.called_from)},
       {"count", t.count},
+      {"unmatched", t.unmatched},
       {"printed", or_null(t.printed)},
       {"inferred", t.printed.empty()},
       {"ignored", t.ignored},

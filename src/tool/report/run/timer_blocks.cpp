@@ -47,10 +47,14 @@ std::string what_it_holds(const timer& t) {
 std::string caveats(const timer& t) {
   std::string words;
   if (!t.sweep.empty()) words += " Those are sums over the whole sweep.";
-  if (t.count > 1)
-    words += text(" It ran {} times{}.", count_text(t.count),
-                  t.partial ? " while it was being recorded" : "");
-  if (t.count == 1 && t.partial) words += " It also ran while it was not being recorded.";
+  const u64 runs = t.count + t.unmatched;
+  if (runs > 1) {
+    words += text(
+        " It ran {} times{}{}.", count_text(runs), t.partial ? " while it was being recorded" : "",
+        t.unmatched > 0 ? text(", and its output was matched to {} of them", count_text(t.count))
+                        : "");
+  }
+  if (runs == 1 && t.partial) words += " It also ran while it was not being recorded.";
   if (t.ranks.size() == 1) words += text(" It was found on rank {}.", t.ranks[0]);
   if (t.ranks.size() > 1)
     words += text(" That is rank {}; it was found on {}.", t.ranks[0], ranks_text(t.ranks));

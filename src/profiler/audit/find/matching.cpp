@@ -244,12 +244,12 @@ class matcher {
     std::erase_if(accepted_, [&](const match& m) {
       const score& group = groups_[m.shape];
       const score& family = family_of(m);
+      const bool is_loner = family.tried < misses_in_a_family;
       const bool among_data =
-          family.tried < misses_in_a_family
-              ? loners.missed() >= std::max(misses_among_loners, 4 * loners.matched)
-              : family.missed() >= std::max(misses_in_a_family, family.matched + 1);
+          is_loner ? loners.missed() >= std::max(misses_among_loners, 4 * loners.matched)
+                   : family.missed() >= std::max(misses_in_a_family, family.matched + 1);
       const bool repeats_itself = group.matched >= 3 && group.matched >= group.missed() &&
-                                  !group.could_be_luck_among(family);
+                                  !group.could_be_luck_among(is_loner ? loners : family);
       if (among_data && !repeats_itself) return m.odds < among_all;
       return group.matched < group.missed() && m.odds < overwhelming_odds;
     });

@@ -80,6 +80,7 @@ TEST(PrintedNumbers, CarryTheirPrecisionAndUnit) {
                                 {"\x1b[32m7 micro seconds\x1b[0m", 7, 1, 1e3},
                                 {"Elapsed: 0 min 2 s 44 ms 301 us", 2'044'301, 1, 1e3},
                                 {"real 1m2.50s", 62.5, 0.01, 1e9},
+                                {"00:00:01.500000 took 0:01:02.500000", 62.5, 1e-6, 1e9},
                                 {"Zeit: 23,02 Millisekunden", 23.02, 0.01, 1e6},
                                 {"time 23,020 ms", 23020, 1, 0},
                                 {"second run: 3.25", 3.25, 0.01, 0},

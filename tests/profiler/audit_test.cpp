@@ -9,6 +9,7 @@
 namespace kerntime::testing {
 namespace {
 
+constexpr u32 legacy = scripted_run::legacy;
 constexpr u32 blocking = scripted_run::blocking;
 constexpr u32 lone = scripted_run::non_blocking;
 constexpr u32 other_lone = scripted_run::other_non_blocking;
@@ -58,8 +59,8 @@ TEST(Ordering, EachWayOfWaitingCoversWhatCudaSaysItDoes) {
   const std::vector<std::pair<script, bool>> ways{
       {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(lone); }, true},
       {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(other_lone); }, false},
-      {[](auto& a) { a.launch(5ms, blocking), a.wait_for_stream(scripted_run::legacy); }, true},
-      {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(scripted_run::legacy); }, false},
+      {[](auto& a) { a.launch(5ms, blocking), a.wait_for_stream(legacy); }, true},
+      {[](auto& a) { a.launch(5ms, lone), a.wait_for_stream(legacy); }, false},
       {[](auto& a) {
          a.launch(5ms, blocking), a.copy(2us, direction::to_host, host_memory::pageable);
        },
@@ -199,7 +200,8 @@ TEST(Verdicts, AnIncompleteStretchIsNotJudged) {
 
 TEST(Verdicts, CopiesAndSpreadAreNotes) {
   const summary copying = timed_by_host(
-      [](auto& a) { a.launch(5ms), a.copy(5ms, direction::to_host, host_memory::pinned); });
+      [](auto& a) { a.launch(5ms), a.copy(5ms, direction::to_host, host_memory::pinned); },
+      "GPU time");
   EXPECT_EQ(findings(copying, severity::note), "includes-transfers");
 
   scripted_run app;
@@ -214,10 +216,53 @@ TEST(Verdicts, CopiesAndSpreadAreNotes) {
   EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "work itself varies"));
 }
 
+TEST(Verdicts, AKernelsTimeThatIsMostlyCopiesIsWrong) {
+  const auto wrong = [](const char* words, nanos copying) {
+    return findings(timed_by_host(
+        [=](auto& a) { a.launch(1ms), a.copy(copying, direction::to_host, host_memory::pinned); },
+        words));
+  };
+  EXPECT_EQ(wrong("GPU kernel time", 9ms), "includes-transfers");
+  EXPECT_EQ(wrong("GPU kernel time", 500us), "");
+  for (const char* words : {"GPU time", "kernel and copies", "total kernel time"})
+    EXPECT_EQ(wrong(words, 9ms), "") << words;
+}
+
+TEST(Verdicts, EventsAroundAnIdleGpuGetANoteWhateverTheLabel) {
+  scripted_run app;
+  app.record_event(1), app.host_work(250us), app.launch(2us), app.record_event(2),
+      app.wait_for_event(2);
+  app.print(text("{:.9f}", app.elapsed_ms(1, 2)));
+  EXPECT_EQ(verdict_of(app.analysed().timers.at(0)), "note: includes-host-work");
+}
+
+TEST(Verdicts, ATimerThatMissedOnlyATailIsToldSo) {
+  const summary run = timed_by_host([](auto& a) {
+    for (int i = 0; i < 100; ++i) a.launch(1ms), a.call("cudaGetDevice", 950us);
+  });
+  EXPECT_EQ(verdict_of(run.timers.at(0)), "note: unwaited-work");
+  EXPECT_TRUE(mentions(run.timers[0].findings.at(0).message, "the timer missed 4."));
+}
+
+TEST(Verdicts, CpuTimeThatTheRecordersThreadMayHaveUsedIsNotHeldAgainstATimer) {
+  const auto wrong = [](nanos passed, nanos used) {
+    scripted_run app;
+    app.read_clock(10), app.call("cudaFree", passed), app.read_clock(20);
+    auto& reads = app.recorded.threads[0].reads;
+    for (read_row& read : reads)
+      std::tie(read.function, read.clock) =
+          std::pair(clock_function::clock, CLOCK_PROCESS_CPUTIME_ID);
+    reads[1].value = reads[0].value + used;
+    app.print(text("cost {:.3f} ms", ms(used)));
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(wrong(880us, 1137us), "");
+  EXPECT_EQ(wrong(880us, 3137us), "cpu-clock");
+  EXPECT_EQ(wrong(88ms, 113137us), "cpu-clock");
+}
+
 TEST(Verdicts, EventsCoverWhatIsOrderedBetweenThem) {
-  EXPECT_EQ(
-      findings(timed_by_events(scripted_run::legacy, [](auto& a) { a.launch(5ms, blocking); })),
-      "");
+  EXPECT_EQ(findings(timed_by_events(legacy, [](auto& a) { a.launch(5ms, blocking); })), "");
   EXPECT_EQ(findings(timed_by_events(blocking, [](auto& a) { a.launch(5ms); })), "");
   EXPECT_EQ(findings(timed_by_events(lone, [](auto& a) { a.launch(5ms); })), "wrong-stream");
   EXPECT_EQ(findings(timed_by_events(lone, [](auto& a) { a.launch(5ms), a.wait_for_device(); })),
@@ -273,6 +318,50 @@ TEST(Matching, ADoubtfulPairingGetsOnlyANote) {
   const summary run = app.analysed();
   EXPECT_TRUE(run.timers.at(0).in_doubt);
   EXPECT_EQ(findings(run, severity::note), "unwaited-work");
+}
+
+TEST(Matching, NamesInTheSourceSettleADoubt) {
+  const auto wrong = [](const char* first, const char* second) {
+    scripted_run app;
+    app.read_clock(10), app.launch(5ms), app.read_clock(20), app.wait_for_device(),
+        app.read_clock(30);
+    app.quote(10, first), app.quote(20, second);
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(wrong("auto startTime = now();", "gettimeofday(&t_end, 0);"), "unwaited-work");
+  EXPECT_EQ(wrong("start = now();", "start_copy = now();  // end of set-up"), "");
+  EXPECT_EQ(wrong("start = end = now();", "end = now();"), "");
+  EXPECT_EQ(wrong("a = now();", "b = now();"), "");
+}
+
+TEST(Matching, AShortMeanIsNotTakenForTheGapAfterItsTimer) {
+  scripted_run app;
+  const auto timed = [&](u32 line) {
+    const double start = app.read_clock(line);
+    for (int i = 0; i < 20; ++i) app.launch(26us, legacy, "a"), app.launch(26us, legacy, "b");
+    for (int i = 0; i < 3; ++i)
+      app.record_event(1), app.call("cudaMalloc", 1us), app.call("cudaMalloc", 1us);
+    app.wait_for_device();
+    return (app.read_clock(line + 5) - start) / 20;
+  };
+  const double mean = timed(10);
+  app.print("first"), app.host_work(46us);
+  const double second = timed(30);
+  app.print(text("rand: {:.2f} ms", mean)), app.print(text("sorted: {:.2f} ms", second));
+  const summary run = app.analysed();
+  ASSERT_FALSE(run.timers.empty());
+  for (const timer& t : run.timers) EXPECT_EQ(t.stop.line, t.start.line + 5);
+}
+
+TEST(Matching, ATablesShortNumbersAreMatchedInTurn) {
+  scripted_run app;
+  for (int i = 0; i < 6; ++i) app.print(std::string(static_cast<std::size_t>(i) + 1, 'a'));
+  for (const int length : {17170, 8750, 4440, 2270, 1150, 560, 660, 640, 620, 460, 510}) {
+    app.record_event(1), app.launch(length * 1us), app.record_event(2), app.wait_for_event(2);
+    app.print(text("{}\t{:.2f}", 100000 - length, app.elapsed_ms(1, 2)));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(run.timers.at(0).sweep.size(), 11U) << text_report(run);
 }
 
 TEST(Matching, ARateOrARatioSettlesADoubt) {

@@ -145,6 +145,10 @@ void scripted_run::print(const std::string& line) {
   now_ += 1us;
 }
 
+void scripted_run::quote(u32 line, const std::string& code) {
+  recorded.sources.push_back({string_("app.cu"), line, string_(code)});
+}
+
 whole_run scripted_run::finish() {
   for (const auto& [stream, time] : stream_ready_) now_ = std::max(now_, time);
   recording whole = recorded;

@@ -31,6 +31,7 @@ class scripted_run {
   // Reads the monotonic clock at this line of main, in milliseconds.
   double read_clock(u32 line);
   void print(const std::string& line);
+  void quote(u32 line, const std::string& code);
   void switch_to_thread(u32 number);
   // The four streams above belong to context 1, on GPU 0.
   void switch_to_context(u32 context, u32 gpu) {

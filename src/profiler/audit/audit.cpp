@@ -151,6 +151,9 @@ class timer_audit::process_audit {
         if (code.contains(line)) t.source.push_back({line.second, run_.string(code.at(line))});
       }
       if (!is_worth_listing(one)) continue;
+      if (one.found->is_inferred() &&
+          are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
+        t.in_doubt = false;
       // In a stripped program, only its kernels' names give kerntime's own library away.
       if (uses_bench_library_ && t.start.function.empty() && !info_.interpreter) continue;
       if (t.judged) judge({run_, sites_, words, one}, one);
@@ -211,6 +214,7 @@ class timer_audit::process_audit {
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
                              ratio(all.elapsed, info_.exit_start - info_.start) > 0.8;
+    evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.holds_little_of_the_work = all.submitted.time() < all_work_time_ / 100;
 

@@ -23,6 +23,7 @@ struct timer_case {
   std::vector<lap_figures> laps;
   u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number
   bool spans_program = false;
+  bool traces_cuda = false;
   bool among_several_gpus = false;
   bool holds_little_of_the_work = false;
   bool same_work_is_timed_soundly = false;

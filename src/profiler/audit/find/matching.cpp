@@ -12,6 +12,7 @@ constexpr double enough_odds = 20;
 constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
+constexpr std::size_t young_habit = 2;
 constexpr std::size_t firm_habit = 6;
 constexpr std::size_t rows_apart = 4;
 constexpr u64 most_steps_for_a_group = 5'000'000;
@@ -188,6 +189,11 @@ class matcher {
       explain(attempt);
       group.steps += steps_ - before;
       family.steps += steps_ - before;
+      // A short number is little proof alone, but enough as the next of several laps in turn.
+      if (family.habit > std::max(habit_before, young_habit) && !is_plausible(attempt) &&
+          attempt.candidate == family.habit_candidate && attempt.how.end == family.next_lap &&
+          attempt.how.chance < 0.01)
+        attempt.odds = strong_odds;
       if (family.habit == habit_before || attempt.candidate != family.habit_candidate)
         start_habit(family, attempt);
     }

@@ -19,6 +19,9 @@ std::size_t skip(std::string_view line, std::size_t from, auto wanted) {
   return from;
 }
 
+// In a pattern, 0 stands for any digit.
+bool fits_pattern(char c, char wanted) { return wanted == '0' ? is_digit(c) : c == wanted; }
+
 double nanoseconds_in(std::string_view unit) {
   if (unit.empty()) return 0;
   std::string word = lower_case(unit);
@@ -197,10 +200,28 @@ std::vector<double> units_in(std::string_view words) {
   return units;
 }
 
+// Python prints a difference of two datetimes as "0:01:02.500000". A time of day has two digits
+// for its hour.
+std::optional<token> read_timedelta(std::string_view line, std::size_t begin) {
+  constexpr std::string_view pattern = "0:00:00.000000";
+  const std::string_view digits = line.substr(begin, pattern.size());
+  if (!std::ranges::equal(digits, pattern, fits_pattern)) return {};
+  token read = read_digits(line, begin + pattern.find(":00.") + 1);
+  read.begin = begin;
+  read.number.digits = digits;
+  read.number.value += 3600 * (digits[0] - '0') + 600 * (digits[2] - '0') + 60 * (digits[3] - '0');
+  read.number.unit_ns = 1e9;
+  return read;
+}
+
 std::vector<token> read_tokens(std::string_view line) {
   std::vector<token> tokens;
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (!is_digit(line[i])) continue;
+    if (const std::optional<token> span = read_timedelta(line, i)) {
+      i = tokens.emplace_back(*span).end;
+      continue;
+    }
     token read = read_digits(line, i);
     const char before = i > 0 ? line[i - 1] : ' ';
     const bool after_unit =
@@ -314,8 +335,7 @@ u64 line_shape(std::string_view line) {
 std::optional<int> time_of_day_seconds(std::string_view line) {
   constexpr std::string_view pattern = "0:00:00";
   const auto found =
-      std::search(line.begin(), line.end(), pattern.begin(), pattern.end(),
-                  [](char c, char wanted) { return wanted == ':' ? c == ':' : is_digit(c); });
+      std::search(line.begin(), line.end(), pattern.begin(), pattern.end(), fits_pattern);
   if (found == line.end()) return {};
   return (found[5] - '0') * 10 + found[6] - '0';
 }

@@ -126,6 +126,12 @@ class native_candidates {
     if (recent_.size() > 4 * farthest_site) recent_.erase(recent_.end() - 2);
   }
 
+  // From the stop of one likely timer to the start of another.
+  bool is_gap(site_id from, site_id to) const {
+    return std::ranges::count(likely_, from, &std::pair<site_id, site_id>::second) > 0 &&
+           std::ranges::count(likely_, to, &std::pair<site_id, site_id>::first) > 0;
+  }
+
   void consider(const recent_site& start, site_id stop, const read_row& read, std::size_t rank) {
     auto found = by_sites_.find({start.id, stop});
     if (found == by_sites_.end()) {
@@ -133,7 +139,8 @@ class native_candidates {
       const bool one_function = sites_.fork_of(start.id, stop).first != 0;
       if (!likely && rank >= nearby_sites && !(one_function && rank < 4 * nearby_sites)) return;
       double plausibility = one_function ? 0.1 : 0.02;
-      if (rank == 0) plausibility = one_function || start.id == stop ? 0.4 : 0.1;
+      if (rank == 0)
+        plausibility = (one_function && !is_gap(start.id, stop)) || start.id == stop ? 0.4 : 0.1;
       if (start.id == stop && likely) plausibility = 0.9;
       const bool partial =
           sequence_.cut_sites.contains(start.id) || sequence_.cut_sites.contains(stop);

@@ -122,6 +122,7 @@ label read_label(std::string_view original) {
   if (contains(original, "...")) erase_all(words, {" launching "});  // a progress message
   said.names_something = names_something(words);
   erase_denials(words);
+  erase_all(words, {" to process "});  // a verb, and not the program
   const subject_word subject = subject_of(words);
   said.launch |= subject == subject_word::launch;
   said.launch &= !has({" and sync", " and wait", " launch sync", " launch wait", " launch and ",
@@ -138,7 +139,7 @@ label read_label(std::string_view original) {
   said.waiting = subject == subject_word::waiting;
   said.total = has({" total", " overall", " wall", " all ", " everything", " incl", " pipeline"}) ||
                (has({" frame"}) && !has({" per frame"}));
-  said.whole_program = subject == subject_word::whole_program;
+  said.whole_program = subject == subject_word::whole_program && !said.averaged;
   said.setup = subject == subject_word::setup ||
                contains_any(original, {"初始化", "预热", "初期化", "초기화", "нициализ", "рогрев"});
   said.first_run = has({" first", " cold", " warmup", " warm up"});
@@ -155,6 +156,15 @@ label read_label(std::string_view original) {
   said.most = has({" max ", " maximum", " worst", " slowest"});
   said.median = has({" median", " med "});
   return said;
+}
+
+bool are_named_start_and_stop(std::string_view first, std::string_view second) {
+  const auto says = [](std::string_view code, names choices) {
+    return contains_any(spaced_words(code.substr(0, std::min(code.find('#'), code.find("//")))),
+                        choices);
+  };
+  const names stops{" end ", " stop ", " toc ", " finish"};
+  return says(first, {" start", " begin", " tic "}) && !says(first, stops) && says(second, stops);
 }
 
 }  // namespace kerntime

@@ -39,4 +39,7 @@ struct label {
 
 label read_label(std::string_view words);
 
+// Whether the names in two lines of code, as `begin` and `t_end`, make them one timer's ends.
+bool are_named_start_and_stop(std::string_view first, std::string_view second);
+
 }  // namespace kerntime

@@ -9,7 +9,7 @@ enum class cause : u8 {
   earlier_work,
   one_time_cost,  // or migration
   too_short,
-  other_work,  // allocation and host code
+  other_work,  // allocation, host code and copies
   broken       // a failed call, or a wrong clock or unit
 };
 

@@ -67,7 +67,7 @@ class verdict {
 
   // Empty if the finding is wrong.
   std::string_view reason_for_note(cause found, std::initializer_list<allowance> allowances) const {
-    if (found_.in_doubt) return "the pairing is in doubt";
+    if (case_.result->in_doubt) return "the pairing is in doubt";
     if (!misleads(intent_.of, found, share(inside_.overhang) > 1)) return intent_.evidence;
     if (found != cause::broken && found_.is_inferred() && case_.same_lines_are_printed)
       return "this reading is not printed, though another from the same lines is";
@@ -144,10 +144,13 @@ class verdict {
     if (!cut_short && !lucky) return;
 
     std::string effect = "so the timer saw only the launch";
-    if (cut_short && inside_.overhang < inside_.submitted.time() * 9 / 10)
+    // A full queue holds launches back, so the reading can be most of the work's time.
+    const bool missed_a_tail = inside_.overhang > 0ns && share(inside_.submitted.time()) >= 0.8;
+    if ((cut_short || missed_a_tail) && inside_.overhang < inside_.submitted.time() * 9 / 10)
       effect = text("so the timer missed {} of GPU work",
                     say_.time(std::min(missed.time(), inside_.overhang)));
-    if (!cut_short && long_host_work) effect = "so it is luck that it ended before the timer did";
+    if (!cut_short && !missed_a_tail && long_host_work)
+      effect = "so it is luck that it ended before the timer did";
     add("unwaited-work", cause::missed_work, cut_short || unlike,
         text("Nothing waited for {}, {}. To include it, call {} before {}.", say_.work(missed),
              effect, say_.device_wait(), say_.at_stop()),
@@ -277,12 +280,15 @@ class verdict {
     const bool preempted =
         factor < 1 && std::ranges::all_of(found_.laps, [](const lap& one) { return !one.slept; }) &&
         found_.laps[0].sleeps_known && inside_.submissions == 0;
+    const bool may_be_tracing =
+        case_.traces_cuda && factor > 1 && factor < 2 && inside_.reading - inside_.elapsed < 2ms;
     add("cpu-clock", cause::broken, true,
         text("This clock counts CPU time, which {}: it read {} while {} passed. {}",
              factor > 1 ? "adds up over threads" : "stands still while the thread is not running",
              say_.time(inside_.reading), say_.time(inside_.elapsed), fix),
         {{on_purpose, "it seems meant to give CPU time"},
-         {preempted, "other processes took that time"}});
+         {preempted, "other processes took that time"},
+         {may_be_tracing, "kerntime's own thread may have used that time"}});
   }
 
   void wrong_unit() {
@@ -370,14 +376,17 @@ class verdict {
 
   void includes_host_work() {
     const nanos host = is_host_time_launching() ? 0ns : holds_.host - holds_.mpi;
-    if (!said_.very_kernel || inside_.submitted.kernels == 0 || inside_.missed.count() > 0 ||
-        share(holds_.allocation + host) < 0.5 || has("too-short") || has("one-time-cost"))
+    if (!(said_.very_kernel || found_.clock.events) || inside_.submitted.kernels == 0 ||
+        inside_.missed.count() > 0 || share(holds_.allocation + host) < 0.5 || has("too-short") ||
+        has("one-time-cost"))
       return;
-    add("includes-host-work", cause::other_work, true,
-        text("Its label claims a kernel's time, but {} of it is {}. Move that before {}.",
+    add("includes-host-work", cause::other_work, said_.very_kernel,
+        text("{} {} of it is {}. Move that before {}{}.",
+             said_.very_kernel ? "Its label claims a kernel's time, but"
+                               : "Events count the time that the GPU stands idle, and",
              say_.time(std::max(holds_.allocation, host)),
              holds_.allocation > host ? "allocating or freeing memory" : "host code",
-             say_.at_start()),
+             say_.at_start(), said_.very_kernel ? "" : ", or time many launches at once"),
         {{said_.total || said_.allocation || said_.host, "its label allows for that"}});
   }
 
@@ -385,10 +394,13 @@ class verdict {
     if (inside_.submitted.kernels == 0 || inside_.submitted.copies == 0 ||
         inside_.missed.copies > 0 || share(holds_.copies) < noticeable)
       return;
-    note("includes-transfers",
-         text("Copies are {} of it ({}). That is fair for an end-to-end figure; for the kernels "
-              "alone, move the copies outside.",
-              percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies)));
+    const bool claims_kernel_alone = said_.very_kernel && !said_.copy && !said_.total;
+    add("includes-transfers", cause::other_work, claims_kernel_alone && share(holds_.copies) >= 0.5,
+        text("Copies are {} of it ({}){} move the copies outside.",
+             percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies),
+             claims_kernel_alone
+                 ? ", but its label claims a kernel's time. To time that,"
+                 : ". That is fair for an end-to-end figure; for the kernels alone,"));
   }
 
   // A wrong reading explains such a rate by itself.

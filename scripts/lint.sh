@@ -12,7 +12,7 @@ sources '*.py' ':!tests' |
   xargs mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir "$build/mypy"
 
 # Each unity build is one job. The analyzer follows included sources only from a file of this name.
-mapfile -t units < <(find "$build" -path '*/Unity/unity_*.cxx' -not -path '*/scope_races.dir/*')
+mapfile -t units < <(find "$build" -path '*/Unity/unity_*_cxx.cxx' -not -path '*/scope_races.dir/*')
 for unit in "${units[@]}"; do cp "$unit" "$unit.UnifiedSource.cxx"; done
 
 tidy() {

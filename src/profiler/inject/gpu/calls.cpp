@@ -96,13 +96,13 @@ void add_arguments(spool::call& call, const CUpti_CallbackData& data, const trac
 }
 
 u32 stack_in(stack_cache& cache, thread_log& log, call_site site, u64 script, u32 depth) {
-  const stack_cache::entry* stack = cache.find(site, script);
-  if (stack != nullptr) return stack->id;
+  if (const stack_cache::entry* known = cache.find(site, script)) return known->id;
   if (!cache.may_add()) return 0;
   const nanos began = now();
-  sheltered([&] { stack = cache.add(log, site, script, depth); });
+  u32 id = 0;
+  sheltered([&] { id = cache.add(log, site, script, depth)->id; });
   log.write_span(span_type::recorder, began, now());
-  return stack->id;
+  return id;
 }
 
 u32 event_stack(thread_log& log, call_site site) {

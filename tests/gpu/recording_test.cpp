@@ -168,8 +168,7 @@ TEST_P(Recording, KillingKerntimeKeepsTheGpusWork) {
   fs::path file = source_folder() / "tests/recordings/unfinished.kerntime";
   if (GetParam() == source::gpu) {
     folder.shell(R"sh(kerntime run -o unfinished.kerntime faults steady_work >log & pid=$!
-        until [ -s log ]; do sleep 0.05; done; sleep 1; kill -KILL $pid
-        while ls -d $TMPDIR/kerntime-spool* &>/dev/null; do sleep 0.05; done; sleep 0.5
+        until [ -s log ]; do sleep 0.05; done; sleep 1; kill -KILL $pid; wait $pid
         [ -z "$KERNTIME_SAVE_RECORDINGS" ] || cp unfinished.kerntime "$KERNTIME_SAVE_RECORDINGS")sh");
     file = folder / "unfinished.kerntime";
   }

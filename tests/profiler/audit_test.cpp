@@ -198,6 +198,46 @@ TEST(Verdicts, AnIncompleteStretchIsNotJudged) {
   EXPECT_TRUE(run.timers.at(0).findings.empty());
 }
 
+TEST(Verdicts, WorkThatOutlastsTheProgramWasNotWaitedFor) {
+  const auto timer_of = [](const script& then) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.launch(5ms, legacy, "quick"), app.launch(0ms);
+    app.recorded.op_kinds.back().finished = false;
+    app.print(text("kernel time: {:.6f} ms", app.read_clock(20) - start));
+    then(app);
+    return app.analysed().timers.at(0);
+  };
+  const timer left = timer_of([](auto&) {});
+  EXPECT_EQ(verdict_of(left), "wrong: unwaited-work");
+  EXPECT_TRUE(mentions(left.headline, "its length is not known, but it is over 5.00 ms"));
+  // In these, the work may well have ended, and only its record be lost.
+  EXPECT_FALSE(timer_of([](auto& a) { a.wait_for_device(); }).judged);
+  EXPECT_FALSE(timer_of([](auto& a) { a.recorded.processes[0].info.gpu_flushed = false; }).judged);
+}
+
+TEST(Verdicts, OnlyLaterWorkMakesATimerAWarmUp) {
+  const auto wrong = [](bool tuned_inside) {
+    scripted_run app;
+    const auto more = [&] { app.launch(45ms), app.wait_for_device(); };
+    const double start = app.read_clock(10);
+    app.start_cuda(900ms), app.launch(25us), app.wait_for_device();
+    if (tuned_inside) app.switch_to_thread(1), more(), app.switch_to_thread(0);
+    app.print(text("matmul time: {:.6f} ms", app.read_clock(20) - start));
+    if (!tuned_inside) more();
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(wrong(true), "one-time-cost");
+  EXPECT_EQ(wrong(false), "");
+}
+
+TEST(Verdicts, AHeadlineNeverLeavesOutTheLargerPart) {
+  const summary run = timed_by_host(
+      [](auto& a) { a.launch(500ms), a.copy(3ms, direction::to_host, host_memory::pinned); },
+      "work and transfer");
+  EXPECT_TRUE(mentions(run.timers.at(0).headline, "The kernel took 500 ms"));
+}
+
 TEST(Verdicts, CopiesAndSpreadAreNotes) {
   const summary copying = timed_by_host(
       [](auto& a) { a.launch(5ms), a.copy(5ms, direction::to_host, host_memory::pinned); },

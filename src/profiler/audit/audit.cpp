@@ -114,7 +114,10 @@ class timer_audit::process_audit {
         info_(run.recorded.processes[process].info),
         found_(std::move(found)),
         inspector_(run, process) {
-    for (const found_timer& one : found_) open(one);
+    for (const found_timer& one : found_) {
+      open(one);
+      work_since_[one.laps[0].when.end] = 0ns;
+    }
   }
 
   void add(const slice_index& part) {
@@ -122,7 +125,8 @@ class timer_audit::process_audit {
       u32 last_kind = no_call;
       for (const op_row& op : part.rows.threads[t].submitted_in(part.rows.span)) {
         ++all_work_;
-        all_work_time_ += op.duration;
+        if (const auto later = work_since_.upper_bound(op.start); later != work_since_.begin())
+          std::prev(later)->second += op.duration;
         if (std::exchange(last_kind, op.kind) == op.kind) continue;
         uses_bench_library_ |= run_.string(run_.kind(op).name).starts_with("kerntime_internal_");
         gpus_used_.insert(run_.kind(op).device);
@@ -140,6 +144,9 @@ class timer_audit::process_audit {
 
   void add_to(std::vector<timer>& timers, const std::map<file_and_line, string_id>& code) {
     const dialect words = info_.interpreter ? script_dialect(sites_.script_library()) : dialect{};
+    nanos later{};
+    for (auto stop = work_since_.rbegin(); stop != work_since_.rend(); ++stop)
+      stop->second = later += stop->second;
     for (open_case& one : cases_) close(one);
     if (cases_.size() <= most_timers_compared) {
       for (open_case& one : cases_) compare_with_others(one.evidence, cases_);
@@ -208,7 +215,8 @@ class timer_audit::process_audit {
     const contents& all = result.judged ? evidence.all : one.unjudged += evidence.all;
     const contents& shown = result.judged ? evidence.shown : all;
     const u64 figures = found.how.of == statistic::sum ? found.numbers_printed : shown.laps;
-    result.sweep = sweep_of(evidence);
+    result.has_unfinished_work = all.has_unfinished_work;
+    if (!all.has_unfinished_work) result.sweep = sweep_of(evidence);
     if (result.sweep.empty())
       evidence.printed_divisor = std::max<u64>(figures, 1) * found.how.repeats;
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
@@ -216,7 +224,8 @@ class timer_audit::process_audit {
                              ratio(all.elapsed, info_.exit_start - info_.start) > 0.8;
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
-    evidence.holds_little_of_the_work = all.submitted.time() < all_work_time_ / 100;
+    evidence.precedes_far_more_work =
+        all.submitted.time() < work_since_.at(found.laps[0].when.end) / 100;
 
     result.count = all.laps;
     result.unmatched = found.unmatched_laps.size();
@@ -248,7 +257,8 @@ class timer_audit::process_audit {
   std::set<u32> gpus_used_;
   bool uses_bench_library_ = false;
   u64 all_work_ = 0;
-  nanos all_work_time_{};
+  // By each timer's first stop: the GPU's work up to the next, and in the end all that came later.
+  std::map<nanos, nanos> work_since_;
 };
 
 timer_audit::timer_audit(const run_index& run, const enclosed_calls& calls)

@@ -82,6 +82,7 @@ struct timer {
   bool in_doubt = false;
   bool partial = false;  // it ran on after its reads stopped being recorded
   bool judged = false;
+  bool has_unfinished_work = false;  // so that the GPU's times below are only lower bounds
 
   u64 unmatched = 0;  // further intervals, on which no printed number was found to depend
 

@@ -25,7 +25,7 @@ struct timer_case {
   bool spans_program = false;
   bool traces_cuda = false;
   bool among_several_gpus = false;
-  bool holds_little_of_the_work = false;
+  bool precedes_far_more_work = false;
   bool same_work_is_timed_soundly = false;
   bool same_stretch_has_wall_timer = false;
   bool same_lines_are_printed = false;  // for another caller of the same helper

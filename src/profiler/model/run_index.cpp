@@ -175,4 +175,17 @@ run_index::run_index(const slice_cursor& source,
   found.finish();
 }
 
+bool run_index::lacks_only_unfinished_work(std::size_t process, interval window) const {
+  const process_row& info = recorded.processes[process].info;
+  const process_index& seen = processes[process];
+  const auto unknown = seen.gpu_unknown.touching(window);
+  // A stretch that ends sooner was waited for, so its records were lost.
+  return unknown.size() == 1 && unknown[0].end >= info.exit_start && seen.missing_ops == 0 &&
+         seen.launched_on_gpu.stretches.empty() && info.gpu_flushed &&
+         info.gpu_records_dropped == 0 && info.clock_steps == 0 && info.cut == cut_reason::none &&
+         windows_of(process).covers(window) &&
+         std::ranges::none_of(threads_of(process),
+                              [&](u32 t) { return threads[t].device_fault != 0; });
+}
+
 }  // namespace kerntime

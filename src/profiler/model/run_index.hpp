@@ -66,6 +66,10 @@ class run_index : public run_facts {
            processes[process].gpu_unknown.touching(window).empty();
   }
 
+  // Whether all that is missing from the window is work that was still running at the program's
+  // end.
+  bool lacks_only_unfinished_work(std::size_t process, interval window) const;
+
   const slice_cursor& slices;
   std::vector<process_index> processes;
   std::vector<thread_index> threads;

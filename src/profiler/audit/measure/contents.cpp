@@ -55,6 +55,7 @@ contents& contents::operator+=(const contents& other) {
   laps_with_one_time_cost += other.laps_with_one_time_cost;
   whole &= other.whole;
 
+  has_unfinished_work |= other.has_unfinished_work;
   has_implicit_wait |= other.has_implicit_wait;
   missed_by_live_thread |= other.missed_by_live_thread;
   has_opaque_call |= other.has_opaque_call;

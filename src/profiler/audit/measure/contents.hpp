@@ -39,6 +39,7 @@ struct contents {
 
   work_tally missed;  // not waited for before the stop, or not ordered between the events
   nanos overhang{};   // how long that work went on after the stop
+  bool has_unfinished_work = false;  // which outlasted the program, and so has no times
 
   bool missed_by_live_thread = false;
   bool has_opaque_call = false;

@@ -89,8 +89,9 @@ inspection::inspection(process_setting& setting, const asked_lap& asked)
   found.reading = lap_.reading;
   found.elapsed = events != nullptr ? lap_.reading : lap_.when.length();
   found.has_opaque_call = setting.order.has_opaque_call(lap_.when);
-  found.whole = run_.is_whole(setting.process,
-                              {lap_.when.start, std::max(lap_.when.end, lap_.when.start + 1ns)});
+  const interval window{lap_.when.start, std::max(lap_.when.end, lap_.when.start + 1ns)};
+  found.whole = run_.is_whole(setting.process, window) ||
+                (events == nullptr && run_.lacks_only_unfinished_work(setting.process, window));
   if (events != nullptr && run_.kind(events->call).status != 0) {
     found.failed_readings = 1;
     found.failure = run_.kind(events->call).status;
@@ -157,7 +158,8 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
   contents& found = work.found;
   note_op(found.work, source.number, position.submitted_until, covered);
   found.work_hull = found.work_hull.hull({std::min(op.start, position.submitted_until), op.end()});
-  found.whole &= kind.finished;
+  found.whole &= kind.finished || !covered;
+  found.has_unfinished_work |= !kind.finished;
   found.submitted.add(kind, op.duration, from);
   found.most_added_by_tracing += most_added_by_tracing(kind, op.duration);
   if (covered) {

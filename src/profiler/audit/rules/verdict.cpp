@@ -129,8 +129,8 @@ class verdict {
   void unwaited_work() {
     const work_tally& missed = inside_.missed;
     if (missed.count() == 0) return;
-    const bool cut_short =
-        share(inside_.overhang) >= noticeable && inside_.overhang >= missed.time() / 100;
+    const bool cut_short = inside_.has_unfinished_work || (share(inside_.overhang) >= noticeable &&
+                                                           inside_.overhang >= missed.time() / 100);
     // The work may have ended in time by luck, and the reading still be nothing like its length.
     const bool lucky = missed.kernels > 0 && 2 * missed.kernel_time > inside_.submitted.time();
     const nanos slowest_launch = case_.result->in_script ? 500us : 50us;
@@ -151,6 +151,8 @@ class verdict {
                     say_.time(std::min(missed.time(), inside_.overhang)));
     if (!cut_short && !missed_a_tail && long_host_work)
       effect = "so it is luck that it ended before the timer did";
+    if (inside_.has_unfinished_work)
+      effect = "and the GPU was still at work when the program ended";
     add("unwaited-work", cause::missed_work, cut_short || unlike,
         text("Nothing waited for {}, {}. To include it, call {} before {}.", say_.work(missed),
              effect, say_.device_wait(), say_.at_stop()),
@@ -234,7 +236,7 @@ class verdict {
          {found_.numbers_printed >= 3 && 2 * inside_.laps_with_one_time_cost < inside_.laps &&
               case_.result->sweep.empty(),
           "the later readings are printed too, and the first stands out"},
-         {startup && case_.holds_little_of_the_work && !said_.kernel && !said_.copy &&
+         {startup && case_.precedes_far_more_work && !said_.kernel && !said_.copy &&
               !said_.allocation,
           "it seems to be a warm-up"},
          {may_be_tracing,
@@ -420,6 +422,7 @@ class verdict {
     const auto& laps = case_.laps;
     // Laps that do different work, as over a range of sizes, are meant to differ.
     if (laps.size() < 3 || !case_.result->sweep.empty() || has("too-short") ||
+        case_.all.has_unfinished_work ||
         std::ranges::any_of(laps, [&](auto& one) { return one.work_items != laps[0].work_items; }))
       return;
     std::vector<nanos> readings, gpu_times;

@@ -66,7 +66,8 @@ std::string timer_wording::true_figure() const {
   const contents& inside = case_.shown;
   const work_tally& gpu = inside.submitted;
   const label& said = case_.said;
-  const bool about_copies = gpu.kernels == 0 || (said.copy && !said.kernel && gpu.copies > 0);
+  const bool about_copies = gpu.kernels == 0 || (said.copy && !said.kernel && gpu.copies > 0 &&
+                                                 gpu.copy_time >= gpu.kernel_time);
   const char* average = case_.printed_divisor > 1 ? " on average" : "";
   // Leaving the copies out would turn the comparison round, if they too were missed.
   if (gpu.kernels > 0 && gpu.copy_time > gpu.kernel_time / 4 && !about_copies &&
@@ -78,9 +79,10 @@ std::string timer_wording::true_figure() const {
   const u64 each = (count + case_.printed_divisor - 1) / case_.printed_divisor;
   const nanos total = about_copies ? gpu.copy_time : gpu.kernel_time;
 
-  std::string subject = about_copies ? "copy" : "kernel";
-  if (about_copies && gpu.kernels == 0 && gpu.longest->type == op_type::memset) subject = "memset";
-  if (each > 1) subject = about_copies ? counted(each, "copy", "copies") : counted(each, "kernel");
+  std::string subject = each > 1 ? counted(each, "kernel") : "kernel";
+  if (about_copies) subject = each > 1 ? counted(each, "copy", "copies") : "copy";
+  if (gpu.kernels == 0 && gpu.longest->type == op_type::memset)
+    subject = each > 1 ? counted(each, "memset or copy", "memsets or copies") : "memset";
   std::string figure = time(total);
   if (!about_copies && ratio(inside.most_added_by_tracing, total) >= 0.01) {
     figure = text("{} to {} (tracing lengthens grids like this)",
@@ -111,6 +113,11 @@ std::string timer_wording::reading_beside(nanos truth) const {
 
 std::string timer_wording::headline() const {
   const contents& inside = case_.shown;
+  if (inside.has_unfinished_work)
+    return text(
+        "The GPU's work outlasted the program, so its length is not known{}. {}",
+        inside.submitted.time() > 0ns ? ", but it is over " + time(inside.submitted.time()) : "",
+        reading_beside(0ns));
   if (inside.submitted.count() > 0) return true_figure();
   const std::string average = case_.printed_divisor > 1 ? " on average" : "";
   if (inside.failed_readings == inside.laps) return reading_beside(0ns);

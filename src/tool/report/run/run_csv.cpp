@@ -59,7 +59,8 @@ void render_csv(const summary& run, const report_detail& detail, const text_sink
   for (const timer& t : run.timers) {
     csv.words("timer").words(place_of(t)).count(t.count).number(as_double(t.reading));
     csv.number(as_double(per(t.reading, t.count))).skip(4);
-    csv.number(t.judged ? std::optional(as_double(t.kernel_time)) : std::nullopt);
+    csv.number(t.judged && !t.has_unfinished_work ? std::optional(as_double(t.kernel_time))
+                                                  : std::nullopt);
     csv.words(verdict_of(t)).end_row();
   }
 }

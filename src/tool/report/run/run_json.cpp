@@ -169,6 +169,9 @@ json ledger_json(const ledger& lines) {
 
 json timer_json(const timer& t) {
   const auto if_judged = [&](nanos time) { return t.judged ? json(time.count()) : json(); };
+  const auto if_finished = [&](nanos time) {
+    return t.has_unfinished_work ? json() : if_judged(time);
+  };
   const holdings& holds = t.holds;
   return {
       {"clock", t.clock},
@@ -192,10 +195,10 @@ json timer_json(const timer& t) {
       {"partial", t.partial},
       {"summary", or_null(t.headline)},
       {"reading_ns", t.reading.count()},
-      {"kernel_ns", if_judged(t.kernel_time)},
+      {"kernel_ns", if_finished(t.kernel_time)},
       {"most_added_by_tracing_ns", if_judged(t.most_added_by_tracing)},
-      {"copy_ns", if_judged(t.copy_time)},
-      {"missed_ns", if_judged(t.missed)},
+      {"copy_ns", if_finished(t.copy_time)},
+      {"missed_ns", if_finished(t.missed)},
       {"holds",
        {{"kernels_ns", if_judged(holds.kernels)},
         {"copies_ns", if_judged(holds.copies)},

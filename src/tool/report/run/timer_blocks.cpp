@@ -40,7 +40,8 @@ std::string what_it_holds(const timer& t) {
   if (sentence.empty()) return "";
   sentence = "It holds " + sentence.substr(0, sentence.size() - 2);
   return sentence + (t.shown_missed > 0ns
-                         ? text(", and misses {} of GPU work.", duration_text(t.shown_missed))
+                         ? text(", and misses {}{} of GPU work.",
+                                t.has_unfinished_work ? "over " : "", duration_text(t.shown_missed))
                          : ".");
 }
 

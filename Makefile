@@ -41,10 +41,11 @@ test-gpu: all
 	$(ctest:ctest=KERNTIME_REQUIRE_GPU=1 ctest) --tests-regex '^Gpu'
 
 # The tests that need no GPU, under AddressSanitizer and UBSan, built as if there were no toolkit.
-# Left out are the slow ones of the recorder, which cannot be sanitized, and the pinned reports,
-# whose files another test reads.
+# Left out are the slow ones of the recorder, which cannot be sanitized, and two slow ones over
+# the saved files, which another test reads.
 test-sanitized:
-	$(MAKE) test BUILD=$(BUILD)-sanitized TEST_OPTIONS="-E '^(Gpu|Harm|Differential|Pinned)'" \
+	$(MAKE) test BUILD=$(BUILD)-sanitized \
+	  TEST_OPTIONS="-E '^(Gpu|Harm|Differential|Pinned|Slices.RealRuns)'" \
 	  OPTIONS='$(OPTIONS) -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DCMAKE_BUILD_TYPE=None'
 
 lint: configure

@@ -123,8 +123,13 @@ TEST_F(Run, TheRecorderBringsNoLibrariesAndExportsOnlyItsHooks) {
       shell("nm -D --defined-only $B/lib/libkerntime_recorder.so | cut -d' ' -f3");
   EXPECT_TRUE(mentions(exported.out, "InitializeInjection\n"));
   EXPECT_FALSE(contains_any(exported.out, {"_Z", "Unwind"})) << exported.out;
+#ifdef KERNTIME_HAS_CUDA
+  const char* own = "kerntime_share_records\n";  // through which a benchmark asks for its kernels
+#else
+  const char* own = "";
+#endif
   EXPECT_EQ(shell("nm -D --defined-only $B/lib/libkerntime_recorder.so | grep -o 'kerntime.*'").out,
-            "kerntime_share_records\n");  // through which a benchmark asks for its kernels
+            own);
 }
 
 TEST_F(Run, DelayAndDurationNarrowIt) {

@@ -209,11 +209,13 @@ void cancels_threads() {
 }
 
 void owns_every_descriptor() {
-  const busy_threads others(2);
   int surprises = 0;
-  for (int i = 0; i < 100000; ++i) {
-    close(0);
-    surprises += open("/dev/null", O_RDONLY) != 0 ? 1 : 0;
+  {
+    const busy_threads others(2);  // they end before the timer, which would count their CPU time
+    for (int i = 0; i < 100000; ++i) {
+      close(0);
+      surprises += open("/dev/null", O_RDONLY) != 0 ? 1 : 0;
+    }
   }
   const rlimit none_left{3, 3};
   setrlimit(RLIMIT_NOFILE, &none_left);

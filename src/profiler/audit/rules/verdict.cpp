@@ -266,8 +266,8 @@ class verdict {
              case_.result->in_script ? "" : ", or clock_gettime(CLOCK_MONOTONIC)");
     if (!differs)
       return note("cpu-clock",
-                  "This clock counts CPU time. That equals elapsed time only while exactly one "
-                  "thread is busy, as it was here. " +
+                  "This clock counts CPU time. That equals elapsed time only while the program "
+                  "keeps exactly one core busy, as it did here. " +
                       fix);
 
     const bool says_cpu = said_.host && !said_.gpu;

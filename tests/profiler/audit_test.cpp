@@ -433,6 +433,27 @@ TEST(Matching, AUnitThatTheLineCanBeReadAsGivingIsNotWrong) {
   }
 }
 
+TEST(Matching, AllowsForTheRoundingOfSecondsSince1970) {
+  std::mt19937 random(1);
+  int missed = 0;
+  for (int i = 0; i < 1000; ++i) {
+    scripted_run app;
+    app.read_clock(10);
+    app.host_work(3ms + nanos(random() % 1'000'000));
+    app.read_clock(20);
+    const nanos date = 1'800'000'000s + nanos(random());
+    auto& reads = app.recorded.threads[0].reads;
+    for (read_row& read : reads) {
+      read.clock = CLOCK_REALTIME;
+      read.value += date;
+    }
+    const double seconds = as_double(reads[1].value) / 1e9 - as_double(reads[0].value) / 1e9;
+    app.print(text("took {} s", seconds));
+    missed += app.analysed().timers.at(0).printed.empty() ? 1 : 0;
+  }
+  EXPECT_EQ(missed, 0);
+}
+
 TEST(Matching, ALongLoopOfPrintsDoesNotHideALaterTimer) {
   scripted_run app;
   std::mt19937 random(1);

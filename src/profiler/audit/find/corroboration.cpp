@@ -41,8 +41,8 @@ std::optional<printed_figure> corroborating_figure(const process_clues& clues, c
       if (number.step >= 1 ||
           number.nonzero_step * static_cast<double>(figures.size()) > most_chance * number.value)
         continue;
-      // A difference of doubles that count from 1970 is good to about 300 ns.
-      const double slack = number.step / 2 + number.value * (1e-6 + 300 / as_double(last.reading));
+      const double slack =
+          number.step / 2 + number.value * (1e-6 + epoch_error_ns / as_double(last.reading));
       if (std::ranges::any_of(
               figures, [&](double figure) { return std::abs(figure - number.value) <= slack; }))
         return printed_figure{i, number.digits};

@@ -8,8 +8,6 @@ namespace {
 // Unrelated numbers are taken to be spread evenly over this many powers of e.
 constexpr double magnitudes = 10;
 constexpr double float_error = 2.5e-7;
-// A double that counts from 1970 moves in steps of about 240 ns.
-constexpr double epoch_error_ns = 320;
 constexpr std::array<u64, 25> round_counts{
     2,   3,   4,   5,   8,   10,   16,   20,   25,   30,     32,      50,       64,
     100, 128, 200, 256, 500, 1000, 1024, 2000, 5000, 10'000, 100'000, 1'000'000};

@@ -34,6 +34,10 @@ struct lap {
   nanos known_at() const { return events != nullptr ? events->call.end() : when.end; }
 };
 
+// The most that a difference of two doubles that count from 1970 is off by. Python rounds each
+// twice: by up to 128 ns as nanoseconds, and by up to 120 ns as seconds.
+inline constexpr double epoch_error_ns = 500;
+
 struct clock_kind {
   bool events = false;
   clock_function function = clock_function::clock_gettime;

@@ -147,6 +147,17 @@ extern "C" void play() {
   }
 }
 
+// One step of a loop: a short kernel, and a wait for it.
+extern "C" void play_step() {
+  static uint32_t correlation = 1000;
+  CUpti_ActivityKernel9 kernel{};
+  kernel.name = "step";
+  ++correlation;
+  call(launch_id, correlation,
+       [&] { add_record(kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, correlation, 50'000); });
+  call(wait_id, ++correlation, [] { usleep(50); });
+}
+
 #ifdef IS_NEWER
 extern "C" int cuptiAddedLater() { return 0; }
 #endif

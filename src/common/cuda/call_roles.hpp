@@ -58,6 +58,9 @@ inline bool is_copy(call_role role) {
 inline bool is_submission(call_role role) {
   return is_launch(role) || is_copy(role) || role == call_role::memset;
 }
+inline bool is_allocation(call_role role) {
+  return role == call_role::allocate || role == call_role::release;
+}
 inline bool is_query(call_role role) {
   return role == call_role::stream_query || role == call_role::event_query;
 }

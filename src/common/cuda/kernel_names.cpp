@@ -98,4 +98,11 @@ std::vector<std::string> abbreviated(const std::vector<std::string>& full_names,
   return shortened;
 }
 
+bool is_library_kernel(const std::string& name) {
+  return starts_with_any(name,
+                         {"at::", "cub::", "thrust::", "cutlass", "cudnn", "nvjet_", "nccl",
+                          "pytorch_flash", "fmha_", "volta_", "turing_", "ampere_", "gemv"}) ||
+         contains_any(name, {"_xmma_", "_cutlass", "cublas", "cusparse", "_fft<", "gemm_fusion"});
+}
+
 }  // namespace kerntime

@@ -26,6 +26,9 @@ std::vector<std::string> names_in(const auto& rows) {
   return all;
 }
 
+// Whether a kernel's readable name is that of one of the common libraries' own.
+bool is_library_kernel(const std::string& name);
+
 inline std::string readable_name(const std::string& name) {
   return without_signature(demangled(name));
 }

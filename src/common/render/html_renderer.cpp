@@ -67,11 +67,19 @@ class page {
   }
 
   void operator()(const doc::excerpt& source) const {
+    const auto margin = [](const std::vector<std::string>& figures) {
+      std::string html;
+      for (const std::string& figure : figures) html += text("<b>{}</b>", escaped(figure));
+      return html;
+    };
     write_("<pre>");
+    if (!source.margin_titles.empty())
+      write_(text("<span>{}</span>", margin(source.margin_titles)));
     for (const doc::excerpt::line& line : source.lines) {
       const bool after_gap = &line != source.lines.data() && (&line)[-1].number + 1 != line.number;
-      write_(text("<span class=\"{}{}\"><i>{}</i>{}</span>", line.marked ? "marked" : "plain",
-                  after_gap ? " after-gap" : "", line.number, escaped(line.text)));
+      write_(text("<span class=\"{}{}\">{}<i>{}</i>{}</span>", line.marked ? "marked" : "plain",
+                  after_gap ? " after-gap" : "", margin(line.margin), line.number,
+                  escaped(line.text)));
     }
     write_("</pre>\n");
   }

@@ -34,6 +34,7 @@ pre { background: var(--panel); border-radius: 6px; padding: 8px 0; margin: 8px 
 pre span { display: block; border-left: 3px solid transparent; }
 pre .marked { border-left-color: var(--timer); font-weight: bold; }
 pre .after-gap { border-top: 1px dashed var(--quiet); }
+pre b { display: inline-block; width: 10ch; text-align: right; font-weight: inherit; user-select: none; }
 pre i { display: inline-block; width: 5ch; margin-right: 2ch; text-align: right; font-style: normal;
   color: var(--quiet); user-select: none; }
 

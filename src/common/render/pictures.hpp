@@ -90,8 +90,10 @@ struct excerpt {
     unsigned number;
     std::string text;
     bool marked;
+    std::vector<std::string> margin = {};
   };
   std::vector<line> lines;
+  std::vector<std::string> margin_titles = {};
 };
 
 }  // namespace kerntime::doc

@@ -28,6 +28,17 @@ nanos sketch::at_rank(u64 rank) const {
   return 0ns;
 }
 
+u64 sketch::count_above(nanos limit) const {
+  if (count_ <= most_exact)
+    return static_cast<u64>(std::ranges::count_if(exact_, [&](nanos one) { return one > limit; }));
+  u64 low = 0, high = count_;  // the first rank that is above lies between these
+  while (low < high) {
+    const u64 middle = low + (high - low) / 2;
+    at_rank(middle) > limit ? high = middle : low = middle + 1;
+  }
+  return count_ - low;
+}
+
 nanos sketch::quantile(double fraction) {
   if (count_ <= most_exact) return kerntime::quantile(exact_, fraction);
   const double rank = fraction * static_cast<double>(count_ - 1);

@@ -23,6 +23,7 @@ class sketch {
 
   // Zero if there are none.
   nanos quantile(double fraction);
+  u64 count_above(nanos limit) const;
 
  private:
   static constexpr int step_bits = 10;  // a bucket is at most 1/1024 of its value wide

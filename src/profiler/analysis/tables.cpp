@@ -34,8 +34,7 @@ const char* migration_name(migration_type type) {
 work_counter::work_counter(const run_index& run)
     : run_(run),
       ops_(run.recorded.op_kinds.size()),
-      call_of_kind_(run.recorded.call_kinds.size()),
-      has_freed_(run.threads.size()) {}
+      call_of_kind_(run.recorded.call_kinds.size()) {}
 
 void work_counter::add(const slice& rows) {
   for (const thread_rows& thread : rows.threads) {
@@ -66,10 +65,6 @@ void work_counter::add_calls(const thread_rows& thread, interval span) {
     const bool expected = kind.status == status_never_returned ||
                           (kind.status == status_not_ready && is_query(row.role));
     if (kind.status != 0 && !expected) row.failed += kind.repeats;
-
-    if (row.role != call_role::allocate && row.role != call_role::release) continue;
-    if (row.role == call_role::allocate && has_freed_[thread.number]) ++reallocations_;
-    has_freed_[thread.number] = row.role == call_role::release;
   }
 }
 
@@ -116,7 +111,6 @@ work_tables work_counter::finish() && {
   tables.migrations = longest_first(migrations_);
   tables.calls = longest_first(calls_);
   tables.ranges = longest_first(ranges_);
-  tables.reallocations = reallocations_;
   return tables;
 }
 

@@ -65,7 +65,6 @@ struct work_tables {
   std::vector<call_summary> calls;
   std::vector<range_summary> ranges;
   copy_summary large_pageable_copies;
-  u64 reallocations = 0;  // allocations that came next after a release on their thread
 };
 
 class work_counter {
@@ -85,8 +84,6 @@ class work_counter {
   std::vector<call_summary*> call_of_kind_;
   std::map<string_id, range_summary> ranges_;
   std::map<migration_type, migration_summary> migrations_;
-  std::vector<bool> has_freed_;  // by thread
-  u64 reallocations_ = 0;
 };
 
 // "moved to GPU".

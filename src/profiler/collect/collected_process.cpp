@@ -48,6 +48,25 @@ void collected_process::take(u32& tid, std::string_view entries) {
   has_news_ = true;
 }
 
+void collected_process::take(const host_sample& sample) {
+  journal& out = shared_.out;
+  stack_id stack = 0;
+  for (const sampled_frame& frame : sample.frames) {
+    const string_id module = out.string(frame.module);
+    if (frame.line != 0) {
+      stack = out.frame(
+          {stack, module, 0, out.string(frame.function), module, frame.line, language::python});
+    } else {
+      const bare_frame bare{module, frame.offset, frame.build};
+      stack = shared_.frames.stack_of(stack, {&bare, 1},
+                                      shared_.control.realtime_origin + sample.start);
+    }
+  }
+  entries_.threads[sample.tid].settled.samples.push_back(
+      within_bounds(sample_row{sample.start, sample.weight, stack}));
+  has_news_ = true;
+}
+
 void collected_process::look_at(const spool::process_header& header,
                                 std::vector<spool::thread_status> statuses) {
   header_ = header;

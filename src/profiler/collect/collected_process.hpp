@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/process_entries.hpp"
+#include "collect/sampling/host_sample.hpp"
 
 namespace kerntime {
 
@@ -10,6 +11,7 @@ class collected_process {
   collected_process(collection& shared, u32 number, const spool::process_header& header);
 
   void take(u32& tid, std::string_view entries);
+  void take(const host_sample& sample);
   // Call this before write(), with what the spool now says of it.
   void look_at(const spool::process_header& header, std::vector<spool::thread_status> statuses);
 

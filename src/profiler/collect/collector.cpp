@@ -39,10 +39,24 @@ void collector::collect(const run_state& run, const std::function<void()>& write
     let_helpers_leave();
     read_all();
   }
+  follow_samples(run.unfinished);
   write(run, false);
   write_chunk();
   if (run.unfinished) reader_.free_blocks();
   whole_until_ = run.wall;
+}
+
+void collector::follow_samples(bool goes_on) {
+  std::vector<sampled_process> watched;
+  for (const auto& [id, process] : processes_) {
+    const process_row& info = process->spooled_info();
+    if (!goes_on || info.ended == ending::exited) continue;
+    const spool::process_header header = reader_.header_of(id);
+    if (header.own_address != 0 && header.info.cut == cut_reason::none && is_running(info.pid))
+      watched.push_back({header, reader_.status_offsets(id)});
+  }
+  for (const host_sample& sample : sampler_.exchange(std::move(watched)))
+    by_number_[sample.process]->take(sample);
 }
 
 void collector::let_helpers_leave() {

@@ -2,6 +2,7 @@
 
 #include "base/progress.hpp"
 #include "collect/collected_process.hpp"
+#include "collect/sampling/host_sampler.hpp"
 #include "collect/spool_reader.hpp"
 
 namespace kerntime {
@@ -22,6 +23,7 @@ class collector {
 
  private:
   void let_helpers_leave();
+  void follow_samples(bool goes_on);
   void write(const run_state& run, bool has_backlog);
 
   spool_folder& spool_;
@@ -32,6 +34,7 @@ class collector {
   std::map<u32, collected_process*> by_number_;
   u32 threads_written_ = 0;
   nanos whole_until_{};
+  host_sampler sampler_{spool_};
 };
 
 }  // namespace kerntime

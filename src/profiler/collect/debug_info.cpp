@@ -116,11 +116,11 @@ debug_info::debug_info(const std::string& path) : session_(dwfl_begin(&local_fil
   dwfl_report_end(session_.get(), nullptr, nullptr);
 }
 
-u64 debug_info::build_id() const {
+u64 build_id_of(Dwfl_Module* module) {
   const unsigned char* bytes = nullptr;
   GElf_Addr place = 0;
   u64 front = 0;
-  if (module_ != nullptr && dwfl_module_build_id(module_, &bytes, &place) >= int{sizeof front})
+  if (module != nullptr && dwfl_module_build_id(module, &bytes, &place) >= int{sizeof front})
     std::memcpy(&front, bytes, sizeof front);
   return front;
 }

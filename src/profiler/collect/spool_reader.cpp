@@ -7,19 +7,12 @@ namespace {
 
 constexpr u64 bytes_at_a_time = 2 << 20;
 
+}  // namespace
+
 bool read_spool(const spool_folder& spool, u64 offset, void* into, std::size_t bytes) {
   return pread(spool.records().number(), into, bytes, static_cast<off_t>(offset)) ==
          static_cast<ssize_t>(bytes);
 }
-
-// Zeros where the file has none.
-template <class Part>
-Part part_at(const spool_folder& spool, u64 offset) {
-  Part part{};
-  return read_spool(spool, offset, &part, sizeof part) ? part : Part{};
-}
-
-}  // namespace
 
 spool_reader::spool_reader(spool_folder& spool, listener told)
     : spool_(spool), told_(std::move(told)), next_(spool.control().page_bytes) {}

@@ -7,6 +7,15 @@
 
 namespace kerntime {
 
+bool read_spool(const spool_folder& spool, u64 offset, void* into, std::size_t bytes);
+
+// Zeros where the file has none.
+template <class Part>
+Part part_at(const spool_folder& spool, u64 offset) {
+  Part part{};
+  return read_spool(spool, offset, &part, sizeof part) ? part : Part{};
+}
+
 // Follows the spool while processes write to it. Processes go by the spool's numbers for them.
 class spool_reader {
  public:
@@ -28,6 +37,9 @@ class spool_reader {
   // As they are now.
   spool::process_header header_of(u32 process) const;
   std::vector<spool::thread_status> statuses_of(u32 process) const;
+  const std::vector<u64>& status_offsets(u32 process) const {
+    return processes_.at(process).statuses;
+  }
 
  private:
   struct open_block {

@@ -71,7 +71,7 @@ bool is_current(const stack_cache::entry& stack, call_site site, u64 script) {
 }
 
 void define(thread_log& log, const stack_cache::entry& stack) {
-  if (stack.script != 0) define_python_frames(log, stack.id);
+  if (stack.script != 0) define_python_frames(log, stack.id, stack.site.frame == 0);
   for (u32 i = stack.depth; i-- > 0;) {
     if (const loaded_module* module = module_at(stack.addresses[i])) {
       log.write(spool::frame{stack.id, log.constant_name(module->path),
@@ -125,7 +125,7 @@ stack_cache::entry* stack_cache::add(thread_log& log, call_site site, u64 script
   entry& stack = entries_[size_++];
   stack = {site, script, thread_log::new_id(), 0, 0, bucket(site, script), nullptr, {}, {}};
   bucket(site, script) = &stack;
-  unwinding progress{stack, std::min(depth, deepest), site.frame};
+  unwinding progress{stack, std::min(depth, room), site.frame};
   this_thread.unwinding = true;
   if (depth > 1) walk_stack(progress);
   this_thread.unwinding = false;

@@ -11,7 +11,8 @@ namespace kerntime::recorder {
 // lie. Finding the same addresses in the same places recognises it again in a few loads.
 class stack_cache {
  public:
-  static constexpr u32 deepest = 32;
+  static constexpr u32 deepest = 32;  // of a timer
+  static constexpr u32 room = 56;     // unoptimised, Thrust alone is 30 frames deep
 
   struct entry {
     call_site site;
@@ -21,8 +22,8 @@ class stack_cache {
     u32 depth;
     entry* same_bucket;
     entry* followed_by;
-    std::array<u32, deepest> places;  // words above site.frame; 0 if not found
-    std::array<address, deepest> addresses;
+    std::array<u32, room> places;  // words above site.frame; 0 if not found
+    std::array<address, room> addresses;
   };
 
   // Null if the stack has not been seen.

@@ -45,6 +45,7 @@ thread_log* thread_log::take_or_make() {
   log->lines.kept_by_shape.fill(0);
   log->lines.formatted.fill(0);
   log->stacks.touch();
+  log->work_stacks.touch();
   return log;
 }
 
@@ -55,6 +56,7 @@ thread_log* thread_log::start() {
     thread_log* log = this_thread.log = header() != nullptr ? take_or_make() : nullptr;
     if (log == nullptr) return;
     log->status_->tid = static_cast<u32>(syscall(SYS_gettid));
+    log->status_->python_thread = 0;
     log->open_timers = 0;
     pthread_setspecific(thread_end_key, log);
     log->write(spool::owner{log->status_->tid});
@@ -73,6 +75,7 @@ void thread_log::finish(void* /*log*/) {
     finish_lines(*log);
     log->write(spool::mark{now(), spool::mark_type::thread_end});
     this_thread.log = nullptr;
+    log->status_->submits = false;
     if (log->status_->open_call > 0ns || log->status_->open_startup > 0ns) return;
     const std::lock_guard lock(this_process().lock);
     log->next_free_ = std::exchange(this_process().free_logs, log);

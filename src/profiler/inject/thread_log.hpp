@@ -50,7 +50,7 @@ class thread_log {
 
   stack_cache stacks;          // of timers
   stack_cache library_stacks;  // of the clock reads of Python's libraries
-  stack_cache work_stacks;     // of a script's other CUDA calls
+  stack_cache work_stacks;     // of other CUDA calls
   line_budget lines;
   poll_merger polls;
   u32 reads;

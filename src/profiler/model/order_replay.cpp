@@ -29,7 +29,7 @@ nanos elapsed_value(const thread_rows& thread, const call_row& call) {
 
 }  // namespace
 
-void order_replay::advance(const slice& rows) {
+void order_replay::advance(const slice& rows, interval span) {
   const std::vector<stream_row>& streams = run_.recorded.processes[process_].streams;
   for (const stream_row& row :
        std::span(streams).subspan(std::exchange(streams_known_, streams.size()))) {
@@ -38,12 +38,12 @@ void order_replay::advance(const slice& rows) {
     if (row.type == stream_type::legacy_default) contexts_[row.context].legacy = &state;
   }
   captures_ = capture_tracker_.advance(run_, rows, process_);
-  std::erase_if(awaited_, [&](const awaited_work& one) { return one.call.end <= rows.span.start; });
+  std::erase_if(awaited_, [&](const awaited_work& one) { return one.call.end <= span.start; });
 
   const std::vector<u32>& threads = run_.threads_of(process_);
   std::vector<std::span<const call_row>> calls;
   calls.reserve(threads.size());
-  for (const u32 t : threads) calls.push_back(starting_in(rows.threads[t].calls, rows.span));
+  for (const u32 t : threads) calls.push_back(starting_in(rows.threads[t].calls, span));
   const std::size_t readings_before = order_.readings_.size();
   in_time_order(
       threads.size(), [&](std::size_t t) { return calls[t].size(); },
@@ -52,13 +52,14 @@ void order_replay::advance(const slice& rows) {
         const thread_rows& thread = rows.threads[thread_ = threads[t]];
         replay(thread, static_cast<std::size_t>(&calls[t][i] - thread.calls.data()));
       });
-  forget_what_no_timer_needs(rows.span, timers_ends_in(rows.span, readings_before));
+  forget_what_no_timer_needs(span, timers_ends_in(span, readings_before));
 }
 
 void order_replay::replay(const thread_rows& thread, std::size_t index) {
   const call_row& call = thread.calls[index];
   const call_kind& kind = run_.kind(call);
   const call_role role = run_.role(call);
+  if (told_ != nullptr) told_->begins(thread, call);
   if (role == call_role::event_elapsed) return read_events(thread, call);
   if (kind.status != 0 && !is_device_fault(kind.status)) return;
   switch (role) {
@@ -131,6 +132,7 @@ order_replay::stream_state& order_replay::enqueue(u32 id, u32 context) {
 // The positions stay with their stream: while one thread waits, another may wait for the same work,
 // and return first.
 void order_replay::wait_for(const frontier& positions, const call_row& call) {
+  if (told_ != nullptr) told_->waits_for(positions);
   for (const stream_position position : positions) {
     if (is_waited(position)) continue;
     auto& waits = order_.waits_[position.stream];
@@ -181,6 +183,7 @@ void order_replay::submit(const thread_rows& thread, std::size_t index) {
       wait_for(follows.positions, call);
     if (run_.role(call) == call_role::copy || from_pageable) note_awaited(call, follows.ends);
 
+    if (told_ != nullptr) told_->submits(thread, op, follows.positions);
     const nanos ends_at = kind.finished ? op.end() : never;
     nanos& end = kind.type == op_type::kernel ? follows.ends.kernels : follows.ends.copies;
     end = std::max(end, ends_at);

@@ -7,18 +7,30 @@
 
 namespace kerntime {
 
+// Hears of each call in order of start, and then of what it submits and waits for.
+class order_listener {
+ public:
+  virtual void begins(const thread_rows& thread, const call_row& call) = 0;
+  virtual void submits(const thread_rows& thread, const op_row& op, const frontier& after) = 0;
+  virtual void waits_for(const frontier& work) = 0;
+
+ protected:
+  ~order_listener() = default;
+};
+
 // Replays CUDA's ordering rules over one process's calls, holding only the work in flight. Wherever
 // the rules leave room, it assumes the order that would make a timer right.
 class order_replay {
  public:
   // Without `for_timers`, order() is of no use, and takes no memory.
-  order_replay(const run_facts& run, std::size_t process, bool for_timers)
-      : run_(run), process_(process), for_timers_(for_timers) {}
+  order_replay(const run_facts& run, std::size_t process, bool for_timers,
+               order_listener* told = nullptr)
+      : run_(run), process_(process), for_timers_(for_timers), told_(told) {}
   order_replay(const order_replay&) = delete;
   order_replay& operator=(const order_replay&) = delete;
 
-  // Give it each slice in turn.
-  void advance(const slice& rows);
+  // Give it each slice in turn, and the part of its span to replay.
+  void advance(const slice& rows, interval span);
 
   const gpu_order& order() const { return order_; }
   // In the last slice. A call has no entry if it was brief, or if the order is not known.
@@ -75,6 +87,7 @@ class order_replay {
   const run_facts& run_;
   std::size_t process_;
   bool for_timers_;
+  order_listener* told_;
   u32 thread_ = 0;  // whose call is being replayed
   gpu_order order_;
   std::vector<awaited_work> awaited_;  // in order of start

@@ -24,6 +24,7 @@ class run_facts {
   const call_kind& kind(const call_row& call) const { return recorded.call_kinds[call.kind]; }
   const op_kind& kind(const op_row& op) const { return recorded.op_kinds[op.kind]; }
   call_role role(const call_row& call) const { return roles_[call.kind]; }
+  call_role role_of_kind(u32 kind) const { return roles_[kind]; }
   bool has_role(call_role wanted) const {
     return (roles_seen_ >> static_cast<u8>(wanted) & 1) != 0;
   }

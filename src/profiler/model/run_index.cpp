@@ -156,8 +156,7 @@ class run_index::survey {
   std::vector<process_state> processes_;
 };
 
-run_index::run_index(const slice_cursor& source,
-                     const std::function<void(const run_facts&, const slice&)>& also)
+run_index::run_index(const slice_cursor& source, const std::vector<visitor>& also)
     : run_facts(source.stored().recorded()),
       slices(source),
       processes(recorded.processes.size()),
@@ -167,8 +166,10 @@ run_index::run_index(const slice_cursor& source,
     processes[p].launched_on_gpu = std::move(launched[p]);
   survey found(*this);
   slices.each("following its calls", [&](const slice& rows) {
-    std::array others{std::async(launch_for(rows), [&] { found.add(rows); }),
-                      std::async(launch_for(rows), [&] { also(*this, rows); })};
+    std::vector<std::future<void>> others;
+    others.push_back(std::async(launch_for(rows), [&] { found.add(rows); }));
+    for (const visitor& visit : also)
+      others.push_back(std::async(launch_for(rows), [&] { visit(*this, rows); }));
     order_.advance(rows);
     for (std::future<void>& task : others) task.get();
   });

@@ -40,7 +40,7 @@ class run_order {
   void advance(const slice& rows) {
     while (replays_.size() < run_.recorded.processes.size())
       replays_.emplace_back(run_, replays_.size(), for_timers_);
-    for (order_replay& replay : replays_) replay.advance(rows);
+    for (order_replay& replay : replays_) replay.advance(rows, rows.span);
   }
   const order_replay& of(std::size_t process) const { return replays_[process]; }
 
@@ -53,10 +53,10 @@ class run_order {
 // What a first pass over a recording learns, and every part of the analysis needs.
 class run_index : public run_facts {
  public:
-  // `also` sees each slice of that pass, perhaps on another thread.
-  explicit run_index(
-      const slice_cursor& source,
-      const std::function<void(const run_facts&, const slice&)>& also = [](auto&, auto&) {});
+  using visitor = std::function<void(const run_facts&, const slice&)>;
+
+  // Each of `also` sees each slice of that pass, perhaps on another thread.
+  explicit run_index(const slice_cursor& source, const std::vector<visitor>& also = {});
   run_index(const run_index&) = delete;
   run_index& operator=(const run_index&) = delete;
 

@@ -20,7 +20,7 @@ class host_timeline;
 // A slice, with what a second pass derives from it. All of that is complete inside its span.
 class slice_index {
  public:
-  // `order` is ready when it has been advanced over the slice.
+  // `order` is ready when it has been advanced over the slice. Only timelines need it.
   slice_index(const run_index& whole, const slice& source,
               std::shared_future<const run_order*> order);
   slice_index(const slice_index&) = delete;

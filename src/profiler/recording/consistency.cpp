@@ -56,6 +56,16 @@ nanos consistency_check::rows(const std::vector<elapsed_row>& elapsed) const {
   return times(elapsed);
 }
 
+nanos consistency_check::rows(const std::vector<sample_row>& samples) const {
+  nanos sum = times(samples);
+  for (const sample_row& sample : samples) {
+    stack(sample.stack);
+    expect(sample.weight >= 0ns && sample.weight <= longest_run, bad_time);
+    total(sum += sample.weight);
+  }
+  return sum;
+}
+
 void consistency_check::whole() const {
   expect(!recorded_.strings.empty() && !recorded_.frames.empty(), "a table is missing");
   expect(recorded_.run.wall >= 0ns && recorded_.run.wall <= longest_run, bad_time);

@@ -23,6 +23,7 @@ class consistency_check {
   nanos rows(const std::vector<span_row>& spans) const;
   nanos rows(const std::vector<migration_row>& migrations) const;
   nanos rows(const std::vector<elapsed_row>& elapsed) const;
+  nanos rows(const std::vector<sample_row>& samples) const;
 
   void index(u64 value, u64 size) const { expect(value < size, "a record refers to nothing"); }
   void total(nanos sum) const { expect(sum < never, bad_time); }

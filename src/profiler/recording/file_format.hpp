@@ -51,7 +51,8 @@ enum class table : u8 {
   chunks,
   drafts,
   searches,
-  last = searches
+  samples,
+  last = samples
 };
 
 template <class Row>
@@ -84,6 +85,7 @@ void each_sliced_table(auto& thread, auto visit) {
   visit(table::spans, thread.spans);
   visit(table::ranges, thread.ranges);
   visit(table::elapsed, thread.elapsed);
+  visit(table::samples, thread.samples);
 }
 
 }  // namespace kerntime::file_format

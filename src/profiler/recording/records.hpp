@@ -54,7 +54,7 @@ struct job_row {
   static auto fields(auto& r) { return std::tie(r.rank, r.ranks, r.host, r.job); }
 };
 
-// A line of source code that a timer spans.
+// A line of source code that a timer spans, or that lies at or near a CUDA call or a sample.
 struct source_row {
   string_id file = 0;
   u32 line = 0;
@@ -314,6 +314,15 @@ struct elapsed_row {
   u32 milliseconds_bits = 0;
 
   static auto fields(auto& r) { return std::tie(r.start, r.milliseconds_bits); }
+};
+
+// Where a thread was at a moment between two CUDA calls.
+struct sample_row {
+  nanos start{};
+  nanos weight{};  // the time between samples, which this one stands for
+  stack_id stack = 0;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.weight, r.stack); }
 };
 
 struct line_row {

@@ -58,14 +58,16 @@ constexpr std::array own_tables{
     table_of<timestamp_row>(table::timestamps, "timestamps", "stack"),
     table_of<chunk_row>(table::chunks, "chunks", "size:bytes"),
     own_table{table::drafts, "drafts", ""},
-    table_of<search_row>(table::searches, "searches", "lines_skipped unfinished interrupted")};
+    table_of<search_row>(table::searches, "searches", "lines_skipped unfinished interrupted"),
+    table_of<sample_row>(table::samples, "samples", "start:ns weight:ns stack")};
 
 }  // namespace
 
 schema schema_of_version(u32 number) {
   schema tables;
   for (const own_table& own : own_tables) {
-    tables.push_back({to_word(own.which), own.name, own.which != table::sources, {}});
+    const bool required = own.which != table::sources && own.which != table::samples;
+    tables.push_back({to_word(own.which), own.name, required, {}});
     std::istringstream words(own.columns);
     for (std::string word; words >> word && (word != "|" || number >= 3);) {
       if (word != "|") tables.back().columns.push_back(word);

@@ -33,6 +33,7 @@ struct thread_rows {
   std::vector<span_row> spans;
   std::vector<range_row> ranges;
   std::vector<elapsed_row> elapsed;
+  std::vector<sample_row> samples;
 
   // The index of the first op submitted by this call or a later one.
   std::size_t first_op(std::size_t call) const {

@@ -147,6 +147,7 @@ class slice_loader {
     load_meeting(reach_, table::spans, t, thread.spans);
     load_meeting(span_.clipped(reach_), table::ranges, t, thread.ranges);
     load_meeting(reach_, table::elapsed, t, thread.elapsed);
+    load_meeting(span_.clipped(reach_), table::samples, t, thread.samples);
     if (blocks(table::calls, t).empty()) {
       load_meeting(reach_, table::ops, t, thread.ops);
       std::erase_if(thread.ops, [](const op_row& op) { return op.call != no_call; });

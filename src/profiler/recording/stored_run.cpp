@@ -126,6 +126,7 @@ bool stored_run::take(row_reader& in, indexed_block block) {
     case ranges:
     case reads:
     case elapsed:
+    case samples:
       take_thread_table(in, block);
       break;
     case windows:

@@ -103,6 +103,7 @@ void trim_to_windows(slice& rows, const recording& recorded) {
     trimmer.keep_recorded(thread.spans);
     trimmer.keep_recorded(thread.ranges);
     trimmer.clip(thread.elapsed);
+    trimmer.keep_recorded(thread.samples);
     thread.index_ops();
   }
   for (std::size_t p = 0; p < recorded.processes.size(); ++p)

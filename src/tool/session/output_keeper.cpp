@@ -1,11 +1,5 @@
 #include "session/output_keeper.hpp"
 
-#include <sys/stat.h>
-
-#include <fstream>
-
-#include "audit/timer.hpp"
-
 namespace kerntime {
 namespace {
 
@@ -16,26 +10,6 @@ constexpr nanos wait_for_gpu_records = 400ms;
 // Earlier lines help to tell a timer's reading from a number that only agrees with one.
 constexpr std::size_t earlier_lines_searched = 200;
 constexpr int pause_per_search = 3;  // times as long as it took
-
-constexpr std::size_t longest_line_kept = 200;
-constexpr std::size_t most_timers_quoted = 200;
-constexpr std::uintmax_t largest_source = 20'000'000;
-
-// A file that was edited after the build, or a script after the run began, may have other code at
-// those lines.
-bool is_as_compiled(const source_location& where, const run_row& run) {
-  struct stat script {};
-  if (where.module == where.file && (stat(where.file.c_str(), &script) != 0 ||
-                                     as_nanos(script.st_mtim) > nanos(run.started_unix_ns)))
-    return false;
-  namespace fs = std::filesystem;
-  std::error_code no_source, no_binary;
-  return fs::is_regular_file(where.file, no_source) &&
-         fs::file_size(where.file, no_source) <= largest_source &&
-         fs::last_write_time(where.file, no_source) <=
-             fs::last_write_time(where.module, no_binary) &&
-         !no_source && !no_binary;
-}
 
 bool could_have_timers(const recording& recorded) {
   return std::ranges::any_of(recorded.call_kinds, &call_kind::stop_event) ||
@@ -57,6 +31,7 @@ void output_keeper::followed_calls::follow(const stored_run& stored, nanos momen
 void output_keeper::search_new_lines(const stop_check& should_stop) {
   const recording& recorded = stored_.recorded();
   const nanos until = recorded.run.wall - wait_for_gpu_records;
+  if (sources_) sources_->keep_stacks(recorded);
   if (!live_) live_.emplace(recorded);
   if (until <= std::max(live_->until, 0ns)) return;
   live_->follow(stored_, until);
@@ -85,6 +60,7 @@ void output_keeper::search_new_lines(const stop_check& should_stop) {
 void output_keeper::search_all(const stop_check& should_stop) {
   const recording& recorded = stored_.recorded();
   live_.reset();
+  if (sources_) sources_->keep_stacks(recorded);
   if (!could_have_timers(recorded) && with_early_lines_.empty()) return;
   followed_calls whole(recorded);
   whole.follow(stored_, all_time.end);
@@ -114,28 +90,7 @@ void output_keeper::keep(std::size_t process, const kept_output& found, nanos af
   }
   out_.settled.rows(table::lines, process, lines);
   out_.settled.rows(table::timestamps, process, found.timestamps);
-  if (keeps_source_) keep_source_lines(found);
-}
-
-void output_keeper::keep_source_lines(const kept_output& found) {
-  std::map<std::string, std::set<u32>> wanted;
-  for (const auto& [start, stop] :
-       std::span(found.timers).first(std::min(found.timers.size(), most_timers_quoted))) {
-    if (!is_as_compiled(start, out_.shared.run) || !is_as_compiled(stop, out_.shared.run)) continue;
-    for (const auto& place : lines_to_quote(start, stop)) {
-      if (source_lines_.insert(place).second) wanted[place.first].insert(place.second);
-    }
-  }
-  for (const auto& [file, numbers] : wanted) {
-    std::ifstream source(file);
-    std::string line;
-    for (u32 number = 1; number <= *numbers.rbegin() && std::getline(source, line); ++number) {
-      if (line.ends_with('\r')) line.pop_back();
-      if (numbers.contains(number))
-        out_.shared.sources.push_back(
-            {out_.string(file), number, out_.string(line.substr(0, longest_line_kept))});
-    }
-  }
+  if (sources_) sources_->keep_timers(found.timers);
 }
 
 }  // namespace kerntime

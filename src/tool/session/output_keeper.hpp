@@ -5,18 +5,21 @@
 #include "audit/output_search.hpp"
 #include "collect/collector.hpp"
 #include "model/run_index.hpp"
+#include "session/source_keeper.hpp"
 
 namespace kerntime {
 
-// Adds to a journal the lines of output that hold a timer's reading, and the source lines that
-// those timers span. No other output reaches a recording.
+// Adds to a journal the lines of output that hold a timer's reading, and has the source lines
+// kept. No other output reaches a recording.
 class output_keeper {
  public:
   using stop_check = std::function<bool()>;
 
   // `stored` is what the journal has written so far.
   output_keeper(const collector& source, journal& out, const stored_run& stored, bool keeps_source)
-      : source_(source), out_(out), stored_(stored), keeps_source_(keeps_source) {}
+      : source_(source), out_(out), stored_(stored) {
+    if (keeps_source) sources_.emplace(out);
+  }
 
   // While the program runs: searches what it has printed since the last time.
   void search_new_lines(const stop_check& should_stop);
@@ -37,17 +40,15 @@ class output_keeper {
   };
 
   void keep(std::size_t process, const kept_output& found, nanos after);
-  void keep_source_lines(const kept_output& found);
 
   const collector& source_;
   journal& out_;
   const stored_run& stored_;
-  bool keeps_source_;
+  std::optional<source_keeper> sources_;
   std::optional<followed_calls> live_;
   nanos searched_until_ = all_time.start;
   nanos next_search_{};
   std::set<std::size_t> with_early_lines_;  // processes
-  std::set<std::pair<std::string, u32>> source_lines_;
 };
 
 }  // namespace kerntime

@@ -5,14 +5,18 @@
 namespace kerntime {
 
 summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictures) {
-  // The first pass learns the run's timers and what tracing cost, and the second measures.
+  // The first pass learns the run's timers, its loops and what tracing cost. The second measures.
   enclosed_calls calls;
-  const run_index run(slices,
-                      [&](const run_facts& facts, const slice& rows) { calls.add(facts, rows); });
+  const user_lines lines(slices.stored().recorded());
+  repeat_counter repeated(lines);
+  const run_index run(slices, {[&](auto& facts, auto& rows) { calls.add(facts, rows); },
+                               [&](auto& facts, auto& rows) { repeated.add(facts, rows); }});
+  step_analysis steps(run, lines, std::exchange(repeated.threads, {}));
   timer_audit audit(run, std::exchange(calls, {}));
   tabulator tables(run, each_thread);
   std::vector<slice_visitor> visitors = tables.visitors();
   visitors.insert(visitors.begin(), [&](const slice_index& part) { audit.add(part); });
+  std::ranges::move(steps.visitors(), std::back_inserter(visitors));
   each_slice(run, "measuring", visitors);
 
   const recording& recorded = run.recorded;
@@ -35,8 +39,8 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
   result.timers = std::move(audited.timers);
   result.unpaired_reads = std::move(audited.unpaired_reads);
   static_cast<run_tables&>(result) = std::move(tables).finish();
-  result.suggestions = find_advice(result);
-  if (with_pictures) result.pictures = picture_run(run, result, result.timers);
+  static_cast<step_findings&>(result) = std::move(steps).finish(result);
+  if (with_pictures) result.pictures = picture_run(run, result, result.timers, result.loops);
   return result;
 }
 

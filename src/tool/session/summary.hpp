@@ -1,13 +1,13 @@
 #pragma once
 
-#include "analysis/advice.hpp"
 #include "analysis/notices.hpp"
+#include "analysis/program_steps.hpp"
 #include "session/timeline_view.hpp"
 
 namespace kerntime {
 
 // Everything that a report on a recording says.
-struct summary : run_tables {
+struct summary : run_tables, step_findings {
   std::vector<std::string> command;
   run_row run;
   bool complete = true;
@@ -19,7 +19,6 @@ struct summary : run_tables {
   std::vector<notice> notices;
   std::vector<timer> timers;
   std::vector<file_and_line> unpaired_reads;  // lines that read a clock, but are in no timer
-  std::vector<advice> suggestions;            // most time at stake first
   std::optional<run_pictures> pictures;
 
   std::size_t wrong_timers() const {

@@ -225,6 +225,15 @@ view_builder close_up(const run_index& run, const example_lap& lap) {
   return {run, {hull.start - margin, hull.end + margin}, {lap.thread}, {}, &lap};
 }
 
+lane_view critical_lane(const step_replay& step) {
+  constexpr std::array activities{static_cast<activity>(category::host_code), activity::kernel,
+                                  activity::transfer};
+  lane_builder lane(step.typical, 4 * close_up_stretches);
+  for (const critical_part& part : step.typical_path)
+    lane.add(part.recorded, activities[static_cast<std::size_t>(part.what)], 0);
+  return lane.finish("critical path", true, [](u32) { return ""; });
+}
+
 // The costliest kernels that ran often. Past a point, it takes an even share of their launches.
 class duration_sampler {
  public:
@@ -271,7 +280,7 @@ class duration_sampler {
 }  // namespace
 
 run_pictures picture_run(const run_index& run, const run_tables& tables,
-                         const std::vector<timer>& timers) {
+                         const std::vector<timer>& timers, const std::vector<loop_summary>& loops) {
   const interval whole{0ns, std::max(run.recorded.run.wall, 1ns)};
   std::vector<view_builder> views{overview(run, whole, timers)};
   const interval work = tables.time.gpu.first_to_last_work;
@@ -282,6 +291,14 @@ run_pictures picture_run(const run_index& run, const run_tables& tables,
   }
   for (const timer& t : std::span(timers).first(std::min(timers.size(), most_close_ups)))
     views.push_back(close_up(run, t.example));
+  const step_replay* step =
+      !loops.empty() && loops[0].found.mark && loops[0].replayed ? &*loops[0].replayed : nullptr;
+  if (step != nullptr && step->typical.empty()) step = nullptr;
+  if (step != nullptr) {
+    std::vector<u32> threads = loops[0].found.helpers;
+    threads.insert(threads.begin(), loops[0].found.thread);
+    views.emplace_back(run, step->typical, threads, std::span<const timer>(), nullptr);
+  }
 
   duration_sampler durations(run, tables.kernels);
   run.slices.each("choosing what to draw", [&](const slice& rows) {
@@ -293,7 +310,14 @@ run_pictures picture_run(const run_index& run, const run_tables& tables,
                for (view_builder& view : views) view.draw(part);
              }});
 
-  run_pictures pictures{views[0].finish(), {}, {}, std::move(durations.kernels)};
+  run_pictures pictures{views[0].finish(), {}, {}, std::move(durations.kernels), {}, {}};
+  if (step != nullptr) {
+    pictures.typical_step = views.back().finish();
+    pictures.typical_step->lanes.push_back(critical_lane(*step));
+    views.pop_back();
+  }
+  for (const source_row& row : run.recorded.sources)
+    pictures.source[{run.string(row.file), row.line}] = run.string(row.code);
   if (has_gpu_part) pictures.gpu_part = views[1].finish();
   for (view_builder& view : std::span(views).subspan(has_gpu_part ? 2 : 1))
     pictures.close_ups.push_back(view.finish());

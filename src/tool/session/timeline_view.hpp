@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/run_tables.hpp"
+#include "analysis/program_steps.hpp"
 #include "audit/timer.hpp"
 
 // A stretch of a run, reduced to what a picture can show, whatever the number of launches.
@@ -49,12 +49,14 @@ struct kernel_durations {
 
 struct run_pictures {
   timeline_view whole;
-  std::optional<timeline_view> gpu_part;  // if the GPU's work takes up little of the whole
-  std::vector<timeline_view> close_ups;   // of the first few timers, in their order
-  std::vector<kernel_durations> kernels;  // the most costly of those that ran often
+  std::optional<timeline_view> gpu_part;      // if the GPU's work takes up little of the whole
+  std::vector<timeline_view> close_ups;       // of the first few timers, in their order
+  std::vector<kernel_durations> kernels;      // the most costly of those that ran often
+  std::optional<timeline_view> typical_step;  // its last lane is the critical path
+  std::map<file_and_line, std::string> source;
 };
 
 run_pictures picture_run(const run_index& run, const run_tables& tables,
-                         const std::vector<timer>& timers);
+                         const std::vector<timer>& timers, const std::vector<loop_summary>& loops);
 
 }  // namespace kerntime

@@ -110,16 +110,26 @@ u32 event_stack(thread_log& log, call_site site) {
                   is_interpreted() ? interpreter_event_depth : stack_cache::deepest);
 }
 
-// Under a script, work and waits get its frames alone. Loads show which library made them too.
+bool has_line(call_role role) {
+  return is_submission(role) || is_wait(role) || is_allocation(role);
+}
+
+// Under a script, most calls get its frames alone. Loads show which library made them too.
 u32 stack_of(thread_log& log, const traced_call& traced, call_site site) {
   if (traced.role == call_role::event_record) return event_stack(log, site);
-  if (!is_interpreted()) return 0;
-  if (traced.loads_code)
+  if (is_interpreted() && traced.loads_code)
     return stack_in(log.work_stacks, log, site, python_stack_key(), interpreter_event_depth);
-  const bool has_line =
-      is_submission(traced.role) || (is_wait(traced.role) && !is_query(traced.role));
-  const u64 script = has_line ? python_stack_key() : 0;
-  return script != 0 ? stack_in(log.work_stacks, log, {}, script, 1) : 0;
+  if (!has_line(traced.role)) return 0;
+  if (!is_interpreted()) return stack_in(log.work_stacks, log, site, 0, stack_cache::room);
+  const u64 script = python_stack_key();
+  if (script == 0) return 0;
+  log.status().python_thread = python_thread();
+  return stack_in(log.work_stacks, log, {}, script, 1);
+}
+
+// A first unwinding takes tens of microseconds, which the GPU can spend on the work.
+bool unwinds_afterwards(const traced_call& traced) {
+  return is_submission(traced.role) && !is_interpreted();
 }
 
 void write_elapsed(thread_log& log, const spool::call& call, const CUpti_CallbackData& data) {
@@ -158,7 +168,7 @@ void on_entry(thread_log& log, const traced_call& traced, u32 correlation, call_
     flush_now();
     log.write_span(span_type::recorder, began, now());
   }
-  this_call.stack = stack_of(log, traced, site);
+  this_call.stack = unwinds_afterwards(traced) ? 0 : stack_of(log, traced, site);
   log.status().last_correlation = correlation;
   log.status().open_call_name = log.constant_name(traced.name);
   log.status().open_call = now();
@@ -171,6 +181,8 @@ void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackD
   if (call.start == 0ns) return;
   call.duration = now() - call.start;
   const bool inside = within_window(call.start) || within_window(call.end());
+  log.status().last_return = within_window(call.end()) ? call.end() : 0ns;
+  if (is_submission(traced.role)) log.status().submits = true;
   if (traced.role == call_role::event_record)
     events_are_known.store(inside, std::memory_order_relaxed);
   // A timer's events may be read after the window that holds them has closed.
@@ -182,6 +194,7 @@ void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackD
     call.correlation = data.correlationId;
     call.context = data.contextUid;
     const bool failed_reading = traced.role == call_role::event_elapsed && call.status != 0;
+    if (unwinds_afterwards(traced)) this_call.stack = stack_of(log, traced, site);
     call.stack = failed_reading ? event_stack(log, site) : this_call.stack;
     add_arguments(call, data, traced);
     if (is_query(traced.role)) return log.polls.add_query(log, call);

@@ -7,6 +7,7 @@
 #include "inject/gpu_tracing.hpp"
 #include "inject/lifecycle.hpp"
 #include "inject/loader_hooks.hpp"
+#include "inject/python_frames.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -78,6 +79,8 @@ KERNTIME_HOOK int InitializeInjection() {
   if (!start_tracing(info)) return 1;
 
   info.launches_block = launches_block();
+  header()->python = known_python();
+  header()->own_address = reinterpret_cast<address>(header());
   // Registered after the runtime's own handlers, so it runs while the driver is still whole.
   std::atexit([] {
     note_exit_start();

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "inject/short_text.hpp"
+#include "base/short_text.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {

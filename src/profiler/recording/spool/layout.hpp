@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "recording/records.hpp"
+#include "recording/spool/python_stack.hpp"
 
 // The spool: a private folder through which recorded processes hand their records to the launcher.
 // Both sides come from one build, so unlike the recording's format this layout is free to change.
@@ -70,6 +71,9 @@ struct process_header {
   bool driver_requested;
   nanos blind_from;  // when CUDA came into use without being traced
   stalled_kernel stalled;
+  // These two are set once CUDA is traced. The address is this header's in its own process.
+  python_build python;
+  address own_address;
   std::array<char, 16> task_name;
   std::array<char, 1024> program;
   std::array<char, 512> cuda_detail;
@@ -91,6 +95,9 @@ struct thread_status {
   std::array<unfinished_line, 2> lines;  // standard output and error
   nanos open_startup;                    // zero for none
   nanos open_call;
+  nanos last_return;  // of a CUDA call; zero outside the stretch that is recorded
+  address python_thread;
+  bool submits;
   u32 open_call_name;
   u32 last_correlation;
   u64 reads_left_out;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/safe_text.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "compare/commands/comparison.hpp"
@@ -61,6 +62,36 @@ void add_kernels(const summary& run, figure_set& set) {
                       (k.count > 2 ? duration(k.longest - k.median) / calls : duration{});
     added.noise = gpu_noise;
     added.calls = k.count;
+  }
+}
+
+// A line goes by its text, since an edit above it changes its number. None of these is gated: time
+// often just moves from one line to another.
+void add_steps(const loop_summary& steps, figure_set& set) {
+  constexpr std::size_t longest_quote = 40;
+  const auto count = static_cast<double>(steps.measured);
+  const auto add = [&](std::string name, nanos total, process_noise noise) -> figure& {
+    figure& added = set.figures.emplace_back(figure{"One step, by line", std::move(name)});
+    added.mean = duration(total) / count;
+    added.noise = {noise.share, std::max(noise.at_least, 0.01 * duration(steps.mean()))};
+    added.gated = false;
+    return added;
+  };
+  add("the whole step", steps.steady.elapsed.length(), host_noise).calls = steps.found.count;
+  for (const line_summary& line : steps.lines) {
+    const source_location& where = line.place.where;
+    const std::string place =
+        where.line != 0 ? text("{}:{}", file_name(where.file), where.line) : where.function;
+    const std::string code = terminal_text(std::string(trimmed(line.place.code)));
+    for (const auto& [side, time, noise] :
+         {std::tuple("GPU", line.gpu_work, gpu_noise), {"host", line.host, ledger_noise}}) {
+      if (place.empty() || time == 0ns) continue;
+      figure& added =
+          add(text("{} ({})", code.empty() ? place : front_columns(code, longest_quote), side),
+              time, noise);
+      added.aliases = {text("{} ({})", place, side)};
+      if (!code.empty()) added.remark = place;
+    }
   }
 }
 
@@ -152,6 +183,7 @@ figure_set figures_of(const summary& run) {
   if (failed_launches > 0) add_failure("launches", text("{} failed.", count_text(failed_launches)));
   if (std::ranges::count(run.notices, "device-fault", &notice::kind) > 0)
     add_failure("kernels", "one crashed.");
+  if (!run.loops.empty() && run.loops[0].found.mark) add_steps(run.loops[0], set);
   add_kernels(run, set);
   return set;
 }

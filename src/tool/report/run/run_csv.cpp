@@ -1,6 +1,7 @@
 #include "analysis/launch_list.hpp"
 #include "render/csv_writer.hpp"
 #include "report/run/run_forms.hpp"
+#include "report/run/step_sections.hpp"
 
 namespace kerntime {
 namespace {
@@ -56,6 +57,13 @@ void render_csv(const summary& run, const report_detail& detail, const text_sink
     tallied("copy", transfer_name(c.type, c.way, c.memory), c).skip(1).count(c.bytes).end_row();
   for (const range_summary& r : run.ranges) tallied("range", r.name, r).end_row();
   for (const call_summary& c : run.calls) tallied("call", c.name, c).end_row();
+  for (const line_summary& line : run.lines) {
+    csv.words("line")
+        .words(line_name(line.place))
+        .count(line.launches)
+        .number(as_double(line.host));
+    csv.skip(5).number(as_double(line.gpu_work)).words(line.place.code).end_row();
+  }
   for (const timer& t : run.timers) {
     csv.words("timer").words(place_of(t)).count(t.count).number(as_double(t.reading));
     csv.number(as_double(per(t.reading, t.count))).skip(4);

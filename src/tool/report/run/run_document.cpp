@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
+#include "report/run/step_sections.hpp"
 
 namespace kerntime {
 namespace {
@@ -29,6 +30,7 @@ doc::row share_row(std::string name, nanos part, nanos whole, doc::ink colour) {
 std::string conclusion(const summary& run) {
   if (run.wrong_timers() > 0)
     return "kerntime: " + wrong_timers_text(run.wrong_timers(), run.timers.size());
+  if (const loop_summary* steps = main_loop(run)) return "kerntime: " + steps_headline(*steps);
   const std::string_view program = run.command.empty() ? "the program" : file_name(run.command[0]);
   std::string sentence = text("kerntime: {} took {}", program, duration_text(run.run.wall));
   const gpu_account& gpu = run.time.gpu;
@@ -135,13 +137,14 @@ doc::section gpu_side(const summary& run) {
   return section;
 }
 
-doc::section suggestions(const summary& run) {
-  doc::section section{"Advice", doc::tone::strong, {}};
-  for (const advice& one : run.suggestions) {
-    section.blocks.emplace_back(doc::paragraph{
-        text("{}: {}", duration_text(one.at_stake), one.message), 1, doc::tone::plain, true});
-  }
-  return section;
+// The steps join the opening, unless that is about wrong timers.
+void add_steps(doc::document& report, const summary& run, const report_detail& detail) {
+  if (run.wrong_timers() > 0)
+    report.push_back({steps_headline(run.loops[0]), doc::tone::strong, {}});
+  std::ranges::move(advice_blocks(run), std::back_inserter(report.back().blocks));
+  std::ranges::move(step_blocks(run), std::back_inserter(report.back().blocks));
+  add_line_sections(report, run, detail);
+  if (run.pictures) add_step_pictures(report, run);
 }
 
 }  // namespace
@@ -172,14 +175,19 @@ doc::section sound_timers(const std::vector<timer>& timers, std::vector<doc::blo
 
 doc::document describe_run(const summary& run, const report_detail& detail) {
   doc::document report{opening(run, detail)};
+  const bool has_loop = main_loop(run) != nullptr;
+  if (has_loop) add_steps(report, run, detail);
   if (run.time.host.recorded() > 0ns) report.push_back(host_side(run));
   if (run.used_cuda && run.time.host.recorded() > 0ns) report.push_back(gpu_side(run));
   if (run.pictures) report.push_back(timeline_section(*run.pictures));
-  if (!run.suggestions.empty()) report.push_back(suggestions(run));
+  if (!has_loop && !run.suggestions.empty())
+    report.push_back({"Advice", doc::tone::strong, advice_blocks(run)});
   if (!run.timers.empty() && run.wrong_timers() == 0)
     report.push_back(sound_timers(run.timers, timer_blocks(run, detail)));
   if (run.timers.empty() && !run.unpaired_reads.empty())
     report.push_back({"No timer could be followed", doc::tone::strong, timer_blocks(run, detail)});
+  if (!has_loop) add_line_sections(report, run, detail);
+  if (!has_loop && run.pictures) add_step_pictures(report, run);
   for (const thread_account& thread : run.time.threads) {
     report.push_back({text("Thread {} of process {}: {}", thread.tid, thread.pid,
                            duration_text(thread.host.recorded())),

@@ -19,6 +19,7 @@ doc::section sound_timers(const std::vector<timer>& timers, std::vector<doc::blo
 doc::table ledger_table(const ledger& lines);
 std::string wrong_timers_text(std::size_t wrong, std::size_t all);
 doc::timeline close_up_of(const timer& t, const timeline_view& view);
+doc::timeline timeline_from_its_start(const timeline_view& view);
 doc::section timeline_section(const run_pictures& pictures);
 doc::histograms distributions_of(const run_pictures& pictures);
 void add_tables(doc::document& report, const summary& run, const report_detail& detail);

@@ -1,7 +1,7 @@
 #include "report/run/run_json.hpp"
 
 #include "analysis/launch_list.hpp"
-#include "base/json_text.hpp"
+#include "report/run/step_json.hpp"
 
 namespace kerntime {
 namespace {
@@ -32,7 +32,7 @@ json shape_json(const op_kind& kind) {
           {"shared_bytes", kind.shared_bytes}};
 }
 
-json kernel_json(const kernel_summary& k) {
+json kernel_json(const kernel_summary& k, const summary& run) {
   json row = tally_json({{"name", k.name}, {"signature", k.signature}}, k);
   row.update({{"first_ns", k.first.count()},
               {"median_ns", k.median.count()},
@@ -42,6 +42,10 @@ json kernel_json(const kernel_summary& k) {
               {"most_added_by_tracing_ns", k.most_added_by_tracing.count()},
               {"shapes_vary", k.shapes_vary}});
   row.update(shape_json(k.shape));
+  const auto origin = run.kernel_origins.find(k.name_id);
+  const bool has_origin = origin != run.kernel_origins.end();
+  row["launched_from"] = has_origin ? line_json(origin->second.place) : json();
+  row["library_call"] = has_origin ? or_null(origin->second.library_call) : json();
   return row;
 }
 
@@ -136,13 +140,12 @@ json summary_json(const summary& run) {
                                         })},
            {"ledger", ledger_json(run.time.host)},
            {"gpu", gpu_json(run)},
-           {"advice", json_list(run.suggestions,
-                                [](auto& a) {
-                                  return json{{"kind", a.kind},
-                                              {"at_stake_ns", a.at_stake.count()},
-                                              {"message", a.message}};
-                                })},
-           {"kernels", json_list(run.kernels, kernel_json)},
+           {"steps", run.loops.empty() ? json() : steps_json(run.loops[0])},
+           {"other_loops",
+            json_list(std::span(run.loops).subspan(run.loops.empty() ? 0 : 1), steps_json)},
+           {"lines", json_list(run.lines, line_cost_json)},
+           {"advice", json_list(run.suggestions, advice_json)},
+           {"kernels", json_list(run.kernels, [&](auto& k) { return kernel_json(k, run); })},
            {"copies", json_list(run.copies, copy_json)},
            {"migrations", json_list(run.migrations, migration_json)},
            {"api_calls", json_list(run.calls,

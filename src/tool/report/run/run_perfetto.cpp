@@ -7,6 +7,7 @@
 #include "base/json_text.hpp"
 #include "base/strings.hpp"
 #include "report/run/run_forms.hpp"
+#include "report/run/step_sections.hpp"
 
 namespace kerntime {
 namespace {
@@ -97,16 +98,22 @@ class track {
   std::vector<lane> lanes_;
 };
 
+struct open_step {
+  u64 number = 0;
+  nanos start{};
+};
+
 class process_writer {
  public:
-  process_writer(trace_writer& out, const recording& recorded) : out_(out), recorded_(recorded) {}
+  process_writer(trace_writer& out, const recording& recorded, const user_lines& lines)
+      : out_(out), recorded_(recorded), lines_(lines) {}
 
   void add_thread(const thread_rows& thread, interval span) {
     const std::string name = text("thread {}", recorded_.threads[thread.number].info.tid);
     for (const call_row& call : starting_in(thread.calls, span)) {
       const call_kind& kind = recorded_.call_kinds[call.kind];
       out_.slice(call_track(thread.number, name), "cuda", string(kind.name), call.when(),
-                 kind.status != 0 ? text(R"({{"status":{}}})", kind.status) : "{}");
+                 arguments_of(call.kind));
     }
     add_nested(name + ": NVTX", "nvtx", starting_in(thread.ranges, span),
                [&](const range_row& range) { return string(range.name); });
@@ -119,6 +126,20 @@ class process_writer {
       const op_kind& kind = recorded_.op_kinds[op.kind];
       if (kind.finished && span.contains(op.start))
         streams_[{kind.device, kind.stream}].emplace_back(&op, &thread);
+    }
+  }
+
+  // Each runs to the next one's start. The last has no such end, so it gets the median's length.
+  void add_steps(const loop_summary& steps, const std::vector<nanos>& starts, open_step& open) {
+    track& lane = track_named("steps", false);
+    const auto add = [&](interval when) {
+      out_.slice(lane.place_for(when), "step", text(R"("step {}")", open.number), when,
+                 text(R"({{"warm_up":{}}})", open.number <= steps.found.warm_up));
+    };
+    for (const nanos start : starts) {
+      if (open.number > 0) add({open.start, start});
+      open = {open.number + 1, start};
+      if (open.number == steps.found.count) add({start, start + steps.median});
     }
   }
 
@@ -172,6 +193,18 @@ class process_writer {
       out_.slice(lanes.place_for(row.when()), kind, name_for(row), row.when());
   }
 
+  const std::string& arguments_of(u32 call_kind) {
+    const auto [entry, added] = call_kinds_.try_emplace(call_kind);
+    if (!added) return entry->second;
+    const auto& kind = recorded_.call_kinds[call_kind];
+    const user_line& line = lines_.at(lines_.path_of(kind.stack));
+    json all = json::object();
+    if (kind.status != 0) all["status"] = kind.status;
+    if (!line_name(line).empty()) all["line"] = line_name(line);
+    if (!line.code.empty()) all["code"] = trimmed(line.code);
+    return entry->second = json_text(all, -1);
+  }
+
   const std::string& string(string_id id) {
     const auto [entry, added] = strings_.try_emplace(id);
     if (added) entry->second = literal(recorded_.strings[id]);
@@ -191,6 +224,8 @@ class process_writer {
 
   trace_writer& out_;
   const recording& recorded_;
+  const user_lines& lines_;
+  std::map<u32, std::string> call_kinds_;
   std::map<u32, std::string> call_tracks_;
   std::map<std::pair<u32, u32>, std::vector<std::pair<const op_row*, const thread_rows*>>> streams_;
   std::map<std::string, track> tracks_;
@@ -208,13 +243,19 @@ void render_perfetto(const stored_run& stored, const summary& run, const text_si
   const recording& recorded = stored.recorded();
   const run_facts facts(recorded);
   const slice_cursor slices(stored);
+  const user_lines lines(recorded);
   trace_writer out(write);
   for (u32 p = 0; p < recorded.processes.size(); ++p) {
     const process_row& info = recorded.processes[p].info;
     const std::string program(file_name(recorded.strings[info.program]));
     out.begin_process(text("{} (pid {})", program, info.pid));
     out.slice(out.add_track("process"), "host", literal(program), info.life());
-    process_writer process(out, recorded);
+    process_writer process(out, recorded, lines);
+    std::vector<std::tuple<const loop_summary*, step_starts, open_step>> loops;
+    for (const loop_summary& steps : run.loops) {
+      if (facts.process_of(steps.found.thread) == p)
+        loops.emplace_back(&steps, step_starts(facts, lines, steps.found), open_step());
+    }
     bool is_first = true;
     slices.each({info.start, info.end + 1ns}, [&](const slice& rows) {
       for (const u32 t : facts.threads_of(p)) process.add_thread(rows.threads[t], rows.span);
@@ -222,6 +263,7 @@ void render_perfetto(const stored_run& stored, const summary& run, const text_si
            std::exchange(is_first, false) ? run.timers : std::span<const timer>()) {
         if (facts.process_of(t.example.thread) == p) process.add_timer(t);
       }
+      for (auto& [steps, starts, open] : loops) process.add_steps(*steps, starts.in(rows), open);
       process.add_gpu_work(starting_in(rows.migrations[p], rows.span));
     });
   }

@@ -109,6 +109,10 @@ doc::timeline close_up_of(const timer& t, const timeline_view& view) {
   return picture;
 }
 
+doc::timeline timeline_from_its_start(const timeline_view& view) {
+  return timeline_drawer(view, view.window.start).draw({1, 5, 25});
+}
+
 doc::section timeline_section(const run_pictures& pictures) {
   doc::section section{"Timeline", doc::tone::strong, {}};
   add_overview(section, pictures.whole);

@@ -3,7 +3,7 @@
 #include "base/units.hpp"
 #include "cuda/kernel_names.hpp"
 #include "report/long_tables.hpp"
-#include "report/run/run_document.hpp"
+#include "report/run/step_sections.hpp"
 
 namespace kerntime {
 namespace {
@@ -39,11 +39,16 @@ class table_writer {
     report_.back().blocks.emplace_back(doc::paragraph{std::move(words), 1, doc::tone::quiet});
   }
 
-  doc::row kernel(const kernel_summary& k, const std::string& short_name) const {
+  doc::row kernel(const kernel_summary& k, const std::string& short_name,
+                  const summary& run) const {
     const bool repeated = k.count > 1;
     std::string detail =
         text("{}{}, launch {}, queued {}", launch_shape(k.shape), k.shapes_vary ? " mostly" : "",
              duration_text(k.launch_cost), duration_text(k.queue_delay));
+    if (const auto found = run.kernel_origins.find(k.name_id); found != run.kernel_origins.end()) {
+      const auto& [place, call] = found->second;
+      detail = text("{}{}{}, {}", call, call.empty() ? "" : " at ", line_name(place), detail);
+    }
     if (all_rows_) {
       detail += text(", mean {}, min {}, max {}, {} registers, {} shared", duration_text(k.mean()),
                      duration_text(k.shortest), duration_text(k.longest), k.shape.registers,
@@ -135,8 +140,8 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
                   duration_text(run.all_kernels.total)),
              {"", "calls", "total", "first", "median", "spread"}, run.kernels,
              [&](const kernel_summary& k) {
-               return tables.kernel(k,
-                                    short_names[static_cast<std::size_t>(&k - run.kernels.data())]);
+               return tables.kernel(
+                   k, short_names[static_cast<std::size_t>(&k - run.kernels.data())], run);
              });
   if (run.pictures && !run.kernels.empty())
     report.back().blocks.emplace_back(distributions_of(*run.pictures));

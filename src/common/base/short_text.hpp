@@ -5,7 +5,7 @@
 
 #include "base/integers.hpp"
 
-namespace kerntime::recorder {
+namespace kerntime {
 
 // Text that needs no allocation and no locale. It ends in a zero, and drops what does not fit.
 template <std::size_t Bytes>
@@ -28,4 +28,4 @@ class short_text {
   std::size_t size_ = 0;
 };
 
-}  // namespace kerntime::recorder
+}  // namespace kerntime

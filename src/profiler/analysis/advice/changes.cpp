@@ -1,0 +1,313 @@
+#include "analysis/advice/changes.hpp"
+
+#include <set>
+
+#include "model/untraced.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr u64 largest_small_copy = 64 << 10;
+constexpr u64 fewest_repeats = 3;  // fewer are set-up, not a loop
+constexpr u64 fewest_launches = 20;
+constexpr double least_dominant_share = 0.5;
+
+// Cards with such memory came with PCIe 5. The others are taken to have PCIe 4.
+constexpr u64 memory_peak_with_pcie5 = 2'500'000'000'000;
+constexpr double pcie5_speed = 50e9, pcie4_speed = 25e9;
+
+constexpr nanos blocking_copy_tail = 3us;
+
+bool is_large(const op_kind* copy) { return copy != nullptr && copy->bytes > largest_small_copy; }
+
+void take_out(call_node& call) {
+  call.own = 0ns;
+  call.awaited = {};
+}
+
+}  // namespace
+
+change_maker::change_maker(const run_index& run, const user_lines& lines, const loop& of,
+                           const line_costs& costs, const work_graph& graph)
+    : run_(run),
+      lines_(lines),
+      process_(run.recorded.processes[run.process_of(of.thread)]),
+      graph_(graph) {
+  find_own_work(costs);
+  find_needless_waits();
+}
+
+const op_kind* change_maker::transfer_of(const call_node& call) const {
+  if (call.ops.count == 0 || !is_copy(run_.role_of_kind(call.kind))) return nullptr;
+  const op_kind& kind = kind_of(graph_.ops[call.ops.first]);
+  return kind.way == direction::to_device || kind.way == direction::to_host ? &kind : nullptr;
+}
+
+// Time on a line that launches kernels is a library's, and a graph would save it.
+void change_maker::find_own_work(const line_costs& costs) {
+  std::vector<u64> launches(costs.by_path.size());  // with those of the lines that it calls
+  for (auto path = static_cast<path_id>(launches.size()); path-- > 1;) {
+    launches[path] += costs.by_path[path].launches;
+    launches[lines_.caller(path)] += launches[path];
+  }
+  const nanos dispatch = longest_dispatch(process_.info);
+  for (const auto& [place, gap] : costs.gaps) {
+    const bool is_helped = gap.cost.launches > 0;
+    if (!gap.is_sampled()) {
+      if (is_helped) own_work_[place] = {};
+      continue;
+    }
+    const nanos mean = per(gap.cost.host, gap.count);
+    std::map<path_id, nanos> by_line;  // in the function that the calls on either side share
+    nanos own{};
+    for (const auto& [path, weight] : gap.samples) {
+      if (path == 0 || (launches[path] > 0 && (is_helped || mean < 4 * dispatch))) continue;
+      const path_id before = lines_.below(lines_.common(path, place.first), path);
+      const path_id after = lines_.below(lines_.common(path, place.second), path);
+      by_line[lines_.common(before, after) == before ? after : before] += weight;
+      own += weight;
+    }
+    const double share = ratio(own, gap.sampled());
+    own_work_[place] = {};
+    if (scaled(mean, share) < dispatch / 3) continue;
+    own_work_[place] = {
+        share, std::ranges::max_element(by_line, {}, [](auto& one) { return one.second; })->first};
+  }
+}
+
+nanos change_maker::own_work_before(const call_node& call) const {
+  const auto known = own_work_.find(call.place);
+  if (known != own_work_.end()) return scaled(call.gap, known->second.share);
+  return call.gap > 2 * longest_dispatch(process_.info) ? call.gap : 0ns;
+}
+
+// A wait that a large copy goes with is there for the data.
+void change_maker::find_needless_waits() {
+  is_needless_.resize(graph_.calls.size());
+  bool awaits_data = false;
+  std::optional<path_id> copying_line;
+  for (u32 i = 0; i < graph_.calls.size(); ++i) {
+    const call_node& call = graph_.calls[i];
+    if (!call.on_lead) continue;
+    const op_kind* copy = transfer_of(call);
+    const path_id path = lines_.path_of(kind_of(call).stack);
+    if (call.ops.count > 0) copying_line = is_large(copy) ? std::optional(path) : std::nullopt;
+    if (is_large(copy)) {
+      awaits_data = copy->way == direction::to_host && call.awaited.count == 0;
+    } else if (copy != nullptr) {
+      is_needless_[i] = call.awaited.count > 0 || copy->way == direction::to_host;
+    } else if (is_wait(run_.role_of_kind(call.kind)) && call.awaited.count > 0) {
+      is_needless_[i] = !std::exchange(awaits_data, false) && (path == 0 || copying_line != path);
+    }
+  }
+}
+
+std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
+  const call_node& call = graph_.calls[index];
+  if (!call.on_lead || (index + 1 == graph_.calls.size() && what != cause::host)) return {};
+  const call_kind& kind = kind_of(call);
+  const call_role role = run_.role_of_kind(call.kind);
+  const op_kind* copy = transfer_of(call);
+  culprit found{lines_.path_of(kind.stack),
+                kind.name,
+                0,
+                kind.stack,
+                call.recorded.length(),
+                1,
+                copy != nullptr ? copy->bytes : 0,
+                copy != nullptr && copy->way == direction::to_host};
+  bool applies = false;
+  switch (what) {
+    case cause::wait:
+      applies = is_needless_[index];
+      // A copy and the wait that follows it are one read-back.
+      found.count = call.awaited.count > 0 ? 1 : 0;
+      if (copy == nullptr && call.previous != no_node && is_needless_[call.previous] &&
+          graph_.calls[call.previous].awaited.count > 0)
+        found.count = 0;
+      break;
+    case cause::allocation:
+      applies = is_allocation(role);
+      found.time = call.own;
+      break;
+    case cause::pageable:
+    case cause::overlap:
+      applies = is_large(copy) && (what == cause::overlap || copy->memory == host_memory::pageable);
+      if (applies) found.time = graph_.ops[call.ops.first].length;
+      break;
+    case cause::launches:
+      applies = role == call_role::launch;
+      found.time = call.own + call.gap - own_work_before(call);
+      if (found.path == 0) found.path = call.place.first;
+      break;
+    case cause::host: {
+      const auto known = own_work_.find(call.place);
+      found = known != own_work_.end() ? culprit{known->second.line}
+                                       : culprit{call.place.first, 0, call.place.second};
+      std::tie(found.time, found.count) = std::pair(own_work_before(call), 1);
+      applies = found.time > 0ns;
+      break;
+    }
+    case cause::kernel:
+      break;
+  }
+  return applies ? std::optional(found) : std::nullopt;
+}
+
+change_maker::culprit_key change_maker::key_of(const culprit& one) const {
+  return {lines_.line(one.path), one.path == 0 ? one.call : 0};
+}
+
+change change_maker::widest(cause what) const {
+  change made{what, {}};
+  if (what == cause::kernel) {
+    find_dominant_kernel(made);
+    return made;
+  }
+  std::map<culprit_key, culprit> places;
+  u64 launches = 0, releases = 0;
+  for (u32 i = 0; i < graph_.calls.size(); ++i) {
+    const std::optional<culprit> found = culprit_at(what, i);
+    if (!found) continue;
+    ++launches;
+    releases += run_.role_of_kind(graph_.calls[i].kind) == call_role::release ? 1 : 0;
+    const auto [known, is_new] = places.try_emplace(key_of(*found), *found);
+    if (is_new) continue;
+    culprit& sum = known->second;
+    sum.time += found->time;
+    sum.bytes += found->bytes;
+    sum.reads_back |= found->reads_back;
+    sum.count += found->count;
+  }
+  if ((what == cause::launches && launches < fewest_launches) ||
+      (what == cause::allocation && releases < fewest_repeats))
+    return made;
+  for (const auto& [key, one] : places) {
+    if (one.count >= fewest_repeats || what == cause::pageable || what == cause::launches)
+      made.culprits.push_back(one);
+  }
+  std::ranges::stable_sort(made.culprits, std::greater{}, &culprit::time);
+  if (what == cause::pageable || what == cause::overlap) find_pinned_speed(made);
+  return made;
+}
+
+void change_maker::find_pinned_speed(change& made) const {
+  constexpr u64 shows_the_speed = 1 << 20;
+  for (const op_node& op : graph_.ops) {
+    const op_kind& kind = kind_of(op);
+    if (kind.memory == host_memory::pinned && kind.bytes >= shows_the_speed && op.length > 0ns &&
+        (kind.way == direction::to_device || kind.way == direction::to_host))
+      made.pinned_speed =
+          std::max(made.pinned_speed, 1e9 * static_cast<double>(kind.bytes) / as_double(op.length));
+  }
+  made.is_speed_assumed = made.pinned_speed == 0;
+  if (!made.is_speed_assumed) return;
+  const bool is_fast = std::ranges::any_of(process_.devices, [](const device_row& device) {
+    return device.memory_bytes_per_second >= memory_peak_with_pcie5;
+  });
+  made.pinned_speed = is_fast ? pcie5_speed : pcie4_speed;
+}
+
+void change_maker::find_dominant_kernel(change& made) const {
+  std::map<string_id, culprit> kernels;
+  nanos all{};
+  for (const op_node& op : graph_.ops) {
+    all += op.length;
+    if (kind_of(op).type != op_type::kernel) continue;
+    const call_node& call = graph_.calls[op.call];
+    const stack_id stack = kind_of(call).stack;
+    const path_id path = stack != 0 ? lines_.path_of(stack) : call.place.first;
+    culprit& sum = kernels.try_emplace(kind_of(op).name, culprit{path, 0, 0, stack}).first->second;
+    sum.time += op.length;
+    ++sum.count;
+  }
+  for (const auto& [name, one] : kernels) {
+    if (ratio(one.time, all) > least_dominant_share) made = {cause::kernel, {one}, name};
+  }
+}
+
+void change_maker::apply(const change& made, work_graph& graph) const {
+  if (made.what == cause::launches) return replay_as_graph(graph);
+  if (made.what == cause::kernel) {
+    for (op_node& op : graph.ops) {
+      if (kind_of(op).type == op_type::kernel && kind_of(op).name == made.kernel) op.length /= 2;
+    }
+    return;
+  }
+  std::set<culprit_key> chosen;
+  for (const culprit& one : made.culprits) chosen.insert(key_of(one));
+  for (u32 i = 0; i < graph.calls.size(); ++i) {
+    const std::optional<culprit> found = culprit_at(made.what, i);
+    if (found && chosen.contains(key_of(*found))) edit(made, i, graph);
+    // A pipeline waits for an earlier step's work, which has ended by then.
+    if (made.what == cause::overlap && is_wait(run_.role_of_kind(graph.calls[i].kind)) &&
+        !is_needless_[i])
+      graph.calls[i].awaited = {};
+  }
+}
+
+void change_maker::edit(const change& made, u32 index, work_graph& graph) const {
+  call_node& call = graph.calls[index];
+  if (made.what == cause::host) {
+    call.gap -= std::min(own_work_before(graph_.calls[index]), call.gap);
+    return;
+  }
+  if (made.what == cause::wait || made.what == cause::allocation) take_out(call);
+  const op_kind* copy = transfer_of(call);
+  if (copy == nullptr) return;
+  op_node& op = graph.ops[call.ops.first];
+  op.latency = std::min(op.latency, graph.latency);
+  if (made.what == cause::wait) {
+    if (copy->way == direction::to_device) call.own = graph.launch_time;
+    if (copy->way == direction::to_host)
+      op = {op.recorded, op.kind, op.call, op.after, no_node, true};
+    return;
+  }
+  if (copy->memory == host_memory::pageable) {
+    op.length = std::min(op.length,
+                         rounded_nanos(1e9 * static_cast<double>(copy->bytes) / made.pinned_speed));
+    op.lag = std::min(op.lag, graph.latency);
+    call.own = std::min(call.own, graph.launch_time);
+    call.tail = blocking_copy_tail;
+    // It still blocks, whether by itself or through the wait that follows it.
+    call.awaited = {static_cast<u32>(graph.edges.size()), 1};
+    graph.edges.push_back(call.ops.first);
+  }
+  if (made.what == cause::overlap) {
+    op.is_free = true;
+    call.awaited = {};
+    call.own = std::min(call.own, graph.launch_time);
+  }
+}
+
+// Each run of launches becomes one graph. A wait, or the program's own work, ends a run.
+void change_maker::replay_as_graph(work_graph& graph) const {
+  constexpr std::size_t fewest_in_a_step = 8;  // with fewer, a graph would hold several steps
+  const bool one_for_each_step = graph.ops.size() >= fewest_in_a_step * (graph.steps.size() - 1);
+  bool starts_graph = true;
+  for (u32 i = 0; i < graph.calls.size(); ++i) {
+    call_node& call = graph.calls[i];
+    if (!call.on_lead) continue;
+    const nanos kept = std::min(own_work_before(graph_.calls[i]), call.gap);
+    const call_role role = run_.role_of_kind(call.kind);
+    starts_graph |= kept > 0ns || (one_for_each_step && std::ranges::binary_search(graph.steps, i));
+    const bool is_captured =
+        call.ops.count > 0 && role != call_role::graph_launch && transfer_of(call) == nullptr;
+    const bool stays =
+        !is_captured && (call.ops.count + call.awaited.count > 0 || is_allocation(role));
+    if (!stays) call.gap = kept;
+    if (stays) {
+      starts_graph = true;
+      continue;
+    }
+    take_out(call);
+    if (!is_captured) continue;
+    if (std::exchange(starts_graph, false)) call.own = graph_launch_time(graph, process_.info);
+    for (const std::size_t op : call.ops.indexes()) {
+      graph.ops[op].latency = call.own + graph.latency - graph.launch_time;
+      graph.ops[op].lag = std::min(graph.ops[op].lag, lag_in_a_graph);
+    }
+  }
+}
+
+}  // namespace kerntime

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "analysis/line_table.hpp"
+
+// The changes that a programmer could make, each as an edit of a graph.
+namespace kerntime {
+
+enum class cause : u8 { wait, allocation, pageable, overlap, launches, host, kernel };
+
+// One place where a cause shows: a line or, in a recording without lines, a call's name.
+struct culprit {
+  path_id path = 0;
+  string_id call = 0;
+  path_id until = 0;  // for host code that lies somewhere between `path` and this
+  stack_id stack = 0;
+  nanos time{};
+  u64 count = 0;
+  u64 bytes = 0;
+  bool reads_back = false;
+};
+
+struct change {
+  cause what = cause::wait;
+  std::vector<culprit> culprits;  // the likeliest first
+  string_id kernel = 0;
+  double pinned_speed = 0;  // in bytes a second
+  bool is_speed_assumed = false;
+};
+
+class change_maker {
+ public:
+  // `costs` are those of the steps that the graph is taken from.
+  change_maker(const run_index& run, const user_lines& lines, const loop& of,
+               const line_costs& costs, const work_graph& graph);
+
+  // With every place where that cause shows, which may be none.
+  change widest(cause what) const;
+  void apply(const change& made, work_graph& graph) const;
+
+ private:
+  // What host code between two calls is, beyond a library making the next.
+  struct own_work {
+    double share = 0;
+    path_id line = 0;
+  };
+
+  using culprit_key = std::pair<line_id, string_id>;
+
+  const call_kind& kind_of(const call_node& call) const {
+    return run_.recorded.call_kinds[call.kind];
+  }
+  const op_kind& kind_of(const op_node& op) const { return run_.recorded.op_kinds[op.kind]; }
+  const op_kind* transfer_of(const call_node& call) const;
+  void find_own_work(const line_costs& costs);
+  void find_needless_waits();
+  nanos own_work_before(const call_node& call) const;
+  std::optional<culprit> culprit_at(cause what, u32 index) const;
+  culprit_key key_of(const culprit& one) const;
+  void find_pinned_speed(change& made) const;
+  void find_dominant_kernel(change& made) const;
+  void replay_as_graph(work_graph& graph) const;
+  void edit(const change& made, u32 index, work_graph& graph) const;
+
+  const run_index& run_;
+  const user_lines& lines_;
+  const process_record& process_;
+  const work_graph& graph_;
+  std::map<gap_place, own_work> own_work_;
+  std::vector<bool> is_needless_;  // by call
+};
+
+}  // namespace kerntime

@@ -1,0 +1,119 @@
+#include "analysis/advice/prediction.hpp"
+
+#include "analysis/advice/wording.hpp"
+#include "cuda/kernel_names.hpp"
+#include "model/untraced.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr nanos least_gain_in_all = 1ms;
+
+// All of the steady steps if a graph can hold them, and otherwise some from their middle.
+interval stretch_to_replay(const step_times& steps) {
+  if (steps.rows <= graph_budget) return steps.steady.submitted;
+  const u64 wanted = graph_budget / (steps.rows / steps.measured + 1) + 1;
+  const u64 first = steps.steady.number + (steps.measured - std::min(wanted, steps.measured)) / 2;
+  interval when = steps.steady.submitted;
+  u64 number = steps.steady.number;
+  for (const step_group& group : steps.groups) {
+    if (group.first.number > number && group.first.number <= first)
+      std::tie(number, when.start) = std::pair(group.first.number, group.first.submitted.start);
+    if (group.first.number > first && group.first.number >= number + wanted)
+      return {when.start, group.first.submitted.start};
+  }
+  return when;
+}
+
+// When each step of the graph was over.
+std::vector<nanos> ends_of_steps(const work_graph& graph) {
+  std::vector<nanos> ends;
+  nanos work_ends{};
+  u32 op = 0;
+  for (const u32 start : graph.steps) {
+    for (; op < graph.calls[start].ops.first; ++op) {
+      if (graph.calls[graph.ops[op].call].on_lead)
+        work_ends = std::max(work_ends, graph.ops[op].recorded.end);
+    }
+    ends.push_back(std::max(work_ends, graph.calls[start].recorded.start));
+  }
+  return ends;
+}
+
+void find_typical_step(const work_graph& graph, const std::vector<critical_part>& path,
+                       nanos median, step_replay& found) {
+  const std::vector<nanos> ends = ends_of_steps(graph);
+  for (std::size_t i = ends.size() > 2 ? 2 : 1; i < ends.size(); ++i) {
+    const interval step{ends[i - 1], ends[i]};
+    if (found.typical.empty() || abs(step.length() - median) < abs(found.typical.length() - median))
+      found.typical = step;
+  }
+  for (auto part = path.rbegin(); part != path.rend(); ++part) {
+    if (!part->recorded.clipped(found.typical).empty()) found.typical_path.push_back(*part);
+  }
+}
+
+std::array<double, 3> shares_of(const std::vector<critical_part>& path, nanos length) {
+  std::array<double, 3> shares{};
+  for (const critical_part& part : path)
+    shares[static_cast<std::size_t>(part.what)] += ratio(part.length, length);
+  for (double& share : shares) share = std::clamp(share, 0.0, 1.0);
+  return shares;
+}
+
+}  // namespace
+
+std::vector<advice> predict(const run_index& run, const user_lines& lines, const line_costs& costs,
+                            loop_summary& steps) {
+  const loop& found = steps.found;
+  const u32 process = run.process_of(found.thread);
+  const interval when = stretch_to_replay(steps);
+  if (!run.is_whole(process, when)) return {};
+  step_starts starts(run, lines, found);
+  std::optional<work_graph> graph = graph_of(
+      run, lines,
+      {found.thread, found.helpers, when, [&](const slice& rows) { return starts.in(rows); }});
+  if (!graph) return {};
+
+  step_replay& replayed = steps.replayed.emplace();
+  const replay traced(*graph);
+  find_typical_step(*graph, traced.critical_path(run.recorded), steps.median, replayed);
+  const nanos traced_length = traced.length();
+  take_out_tracing(*graph, run, process);
+  const replay untraced(*graph);
+  const nanos length = untraced.length();
+  replayed.untraced = scaled(steps.mean(), ratio(length, traced_length));
+  replayed.critical = shares_of(untraced.critical_path(run.recorded), length);
+
+  const change_maker changes(run, lines, found, costs, *graph);
+  std::vector<weighed_change> chosen = best_changes(changes, *graph);
+  // Nobody can simply halve a library's kernel.
+  if (const change halving = changes.widest(cause::kernel);
+      !halving.culprits.empty() && found.mark && chosen.empty() &&
+      !is_library_kernel(readable_name(run.string(halving.kernel)))) {
+    const nanos halved = length_after(halving, changes, *graph);
+    if (ratio(length - halved, length) >= 4 * least_gain)
+      chosen.push_back({halving, halved, halved});
+  }
+
+  std::vector<advice> all;
+  bool has_bound = false;
+  for (const weighed_change& one : chosen) {
+    const auto gain_of = [&](nanos changed, bool is_bound) {
+      const double share = std::max(ratio(length - changed, length), 0.0);
+      const nanos each = scaled(replayed.untraced, share);
+      return predicted_gain{scaled(each, static_cast<double>(found.count)), each, share, is_bound};
+    };
+    const cause what = one.made.what;
+    const bool is_bound = what == cause::host || what == cause::overlap;
+    has_bound |= is_bound;
+    advice given = advice_to_make(one.made, run, lines, found.mark ? graph->steps.size() - 1 : 0);
+    given.gain = gain_of(one.alone, is_bound);
+    if (!all.empty()) given.with_earlier = gain_of(one.with_earlier, has_bound);
+    if (all.empty() && given.gain->in_all < least_gain_in_all) break;
+    all.push_back(std::move(given));
+  }
+  return all;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/work_graph.hpp"
+
+namespace kerntime {
+
+// Takes tracing's estimated cost out of a graph. docs/measurements.md says how close that comes.
+void take_out_tracing(work_graph& graph, const run_index& run, u32 process);
+
+// What replaying a CUDA graph takes, untraced: the host's time, and the pause between two nodes.
+nanos graph_launch_time(const work_graph& graph, const process_row& process);
+inline constexpr nanos lag_in_a_graph = 200ns;
+
+}  // namespace kerntime

@@ -1,0 +1,199 @@
+#include "report/run/step_sections.hpp"
+
+#include "base/safe_text.hpp"
+#include "base/strings.hpp"
+#include "report/long_tables.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t quoted_columns = 46;
+constexpr double least_tracing_share_said = 0.02;
+
+std::string quoted(const user_line& line, std::size_t columns) {
+  const std::string name = line_name(line), code = terminal_text(std::string(trimmed(line.code)));
+  if (name.empty() || code.empty()) return name;
+  const std::size_t room = std::max<std::size_t>(columns - std::min(columns, name.size() + 2), 12);
+  const std::string_view front = front_columns(code, room - 1);
+  return text("{}  {}{}", name, front, front.size() < code.size() ? "…" : "");
+}
+
+std::string gain_text(const predicted_gain& gain) {
+  return text("{} {} ({})", gain.is_bound ? "up to" : "about", duration_text(gain.per_step),
+              percent_text(gain.share));
+}
+
+std::string place_of_loop(const loop_summary& steps) {
+  if (!steps.range.empty()) return text(" of the range \"{}\"", steps.range);
+  const source_location &first = steps.first.where, &last = steps.last.where;
+  if (line_name(steps.first).empty()) return "";
+  return text(" {} {}{}", first.line != 0 ? "at" : "in", line_name(steps.first),
+              last.file == first.file && last.line > first.line ? text("-{}", last.line) : "");
+}
+
+std::string why_no_advice(const loop_summary& steps) {
+  if (!steps.replayed)
+    return "No gain can be predicted, since some of its GPU work was not recorded, or it makes too "
+           "many calls to replay.";
+  return text("No change to its waits, allocations, copies, launches or host code would gain 5%.{}",
+              steps.replayed->bound() == critical_part::type::kernel
+                  ? " Only quicker kernels would help."
+                  : "");
+}
+
+std::string phases_text(const summary& run, const loop_summary& steps) {
+  const interval whole = steps.whole();
+  std::vector<std::string> parts{text("{} before the loop", duration_text(whole.start))};
+  if (steps.found.warm_up > 0)
+    parts.push_back(text("{} in {}", duration_text(steps.steady.elapsed.start - whole.start),
+                         counted(steps.found.warm_up, "warm-up step")));
+  const nanos end = std::min(whole.end, run.run.wall);
+  parts.push_back(text("{} in steady steps", duration_text(end - steps.steady.elapsed.start)));
+  return text("The run took {}: {}, and {} after it.", duration_text(run.run.wall),
+              joined(parts, ", "), duration_text(run.run.wall - end));
+}
+
+std::string slow_step_text(const slow_step& slow) {
+  const std::string start = text("Step {} took {}", count_text(slow.when.number + 1),
+                                 duration_text(slow.when.elapsed.length()));
+  const bool on_gpu = slow.more_gpu_work > 0ns;
+  const std::string more = duration_text(on_gpu ? slow.more_gpu_work : slow.more_host);
+  const std::string line = line_name(slow.place);
+  if (line.empty())
+    return text("{}, with {} more {}.", start, more, on_gpu ? "GPU work" : "on the host");
+  return text(
+      "{}. {}{} {} {}{}.", start, line, slow.is_unusual ? ", which most steps do not run," : "",
+      on_gpu ? "gave the GPU" : "held the host for", more,
+      on_gpu ? (slow.is_unusual ? " of work" : " more work") : (slow.is_unusual ? "" : " longer"));
+}
+
+doc::section line_section(std::string heading, const std::vector<line_summary>& lines, u64 steps,
+                          bool all_rows) {
+  const auto row_of = [&](std::string name, const line_cost& cost) {
+    doc::row row{{std::move(name)}, "", {}};
+    for (const nanos time : {cost.host, cost.gpu_work, cost.gpu_idle})
+      row.cells.push_back(per(time, steps) > 0ns ? duration_text(per(time, steps)) : "");
+    return row;
+  };
+  doc::table table{{"", "host", "GPU work", "GPU idle"}, {}};
+  const std::size_t shown = all_rows || lines.size() <= rows_shown + 1 ? lines.size() : rows_shown;
+  line_cost rest, all;
+  for (const line_summary& line : lines) {
+    all += line;
+    if (table.rows.size() == shown) {
+      rest += line;
+      continue;
+    }
+    const std::string name = quoted(line.place, all_rows ? name_columns : quoted_columns);
+    table.rows.push_back(row_of(name.empty() ? "(no line)" : name, line));
+    if (2 * line.unplaced > line.host)
+      table.rows.back().detail =
+          text("{} of that is somewhere between this line and the next CUDA call",
+               duration_text(per(line.unplaced, steps)));
+  }
+  if (shown < lines.size())
+    table.rows.push_back(
+        row_of(text("{} more; --all shows them", count_text(lines.size() - shown)), rest));
+  if (lines.size() > 1) table.rows.push_back(row_of("in all", all));
+  doc::section section{std::move(heading), doc::tone::strong, {std::move(table)}};
+  if (std::ranges::none_of(lines, [](auto& line) { return line.place.where.line != 0; }))
+    section.blocks.emplace_back(
+        doc::paragraph{"Compile with -g to see lines in place of functions.", 1, doc::tone::quiet});
+  return section;
+}
+
+}  // namespace
+
+const loop_summary* main_loop(const summary& run) {
+  return !run.loops.empty() && run.loops[0].found.mark ? run.loops.data() : nullptr;
+}
+
+std::string line_name(const user_line& line) {
+  const source_location& where = line.where;
+  return where.line != 0 ? text("{}:{}", file_name(where.file), where.line) : where.function;
+}
+
+std::string steps_headline(const loop_summary& steps) {
+  static constexpr std::array limits{"the host is", "the GPU is", "transfers are"};
+  return text("{} of {}. The GPU works for {} of each{}.", counted(steps.found.count, "step"),
+              duration_text(steps.median),
+              percent_text(ratio(steps.gpu_busy, steps.steady.elapsed.length())),
+              steps.replayed ? text("; {} the limit",
+                                    limits[static_cast<std::size_t>(steps.replayed->bound())])
+                             : "");
+}
+
+std::vector<doc::block> advice_blocks(const summary& run) {
+  std::vector<doc::block> blocks;
+  const bool has_loop = main_loop(run) != nullptr;
+  if (has_loop &&
+      (run.suggestions.empty() || run.suggestions[0].loop > 0 || !run.suggestions[0].gain))
+    blocks.emplace_back(doc::paragraph{why_no_advice(run.loops[0]), 1});
+  int number = 0;
+  for (const advice& given : run.suggestions) {
+    if (!given.gain) {
+      blocks.emplace_back(
+          doc::paragraph{given.message, 1, doc::tone::plain, false, !blocks.empty()});
+      continue;
+    }
+    const std::string line = quoted(given.place, name_columns);
+    const std::string of = !has_loop        ? "the GPU's part of the run"
+                           : given.loop > 0 ? "each step" + place_of_loop(run.loops[given.loop])
+                                            : "each step";
+    blocks.emplace_back(doc::paragraph{text("{}. Gain {} of {}{}", ++number, gain_text(*given.gain),
+                                            of, line.empty() ? "" : ", at"),
+                                       1, doc::tone::strong, false, has_loop || !blocks.empty()});
+    if (!line.empty()) blocks.emplace_back(doc::paragraph{line, 2, doc::tone::strong});
+    blocks.emplace_back(doc::paragraph{
+        given.message + (given.with_earlier ? text(" Together with the above, it gains {}.",
+                                                   gain_text(*given.with_earlier))
+                                            : ""),
+        2});
+  }
+  return blocks;
+}
+
+std::vector<doc::block> step_blocks(const summary& run) {
+  const loop_summary& steps = run.loops[0];
+  std::string times = text("Half of the steps{} take from {} to {}, and their mean is {}.",
+                           place_of_loop(steps), duration_text(steps.lower_quartile),
+                           duration_text(steps.upper_quartile), duration_text(steps.mean()));
+  if (steps.replayed &&
+      ratio(steps.replayed->untraced, steps.mean()) < 1 - least_tracing_share_said)
+    times += text(" Without tracing, the mean would be about {}, by an estimate{}.",
+                  duration_text(steps.replayed->untraced),
+                  run.suggestions.empty() ? "" : " that the gains rest on");
+  std::vector<doc::block> blocks{doc::paragraph{times, 1, doc::tone::plain, false, true},
+                                 doc::paragraph{phases_text(run, steps), 1}};
+  for (const loop_summary& other : std::span(run.loops).subspan(1)) {
+    blocks.emplace_back(doc::paragraph{
+        text("Another loop{} runs {} it: {}", place_of_loop(other),
+             other.found.starts.start < steps.found.starts.start ? "before" : "after",
+             steps_headline(other)),
+        1});
+  }
+  return blocks;
+}
+
+void add_line_sections(doc::document& report, const summary& run, const report_detail& detail) {
+  const loop_summary* steps = main_loop(run);
+  if (steps == nullptr) {
+    if (run.lines.empty()) return;
+    report.push_back(line_section("The run has no loop, so it is one step. By line", run.lines, 1,
+                                  detail.all_rows));
+    return;
+  }
+  if (!steps->lines.empty())
+    report.push_back(
+        line_section("One step, by line", steps->lines, steps->measured, detail.all_rows));
+  if (steps->slow_steps.empty()) return;
+  report.push_back({text("{} over twice as long as usual",
+                         counted(steps->slow_count, "step takes", "steps take")),
+                    doc::tone::strong,
+                    {}});
+  for (const slow_step& slow : steps->slow_steps)
+    report.back().blocks.emplace_back(
+        doc::paragraph{slow_step_text(slow), 1, doc::tone::plain, true});
+}
+
+}  // namespace kerntime

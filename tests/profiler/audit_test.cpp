@@ -37,6 +37,18 @@ summary timed_by_events(u32 stream, const script& inside) {
   return app.analysed();
 }
 
+TEST(Audit, ARateClaimsTheKernelsTimeEvenIfTheyInitialise) {
+  for (const auto& [rate, verdict] : {std::pair(" (90 GB/s)", "one-time-cost"), {"", ""}}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.start_cuda(100ms);
+    app.launch(1ms);
+    app.wait_for_device();
+    app.print(text("init: {:.6f} ms{}", app.read_clock(20) - start, rate));
+    EXPECT_EQ(findings(app.analysed()), verdict);
+  }
+}
+
 TEST(Ordering, NeverCallsWorkWaitedForBeforeItEnded) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     const whole_run made = random_run(seed, 300);
@@ -511,7 +523,7 @@ TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
     const stored_run stored = open_bytes(file_of(made));
     const slice_cursor slices(stored);
     enclosed_calls calls;
-    const run_index run(slices, [&](auto& facts, auto& rows) { calls.add(facts, rows); });
+    const run_index run(slices, {[&](auto& facts, auto& rows) { calls.add(facts, rows); }});
     std::vector<line_row>& rows = made.recorded.processes[0].lines;
     std::vector<output_line> lines;
     for (const line_row& row : std::exchange(rows, {}))

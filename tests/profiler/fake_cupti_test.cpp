@@ -45,6 +45,36 @@ TEST_F(FakeCupti, EachFailureIsNamedAndTheProgramGoesOn) {
   }
 }
 
+// The share of a step that was put down to the line of that file which ends with this word.
+double share_of_line(const summary& run, std::string_view word) {
+  const loop_summary& steps = run.loops.at(0);
+  for (const line_summary& line : steps.lines) {
+    if (line.place.code.ends_with(word)) return ratio(line.host, steps.steady.elapsed.length());
+  }
+  return 0;
+}
+
+TEST_F(FakeCupti, HostCodeBetweenCallsIsSampledAndTheProgramIsNotInterrupted) {
+  shell("ln -s $S/tests tests");
+  const summary run = play("", "host_loop > printed");
+  SCOPED_TRACE(text_report(run));
+  EXPECT_EQ(read_file(*this / "printed"), "interrupted 0\n");
+  EXPECT_EQ(run.loops.at(0).found.count, 200U);
+  EXPECT_GT(share_of_line(run, "sleeps"), 0.5);
+  EXPECT_TRUE(run.suggestions.at(0).place.code.ends_with("sleeps"));
+}
+
+TEST_F(FakeCupti, UnderEachPythonASampleHasItsLine) {
+  KERNTIME_NEEDS_TOOL("python3");
+  std::istringstream pythons(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
+  for (std::string python; pythons >> python;) {
+    const summary run = play("", python + " $S/tests/programs/host_loop.py");
+    SCOPED_TRACE(python + "\n" + text_report(run));
+    EXPECT_GT(share_of_line(run, "sleeps"), 0.5);
+    EXPECT_GT(share_of_line(run, "computes"), 0.05);
+  }
+}
+
 TEST_F(FakeCupti, ADriftingClockIsFollowed) {
   const summary run = play("drifts");
   EXPECT_TRUE(run.complete) << text_report(run);

@@ -45,8 +45,21 @@ void scripted_run::switch_to_thread(u32 number) {
 void scripted_run::call(const std::string& name, nanos length, call_kind kind) {
   kind.name = string_(name);
   kind.context = context_;
+  if (line_ != 0 && kind.stack == 0) kind.stack = stack_at(line_);
   thread().calls.push_back({{now_, length}, call_kind_(kind), 0});
   now_ += length + 100ns;
+}
+
+void scripted_run::sampled_work(nanos length) {
+  thread().samples.push_back({now_ + length / 2, length, stack_at(line_)});
+  now_ += length;
+}
+
+void scripted_run::range(const std::string& name, const std::function<void()>& inside) {
+  const std::size_t index = thread().ranges.size();
+  thread().ranges.push_back({{now_, 0ns}, string_(name)});
+  inside();
+  thread().ranges[index].duration = now_ - thread().ranges[index].start;
 }
 
 void scripted_run::start_cuda(nanos length) {
@@ -81,7 +94,7 @@ void scripted_run::launch(nanos length, u32 stream, const std::string& name) {
 void scripted_run::copy(nanos length, direction way, host_memory memory, bool async, u32 stream) {
   op_kind kind;
   std::tie(kind.type, kind.stream, kind.way, kind.memory, kind.bytes) =
-      std::tuple(op_type::copy, stream, way, memory, 1 << 20);
+      std::tuple(op_type::copy, stream, way, memory, copy_bytes);
   submit(kind, length);
   const bool blocks = !async && memory != host_memory::none;
   call(async ? "cudaMemcpyAsync" : "cudaMemcpy",

@@ -16,6 +16,11 @@ class scripted_run {
   scripted_run();
 
   void host_work(nanos length) { now_ += length; }
+  // The calls from here on are made at this line of main.
+  scripted_run& at(u32 line) { return line_ = line, *this; }
+  // Host work at the current line, which the sampler sees.
+  void sampled_work(nanos length);
+  void range(const std::string& name, const std::function<void()>& inside);
   void start_cuda(nanos length);
   void launch(nanos length, u32 stream = legacy, const std::string& name = "kernel");
   void copy(nanos length, direction way, host_memory memory, bool async = false,
@@ -41,6 +46,7 @@ class scripted_run {
   whole_run finish();
   summary analysed() { return summary_of(finish(), true); }
 
+  u64 copy_bytes = 1 << 20;
   recording recorded;
   slice rows{all_time, {}, {{}}};
 
@@ -57,7 +63,7 @@ class scripted_run {
   std::map<u32, nanos> stream_ready_;
   std::map<u32, nanos> event_time_;
   nanos now_ = 1ms;
-  u32 thread_ = 0, context_ = 1, gpu_ = 0;
+  u32 thread_ = 0, context_ = 1, gpu_ = 0, line_ = 0;
 };
 
 // A run of random calls on several threads and streams.

@@ -41,7 +41,8 @@ workspace::~workspace() { fs::remove_all(root_); }
 outcome workspace::shell(const std::string& script) const {
   write_file(root_ / "script",
              text("export B='{0}' S='{1}' "
-                  "TMPDIR='{2}/tmp'\nPATH=\"$B/bin:$B/tests/programs:$PATH:$B/examples\"\ncd "
+                  "TMPDIR='{2}/tmp'\nPATH=\"$B/bin:$B/tests/programs:$PATH:$B/examples:$B/tests/"
+                  "loops\"\ncd "
                   "'{2}/work'\n{3}\n",
                   build_folder().string(), source_folder().string(), root_.string(), script));
   const int status = std::system(

@@ -67,7 +67,14 @@ slow_step step_analysis::explain(const loop_summary& of, const line_costs& usual
   line_table table(run_, lines_, of.found.thread, of.found.helpers);
   // From the step before, so that the first gap has a call on each side.
   const interval when{step.submitted.start - of.median, step.elapsed.end + 1ns};
-  run_.slices.each(when, [&](const slice& rows) { table.add(slice_index(run_, rows, {}), step); });
+  nanos recorder{};
+  run_.slices.each(when, [&](const slice& rows) {
+    table.add(slice_index(run_, rows, {}), step);
+    for (const span_row& span :
+         starting_in(rows.threads[of.found.thread].spans, step.submitted.clipped(rows.span)))
+      recorder += span.type == span_type::recorder ? span.duration : 0ns;
+  });
+  if (2 * recorder > step.elapsed.length() - of.median) return {step, {}, {}, {}, recorder};
   const std::vector<line_cost> own = by_line(lines_, std::move(table).finish().by_path);
   const std::vector<line_cost> all = by_line(lines_, usual.by_path);
   slow_step found{step, {}};

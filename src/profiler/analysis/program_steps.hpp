@@ -18,12 +18,14 @@ struct slow_step {
   step_extent when;
   user_line place;  // that took the most time beyond a usual step's
   nanos more_host{}, more_gpu_work{};
+  nanos recorder{};         // set if kerntime's own work is most of the delay
   bool is_unusual = false;  // most steps do not run that line
 };
 
 // What a replay of some steady steps shows.
 struct step_replay {
-  nanos untraced{};  // the mean step
+  nanos untraced{};          // the mean step
+  double untraced_busy = 0;  // the share of that in which the GPU works
   // The shares of the untraced critical path, by critical_part::type.
   std::array<double, 3> critical{};
   interval typical;  // one step, with its critical path as it was recorded

@@ -89,7 +89,11 @@ Dwarf_Die entries_of(Dwarf_Die& unit) {
 source_place place_in(Dwarf_Die& unit, const char* file, Dwarf_Word line) {
   if (file == nullptr || line == 0) return {};
   const char* folder = words_of(unit, DW_AT_comp_dir);
-  const std::string front = folder != nullptr && *file != '/' ? std::string(folder) + '/' : "";
+  // With -ffile-prefix-map, both count from the same unnamed folder.
+  const bool is_mapped =
+      folder != nullptr && *folder == '.' && std::string_view(file).starts_with("./");
+  const std::string front =
+      folder != nullptr && *file != '/' && !is_mapped ? std::string(folder) + '/' : "";
   return {"", std::string_view(file).starts_with(front) ? file : front + file,
           static_cast<u32>(line)};
 }

@@ -49,6 +49,7 @@ read_purpose purpose_by_name(const std::string& function) {
 }  // namespace
 
 site_tree::site_tree(const recording& recorded) : recorded_(recorded) {
+  for (const source_row& row : recorded.sources) code_[{row.file, row.line}] = row.code;
   interner<frame_row> intern(sites_);
   for (std::size_t i = 1; i < recorded.frames.size(); ++i) {
     frame_row frame = recorded.frames[i];
@@ -188,6 +189,11 @@ source_location site_tree::location(site_id frame) const {
   const std::string& function = string(row.function);
   return {string(row.file), row.line, is_in_script(frame) ? function : without_signature(function),
           string(row.module), row.offset};
+}
+
+const std::string& site_tree::code(site_id frame) const {
+  const auto found = code_.find({sites_[frame].file, sites_[frame].line});
+  return string(found != code_.end() ? found->second : 0);
 }
 
 std::string_view site_tree::script_library() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "model/source_location.hpp"
 #include "recording/recording.hpp"
 
@@ -40,6 +42,8 @@ class site_tree {
   site_id nearest_users(site_id frame) const;
   site_id user_caller(site_id frame) const;
   source_location location(site_id frame) const;
+  // The text of its line. Empty if that was not kept.
+  const std::string& code(site_id frame) const;
   // "std::chrono", "omp_get_wtime" or "MPI_Wtime" where the read came through one; else empty.
   std::string library_clock(site_id site) const;
   // "torch", "jax", "cupy" or "numba", if the run's scripts use just one of them.
@@ -55,6 +59,7 @@ class site_tree {
   std::vector<u32> depths_{0};
   std::vector<bool> in_script_{false};
   std::vector<site_id> site_of_stack_{0};
+  std::map<std::pair<string_id, u32>, string_id> code_;  // by file and line
 };
 
 }  // namespace kerntime

@@ -9,6 +9,6 @@ void take_out_tracing(work_graph& graph, const run_index& run, u32 process);
 
 // What replaying a CUDA graph takes, untraced: the host's time, and the pause between two nodes.
 nanos graph_launch_time(const work_graph& graph, const process_row& process);
-inline constexpr nanos lag_in_a_graph = 200ns;
+inline constexpr nanos lag_in_a_graph = 80ns;
 
 }  // namespace kerntime

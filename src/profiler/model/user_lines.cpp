@@ -27,8 +27,6 @@ std::string without_version(const std::string& function) {
 }  // namespace
 
 user_lines::user_lines(const recording& recorded) : sites(recorded), recorded_(recorded) {
-  std::map<std::pair<string_id, u32>, string_id> code;
-  for (const source_row& row : recorded.sources) code[{row.file, row.line}] = row.code;
   std::map<std::tuple<string_id, u32, string_id>, line_id> known_lines;
   std::map<std::pair<path_id, line_id>, path_id> known_paths;
   for (stack_id id = 1; id < recorded.frames.size(); ++id) {
@@ -41,8 +39,7 @@ user_lines::user_lines(const recording& recorded) : sites(recorded), recorded_(r
       const auto [own, is_new_line] = known_lines.try_emplace(
           {frame.file, frame.line, frame.line != 0 ? 0 : frame.function}, lines_.size());
       if (is_new_line)
-        lines_.push_back(
-            {sites.location(sites.site_of(id)), recorded.strings[code[{frame.file, frame.line}]]});
+        lines_.push_back({sites.location(sites.site_of(id)), sites.code(sites.site_of(id))});
       const auto [whole, is_new] = known_paths.try_emplace({path, own->second}, paths_.size());
       if (is_new) paths_.push_back({path, own->second, paths_[path].depth + 1});
       path = whole->second;

@@ -13,7 +13,8 @@ constexpr u64 largest_inline_copy = 64 << 10;
 constexpr u32 full_queue = 100;
 
 // For a graph that shows none of its own.
-constexpr nanos usual_latency = 8us, usual_lag = 1us, usual_tail = 2us, usual_wait = 2us;
+constexpr nanos usual_launch = 5us, usual_latency = 8us, usual_lag = 1us, usual_tail = 2us,
+                usual_wait = 2us;
 
 nanos median_or(std::vector<nanos>& samples, nanos otherwise) {
   return samples.empty() ? otherwise : quantile(samples, 0.5);
@@ -31,8 +32,12 @@ class graph_builder : public order_listener {
     std::ranges::reverse(starts_);
     spans_.assign(rows.threads.size(), {});
     for (const u32 t : run_.threads_of(run_.process_of(request_.lead))) {
+      const thread_rows& thread = rows.threads[t];
+      for (const op_row& op : thread.submitted_in({0ns, request_.when.start})) {
+        if (op.end() > request_.when.start) backlog_ends_ = std::max(backlog_ends_, op.end());
+      }
       std::vector<interval> one_time, recorder;
-      for (const span_row& span : rows.threads[t].spans) {
+      for (const span_row& span : thread.spans) {
         if (span.type <= span_type::module_load) one_time.push_back(span.when());
         if (span.type == span_type::recorder) recorder.push_back(span.when());
       }
@@ -200,7 +205,7 @@ class graph_builder : public order_listener {
         latencies.push_back(op.recorded.start - call.recorded.start);
       if (ready > call.recorded.end + usual_latency) lags.push_back(op.recorded.start - ready);
     }
-    graph_.launch_time = launches.empty() ? usual_latency : quantile(launches, 0.25);
+    graph_.launch_time = launches.empty() ? usual_launch : quantile(launches, 0.25);
     graph_.latency = median_or(latencies, graph_.launch_time + usual_tail);
     graph_.lag = median_or(lags, usual_lag);
   }
@@ -224,7 +229,8 @@ class graph_builder : public order_listener {
       op.lag = std::min(op.lag, graph_.lag);
     }
     // It may have waited for work from before the graph's first step.
-    if (op.after.count == 0 && op.call < graph_.steps[1]) op.latency = usual;
+    if (op.after.count == 0 && op.recorded.start < backlog_ends_ + graph_.latency)
+      op.latency = usual;
   }
 
   void split_call(u32 index) {
@@ -254,9 +260,9 @@ class graph_builder : public order_listener {
     const nanos unblocked = std::min(call.own, is_wait(role) ? usual_wait : graph_.launch_time);
     call.tail = call.recorded.end - ready;
     if (ready + usual_tail > call.recorded.end - call.own + unblocked) {
-      call.own = is_allocation(role) ? std::max(unblocked, call.tail) : unblocked;
+      call.own = is_allocation(role) ? std::clamp(call.tail, unblocked, call.own) : unblocked;
     } else {
-      call.tail = is_allocation(role) ? call.own : std::min(call.tail, usual_tail);
+      call.tail = std::min(call.tail, is_allocation(role) ? call.own : usual_tail);
     }
   }
 
@@ -280,6 +286,7 @@ class graph_builder : public order_listener {
   std::vector<std::vector<u32>> awaited_;                      // by call
   std::map<u32, std::vector<std::pair<nanos, u32>>> streams_;  // ops, and when they were submitted
   std::map<std::pair<u32, direction>, u32> last_user_;         // of a GPU, or of a copy engine
+  nanos backlog_ends_ = -never;
   u32 last_on_lead_ = no_node;
   std::size_t first_unplaced_ = 0;
   path_id last_path_ = 0;

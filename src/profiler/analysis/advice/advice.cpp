@@ -11,6 +11,7 @@ nanos time_at_stake(const run_tables& tables, std::string_view kind) {
   if (kind == "allocation-in-loop") return tables.time.host[category::allocation];
   if (kind == "copies-could-overlap") return tables.time.gpu.copying;
   if (kind == "host-work") return tables.time.gpu.idle_during[category::host_code];
+  if (kind == "compiling-in-loop") return tables.time.host[category::module_load];
   if (kind == "dominant-kernel") return tables.kernels.empty() ? 0ns : tables.kernels[0].total;
   nanos most{};
   for (const auto& [call, idle] : tables.time.idle_by_blocking_call) most = std::max(most, idle);

@@ -5,6 +5,9 @@
 
 namespace kerntime {
 
+// A change is worth making if it gains this share of a step.
+inline constexpr double least_gain = 0.05;
+
 // What a change would save the untraced program.
 struct predicted_gain {
   nanos in_all{};

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/op_facts.hpp"
 #include "model/untraced.hpp"
 
 namespace kerntime {
@@ -11,6 +12,7 @@ constexpr u64 largest_small_copy = 64 << 10;
 constexpr u64 fewest_repeats = 3;  // fewer are set-up, not a loop
 constexpr u64 fewest_launches = 20;
 constexpr double least_dominant_share = 0.5;
+constexpr nanos shortest_dominant_kernel = 10us;
 
 // Cards with such memory came with PCIe 5. The others are taken to have PCIe 4.
 constexpr u64 memory_peak_with_pcie5 = 2'500'000'000'000;
@@ -35,6 +37,7 @@ change_maker::change_maker(const run_index& run, const user_lines& lines, const 
       graph_(graph) {
   find_own_work(costs);
   find_needless_waits();
+  find_compiling();
 }
 
 const op_kind* change_maker::transfer_of(const call_node& call) const {
@@ -75,10 +78,28 @@ void change_maker::find_own_work(const line_costs& costs) {
   }
 }
 
-nanos change_maker::own_work_before(const call_node& call) const {
+nanos change_maker::own_work_before(u32 index) const {
+  const call_node& call = graph_.calls[index];
+  const nanos dispatch = longest_dispatch(process_.info);
   const auto known = own_work_.find(call.place);
-  if (known != own_work_.end()) return scaled(call.gap, known->second.share);
-  return call.gap > 2 * longest_dispatch(process_.info) ? call.gap : 0ns;
+  if (is_compiling_[index]) return 0ns;
+  if (known != own_work_.end() && known->second.share > 0)
+    return scaled(call.gap, known->second.share);
+  return call.gap > (known != own_work_.end() ? 8 : 2) * dispatch ? call.gap : 0ns;
+}
+
+// Everything between two submissions counts, if a library loads code that it has made there.
+void change_maker::find_compiling() {
+  is_compiling_.resize(graph_.calls.size());
+  bool loads = false;
+  for (u32 i = 0, first = 0; i < graph_.calls.size(); ++i) {
+    const call_node& call = graph_.calls[i];
+    loads |= run_.role_of_kind(call.kind) == call_role::module_load &&
+             loads_compiled_code(run_.recorded, kind_of(call));
+    if (call.ops.count == 0) continue;
+    for (; first <= i; ++first) is_compiling_[first] = loads;
+    loads = false;
+  }
 }
 
 // A wait that a large copy goes with is there for the data.
@@ -135,16 +156,23 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
       applies = is_large(copy) && (what == cause::overlap || copy->memory == host_memory::pageable);
       if (applies) found.time = graph_.ops[call.ops.first].length;
       break;
+    case cause::compiling:
+      applies = is_compiling_[index];
+      found.time = call.gap + call.own + call.one_time;
+      found.count = call.ops.count > 0 ? 1 : 0;
+      if (found.path == 0) found.path = call.place.first;
+      break;
     case cause::launches:
-      applies = role == call_role::launch;
-      found.time = call.own + call.gap - own_work_before(call);
+      applies = role == call_role::launch && !is_compiling_[index];
+      found.time = call.own + call.gap - own_work_before(index);
       if (found.path == 0) found.path = call.place.first;
       break;
     case cause::host: {
       const auto known = own_work_.find(call.place);
-      found = known != own_work_.end() ? culprit{known->second.line}
-                                       : culprit{call.place.first, 0, call.place.second};
-      std::tie(found.time, found.count) = std::pair(own_work_before(call), 1);
+      found = known != own_work_.end() && known->second.share > 0
+                  ? culprit{known->second.line}
+                  : culprit{call.place.first, 0, call.place.second};
+      std::tie(found.time, found.count) = std::pair(own_work_before(index), 1);
       applies = found.time > 0ns;
       break;
     }
@@ -158,8 +186,8 @@ change_maker::culprit_key change_maker::key_of(const culprit& one) const {
   return {lines_.line(one.path), one.path == 0 ? one.call : 0};
 }
 
-change change_maker::widest(cause what) const {
-  change made{what, {}};
+code_change change_maker::widest(cause what) const {
+  code_change made{what, {}};
   if (what == cause::kernel) {
     find_dominant_kernel(made);
     return made;
@@ -191,7 +219,7 @@ change change_maker::widest(cause what) const {
   return made;
 }
 
-void change_maker::find_pinned_speed(change& made) const {
+void change_maker::find_pinned_speed(code_change& made) const {
   constexpr u64 shows_the_speed = 1 << 20;
   for (const op_node& op : graph_.ops) {
     const op_kind& kind = kind_of(op);
@@ -208,7 +236,7 @@ void change_maker::find_pinned_speed(change& made) const {
   made.pinned_speed = is_fast ? pcie5_speed : pcie4_speed;
 }
 
-void change_maker::find_dominant_kernel(change& made) const {
+void change_maker::find_dominant_kernel(code_change& made) const {
   std::map<string_id, culprit> kernels;
   nanos all{};
   for (const op_node& op : graph_.ops) {
@@ -221,12 +249,15 @@ void change_maker::find_dominant_kernel(change& made) const {
     sum.time += op.length;
     ++sum.count;
   }
+  if (kernels.size() < 2) return;  // that a loop's only kernel takes its time is no news
   for (const auto& [name, one] : kernels) {
-    if (ratio(one.time, all) > least_dominant_share) made = {cause::kernel, {one}, name};
+    if (ratio(one.time, all) > least_dominant_share &&
+        per(one.time, one.count) >= shortest_dominant_kernel)
+      made = {cause::kernel, {one}, name};
   }
 }
 
-void change_maker::apply(const change& made, work_graph& graph) const {
+void change_maker::apply(const code_change& made, work_graph& graph) const {
   if (made.what == cause::launches) return replay_as_graph(graph);
   if (made.what == cause::kernel) {
     for (op_node& op : graph.ops) {
@@ -246,10 +277,19 @@ void change_maker::apply(const change& made, work_graph& graph) const {
   }
 }
 
-void change_maker::edit(const change& made, u32 index, work_graph& graph) const {
+void change_maker::edit(const code_change& made, u32 index, work_graph& graph) const {
   call_node& call = graph.calls[index];
   if (made.what == cause::host) {
-    call.gap -= std::min(own_work_before(graph_.calls[index]), call.gap);
+    call.gap -= std::min(own_work_before(index), call.gap);
+    return;
+  }
+  if (made.what == cause::compiling) {
+    call.gap = std::min(call.gap, graph.launch_time);
+    call.one_time = 0ns;
+    if (call.awaited.count == 0)
+      call.own = call.ops.count > 0 ? std::min(call.own, graph.launch_time) : 0ns;
+    for (const std::size_t op : call.ops.indexes())
+      graph.ops[op].latency = std::min(graph.ops[op].latency, graph.latency);
     return;
   }
   if (made.what == cause::wait || made.what == cause::allocation) take_out(call);
@@ -287,8 +327,9 @@ void change_maker::replay_as_graph(work_graph& graph) const {
   bool starts_graph = true;
   for (u32 i = 0; i < graph.calls.size(); ++i) {
     call_node& call = graph.calls[i];
-    if (!call.on_lead) continue;
-    const nanos kept = std::min(own_work_before(graph_.calls[i]), call.gap);
+    starts_graph |= is_compiling_[i];
+    if (!call.on_lead || is_compiling_[i]) continue;
+    const nanos kept = std::min(own_work_before(i), call.gap);
     const call_role role = run_.role_of_kind(call.kind);
     starts_graph |= kept > 0ns || (one_for_each_step && std::ranges::binary_search(graph.steps, i));
     const bool is_captured =

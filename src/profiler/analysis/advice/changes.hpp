@@ -5,7 +5,7 @@
 // The changes that a programmer could make, each as an edit of a graph.
 namespace kerntime {
 
-enum class cause : u8 { wait, allocation, pageable, overlap, launches, host, kernel };
+enum class cause : u8 { wait, allocation, pageable, overlap, compiling, launches, host, kernel };
 
 // One place where a cause shows: a line or, in a recording without lines, a call's name.
 struct culprit {
@@ -19,7 +19,7 @@ struct culprit {
   bool reads_back = false;
 };
 
-struct change {
+struct code_change {
   cause what = cause::wait;
   std::vector<culprit> culprits;  // the likeliest first
   string_id kernel = 0;
@@ -34,8 +34,8 @@ class change_maker {
                const line_costs& costs, const work_graph& graph);
 
   // With every place where that cause shows, which may be none.
-  change widest(cause what) const;
-  void apply(const change& made, work_graph& graph) const;
+  code_change widest(cause what) const;
+  void apply(const code_change& made, work_graph& graph) const;
 
  private:
   // What host code between two calls is, beyond a library making the next.
@@ -53,20 +53,21 @@ class change_maker {
   const op_kind* transfer_of(const call_node& call) const;
   void find_own_work(const line_costs& costs);
   void find_needless_waits();
-  nanos own_work_before(const call_node& call) const;
+  void find_compiling();
+  nanos own_work_before(u32 call) const;
   std::optional<culprit> culprit_at(cause what, u32 index) const;
   culprit_key key_of(const culprit& one) const;
-  void find_pinned_speed(change& made) const;
-  void find_dominant_kernel(change& made) const;
+  void find_pinned_speed(code_change& made) const;
+  void find_dominant_kernel(code_change& made) const;
   void replay_as_graph(work_graph& graph) const;
-  void edit(const change& made, u32 index, work_graph& graph) const;
+  void edit(const code_change& made, u32 index, work_graph& graph) const;
 
   const run_index& run_;
   const user_lines& lines_;
   const process_record& process_;
   const work_graph& graph_;
   std::map<gap_place, own_work> own_work_;
-  std::vector<bool> is_needless_;  // by call
+  std::vector<bool> is_needless_, is_compiling_;  // by call
 };
 
 }  // namespace kerntime

@@ -83,12 +83,15 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   const replay untraced(*graph);
   const nanos length = untraced.length();
   replayed.untraced = scaled(steps.mean(), ratio(length, traced_length));
+  std::vector<interval> work(graph->ops.size());
+  for (u32 op = 0; op < work.size(); ++op) work[op] = untraced.time_of_op(op);
+  replayed.untraced_busy = ratio(interval_set(std::move(work)).overlap({0ns, length}), length);
   replayed.critical = shares_of(untraced.critical_path(run.recorded), length);
 
   const change_maker changes(run, lines, found, costs, *graph);
   std::vector<weighed_change> chosen = best_changes(changes, *graph);
   // Nobody can simply halve a library's kernel.
-  if (const change halving = changes.widest(cause::kernel);
+  if (const code_change halving = changes.widest(cause::kernel);
       !halving.culprits.empty() && found.mark && chosen.empty() &&
       !is_library_kernel(readable_name(run.string(halving.kernel)))) {
     const nanos halved = length_after(halving, changes, *graph);
@@ -105,7 +108,7 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
       return predicted_gain{scaled(each, static_cast<double>(found.count)), each, share, is_bound};
     };
     const cause what = one.made.what;
-    const bool is_bound = what == cause::host || what == cause::overlap;
+    const bool is_bound = what == cause::host || what == cause::overlap || what == cause::compiling;
     has_bound |= is_bound;
     advice given = advice_to_make(one.made, run, lines, found.mark ? graph->steps.size() - 1 : 0);
     given.gain = gain_of(one.alone, is_bound);

@@ -10,15 +10,16 @@ constexpr double enough_of_the_gain = 0.9;
 
 // A gain counts for less where it takes more work to get, or is only a bound.
 constexpr std::array eases{std::pair(cause::wait, 1.0),     std::pair(cause::allocation, 1.0),
-                           std::pair(cause::pageable, 1.0), std::pair(cause::host, 0.85),
-                           std::pair(cause::overlap, 0.7),  std::pair(cause::launches, 0.7)};
+                           std::pair(cause::pageable, 1.0), std::pair(cause::compiling, 1.0),
+                           std::pair(cause::host, 0.85),    std::pair(cause::overlap, 0.7),
+                           std::pair(cause::launches, 0.7)};
 
 // Leaves out the places that add little, and puts first the one that gains most alone.
-change narrowed(change wide, nanos gain, const change_maker& changes, const work_graph& graph,
-                nanos length) {
+code_change narrowed(code_change wide, nanos gain, const change_maker& changes,
+                     const work_graph& graph, nanos length) {
   if (wide.what == cause::allocation || wide.what == cause::launches || wide.culprits.size() < 2)
     return wide;
-  change some = wide;
+  code_change some = wide;
   std::vector<std::pair<nanos, culprit>> tried;
   for (const culprit& one : wide.culprits) {
     some.culprits = {one};
@@ -39,15 +40,15 @@ change narrowed(change wide, nanos gain, const change_maker& changes, const work
 
 }  // namespace
 
-nanos length_after(const change& made, const change_maker& changes, work_graph graph) {
+nanos length_after(const code_change& made, const change_maker& changes, work_graph graph) {
   changes.apply(made, graph);
   return replay(graph).length();
 }
 
 std::vector<weighed_change> best_changes(const change_maker& changes, const work_graph& graph) {
-  std::vector<std::pair<change, double>> open;
+  std::vector<std::pair<code_change, double>> open;
   for (const auto& [what, ease] : eases) {
-    change wide = changes.widest(what);
+    code_change wide = changes.widest(what);
     if (!wide.culprits.empty()) open.emplace_back(std::move(wide), ease);
   }
   std::vector<weighed_change> chosen;
@@ -67,11 +68,13 @@ std::vector<weighed_change> best_changes(const change_maker& changes, const work
         std::tie(best, best_gain) = std::pair(one, gain);
     }
     if (best == open.end()) break;
-    change made = narrowed(best->first, best_gain, changes, changed, length);
+    code_change made = narrowed(best->first, best_gain, changes, changed, length);
     open.erase(best);
     changes.apply(made, changed);
     length = replay(changed).length();
     const nanos alone = chosen.empty() ? length : length_after(made, changes, graph);
+    // It takes more to be worth a mention where the gain needs other changes first.
+    if (ratio(whole - alone, whole) < least_gain && ratio(best_gain, whole) < 2 * least_gain) break;
     chosen.push_back({std::move(made), alone, length});
   }
   return chosen;

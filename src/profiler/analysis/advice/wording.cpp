@@ -12,7 +12,7 @@ constexpr std::size_t other_lines_named = 4;
 
 struct fixes {
   std::string_view library;
-  std::string_view read_back, upload, wait, allocate, pin, overlap, graph, host;
+  std::string_view read_back, upload, wait, allocate, pin, overlap, graph, host, compile = {};
 };
 
 // An empty fix is taken from the second row, which is for any other script.
@@ -34,7 +34,8 @@ constexpr std::array all_fixes{
           "Keep the host's data in pinned memory.",
           "Copy the next step's data from pinned memory on a second stream.",
           "Capture them in a CUDA graph and replay that, or fuse the kernels.",
-          "Do that work on the GPU, before the loop, or in another process."},
+          "Do that work on the GPU, before the loop, or in another process.",
+          "Keep the shapes and types the same from step to step, as by padding."},
     fixes{"torch", "Keep the tensor on the GPU (.detach()), and read it only every so many steps.",
           "Make the tensor on the GPU, or pin it and copy it with non_blocking=True.", "",
           "Leave the memory with PyTorch's allocator: do not call torch.cuda.empty_cache() or pin "
@@ -44,7 +45,9 @@ constexpr std::array all_fixes{
           "torch.cuda.Stream.",
           "Capture the step with torch.cuda.graph, or use torch.compile(mode=\"reduce-overhead\"). "
           "Both need shapes that do not change.",
-          "Do that work on the GPU, before the loop, or in a DataLoader's workers (num_workers)."},
+          "Do that work on the GPU, before the loop, or in a DataLoader's workers (num_workers).",
+          "Keep the shapes the same from step to step, as by padding. If it is attention, "
+          "torch.backends.cuda.enable_cudnn_sdp(False) picks kernels that need no compiling."},
     fixes{"jax", "", "", "Call .block_until_ready() once, after the loop.", "", "", "",
           "Put the whole step under jax.jit, or the loop under jax.lax.scan.", ""},
     fixes{"cupy", "", "", "", "Leave the memory in CuPy's pool, and reuse the arrays.",
@@ -55,7 +58,7 @@ constexpr std::array all_fixes{
 
 class advice_writer {
  public:
-  advice_writer(const change& made, const run_facts& run, const user_lines& lines, u64 steps)
+  advice_writer(const code_change& made, const run_facts& run, const user_lines& lines, u64 steps)
       : made_(made), run_(run), lines_(lines), steps_(steps) {
     for (const culprit& one : made.culprits) {
       all_.time += one.time;
@@ -69,10 +72,11 @@ class advice_writer {
       case cause::wait:
         return on_wait();
       case cause::allocation:
-        return at_first("allocation-in-loop",
-                        text("Memory is allocated or freed {}, and freeing waits for the GPU.",
-                             how_often(all_.count)),
-                        &fixes::allocate);
+        return at_first(
+            "allocation-in-loop",
+            text("Memory is allocated or freed {}. That is slow, and freeing waits for the GPU.",
+                 how_often(all_.count)),
+            &fixes::allocate);
       case cause::pageable:
         return at_first(
             "pageable-copies",
@@ -83,6 +87,11 @@ class advice_writer {
       case cause::overlap:
         return at_first("copies-could-overlap", copies() + ", and the kernels wait for that.",
                         &fixes::overlap);
+      case cause::compiling:
+        return at_first(
+            "compiling-in-loop",
+            text("{} compiles or loads new code {}.", subject(), how_often(first().count)),
+            &fixes::compile);
       case cause::launches:
         return on_launches();
       case cause::host:
@@ -153,12 +162,14 @@ class advice_writer {
     return {kind, {}, text("{} {}{}", finding, fix(which), other_lines()), lines_.at(first().path)};
   }
 
-  advice on_wait() const {
+  std::string subject() const {
     const std::string inside = lines_.library_call(first().stack);
-    const std::string subject =
-        first().path == 0 ? run_.string(first().call) : (inside.empty() ? "It" : inside);
+    return first().path == 0 ? run_.string(first().call) : (inside.empty() ? "It" : inside);
+  }
+
+  advice on_wait() const {
     return at_first("blocking-call-in-loop",
-                    text("{} waits for the GPU {}, and the GPU then waits for the host.", subject,
+                    text("{} waits for the GPU {}, and the GPU then waits for the host.", subject(),
                          how_often(first().count)),
                     first().reads_back ? &fixes::read_back
                                        : (first().bytes > 0 ? &fixes::upload : &fixes::wait));
@@ -181,24 +192,27 @@ class advice_writer {
     }
     return {"launch-bound",
             {},
-            text("The GPU waits while the host launches {}{}, at {} each. {}",
-                 counted(std::max<u64>(all_.count / std::max<u64>(steps_, 1), 1), "kernel"),
-                 in_each_step(), duration_text(per(all_.time, all_.count)), fix(&fixes::graph)),
+            text("The GPU waits while the host launches {}, which take it {} each. {}",
+                 all_.count < 2 * steps_
+                     ? "the steps' kernels one by one"
+                     : counted(all_.count / std::max<u64>(steps_, 1), "kernel") + in_each_step(),
+                 duration_text(per(all_.time, all_.count)), fix(&fixes::graph)),
             lines_.at(named)};
   }
 
   advice on_host_work() const {
-    const std::string where = first().path == 0    ? "between CUDA calls"
-                              : first().until != 0 ? text("between this line and {}",
-                                                          line_name(first().until, first().path))
-                                                   : "on this line";
+    const std::string where =
+        first().path == 0 ? "between CUDA calls"
+        : first().until != 0 && first().until != first().path
+            ? text("between this line and {}", line_name(first().until, first().path))
+            : "on this line";
     return at_first("host-work",
                     text("The GPU is idle while the host works {}, for {}{}.", where,
                          duration_text(each_step(first().time)), in_each_step()),
                     &fixes::host);
   }
 
-  const change& made_;
+  const code_change& made_;
   const run_facts& run_;
   const user_lines& lines_;
   u64 steps_;
@@ -207,7 +221,7 @@ class advice_writer {
 
 }  // namespace
 
-advice advice_to_make(const change& made, const run_facts& run, const user_lines& lines,
+advice advice_to_make(const code_change& made, const run_facts& run, const user_lines& lines,
                       u64 steps) {
   return advice_writer(made, run, lines, steps).write();
 }

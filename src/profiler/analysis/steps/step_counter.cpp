@@ -6,6 +6,7 @@ namespace {
 constexpr u64 most_groups = 200;
 constexpr std::size_t slow_steps_named = 3;
 constexpr double slow_factor = 2;
+constexpr nanos least_delay = 1ms;  // the system alone holds a thread up for less
 
 }  // namespace
 
@@ -89,7 +90,8 @@ step_times step_counter::finish() && {
   times_.lower_quartile = durations_.quantile(0.25);
   times_.median = durations_.quantile(0.5);
   times_.upper_quartile = durations_.quantile(0.75);
-  const nanos slow = scaled(std::max(times_.median, times_.upper_quartile), slow_factor);
+  const nanos slow =
+      std::max(scaled(times_.upper_quartile, slow_factor), times_.median + least_delay);
   times_.slow_count = durations_.count_above(slow);
   std::erase_if(times_.slowest,
                 [&](const step_extent& one) { return one.elapsed.length() <= slow; });

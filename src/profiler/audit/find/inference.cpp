@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "base/strings.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -12,6 +14,14 @@ struct read_site {
   std::vector<nanos> times;
   std::set<stack_id> stacks;  // several if the site's line holds several reads
 };
+
+// "start" for "start = time.time()". Empty if the line does more than set a variable afresh.
+std::string_view variable_set_by(std::string_view code) {
+  const std::size_t equals = code.find('=');
+  if (equals == std::string_view::npos || contains_any(code, {"-", "+", "=="})) return "";
+  const std::string_view target = trimmed(code.substr(0, equals));
+  return target.substr(target.rfind(' ') + 1);
+}
 
 // Works outwards from the deepest functions. Two reads in one function are a timer; a read with no
 // partner there may be a wrapper's, and find one in the caller.
@@ -74,6 +84,13 @@ class pairing {
   // Takes the reads that it settles out of the group.
   void pair_within(std::vector<unpaired>& group) {
     if (group.size() < 2) return;
+    // A clock that is started again, as after a warm-up, loses its first read.
+    for (std::size_t i = 0; i + 2 < group.size(); ++i) {
+      const std::string_view first = variable_set_by(sites_.code(group[i].frame));
+      if (!first.empty() && first == variable_set_by(sites_.code(group[i + 1].frame)) &&
+          group[i].site->times.size() == group[i + 1].site->times.size())
+        group.erase(group.begin() + static_cast<std::ptrdiff_t>(i));
+    }
     pair_by_names(group);
     if (group.size() < 2) return;
     const auto time = [&](std::size_t i) {

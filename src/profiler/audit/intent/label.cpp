@@ -147,7 +147,7 @@ label read_label(std::string_view original) {
     for (std::size_t at = words.find(including); at < words.size(); at = words.find(' ', at + 1))
       said.first_run |= kind_of_word(std::string_view(words).substr(at)) == subject_word::setup;
   }
-  said.allocation = has({" alloc", " malloc"});
+  said.allocation = has({" alloc", " malloc", " to pin ", " pinning"});
   said.elapsed = has({" elapsed", " wall", " took "});
   said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"});
   said.cpu_usage = has({" used", " usage", " consum", " user ", " utili", " burn", " busy",

@@ -1,5 +1,7 @@
 #include "audit/intent/subject.hpp"
 
+#include "base/strings.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -20,12 +22,18 @@ bool times_a_wait(const timer_case& timed) {
          (inside.submissions == 0 && !said.host && !said.copy && (inside.waits > 0 || said.gpu));
 }
 
+// A rate says how quick the kernels are, even if they are ones that initialise.
+bool rates_its_kernels(const timer_case& timed) {
+  return timed.shown.submitted.kernels > 0 && timed.shown.submitted.copies == 0 &&
+         !timed.said.first_run && contains_any(lower_case(timed.result->printed), {"b/s", "flop"});
+}
+
 }  // namespace
 
 intent intent_of(const timer_case& timed) {
   using enum subject;
   const label& said = timed.said;
-  if (said.setup) return {set_up, "it is meant to time set-up"};
+  if (said.setup && !rates_its_kernels(timed)) return {set_up, "it is meant to time set-up"};
   if (said.whole_program) return {set_up, "its label names the whole program"};
   if (is_about_whole_program(timed)) return {set_up, "it spans the whole program"};
   if (said.waiting) return {waiting, "its label says that it times a wait"};

@@ -43,6 +43,9 @@ contents& contents::operator+=(const contents& other) {
         std::apply([&](auto... theirs) { (accumulate(mine, theirs), ...); }, times(other));
       },
       times(*this));
+  if (other.longest_pause > longest_pause)
+    std::tie(longest_pause, submissions_before_pause) =
+        std::tie(other.longest_pause, other.submissions_before_pause);
   submitted += other.submitted;
   missed += other.missed;
   earlier += other.earlier;

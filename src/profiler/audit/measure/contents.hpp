@@ -13,7 +13,7 @@ struct work_tally {
   nanos copy_time{};
   const op_kind* longest = nullptr;
   nanos longest_time{-1};
-  stack_id longest_from = 0;  // known only in a script
+  stack_id longest_from = 0;
 
   void add(const op_kind& kind, nanos duration, stack_id from);
   work_tally& operator+=(const work_tally& other);
@@ -34,6 +34,8 @@ struct contents {
   work_tally submitted;
   nanos most_added_by_tracing{};
   u64 submissions = 0;
+  nanos longest_pause{};  // between two of its own thread's submissions
+  u64 submissions_before_pause = 0;
   u64 waits = 0;
   bool has_implicit_wait = false;  // a copy or a free that waited
 

@@ -118,6 +118,11 @@ void inspection::take_calls(const thread_rows& source, interval when, thread_wor
   for (const std::size_t i : calls) {
     for (const op_row& op : source.ops_of(i)) take_op(source, op, work);
     const call_role role = run_.role(source.calls[i]);
+    const nanos pause = source.calls[i].start - work.last_submission;
+    if (is_submission(role) && source.number == lap_.thread && found.submissions > 0 &&
+        pause > found.longest_pause)
+      std::tie(found.longest_pause, found.submissions_before_pause) =
+          std::pair(pause, found.submissions);
     if (is_submission(role)) work.last_submission = source.calls[i].end();
     if (role == call_role::module_load && before_loads_.size() < most_loads &&
         loads_compiled_code(run_.recorded, run_.kind(source.calls[i])))

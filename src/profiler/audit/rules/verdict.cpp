@@ -45,6 +45,7 @@ class verdict {
       found_.clock.events ? wrong_stream() : unwaited_work();
       earlier_work();
       one_time_cost();
+      slow_first_repeat();
       page_migration();
       cpu_clock();
       wrong_unit();
@@ -224,7 +225,9 @@ class verdict {
   void one_time_cost() {
     if (share(holds_.one_time) < noticeable || has("failed-launch")) return;
     const bool startup = inside_.laps_with_startup > 0;
-    const bool claims_work = said_.gpu || said_.copy || said_.allocation;
+    const bool claims_work =
+        said_.gpu || said_.copy || said_.allocation ||
+        (said_.names_something && !said_.host && share(holds_.one_time) >= 0.8);
     // Tracing about doubles the time that it takes to load a small kernel.
     const bool may_be_tracing = !startup && inside_.compiling == 0ns && holds_.one_time < 2ms &&
                                 share(holds_.one_time) < 2 * misleading;
@@ -241,6 +244,24 @@ class verdict {
           "it seems to be a warm-up"},
          {may_be_tracing,
           "tracing slows loading, so kerntime cannot tell whether it matters untraced"}});
+  }
+
+  // A script's libraries import and set up much at their first use, and no CUDA call shows that.
+  void slow_first_repeat() {
+    const u64 repeats = case_.printed_divisor;
+    const nanos pause = std::min(inside_.longest_pause, holds_.host);
+    if (!case_.result->in_script || inside_.laps != 1 || repeats < 10 ||
+        share(pause) < misleading ||
+        inside_.submissions_before_pause * repeats > inside_.submissions ||
+        case_.result->is_wrong())
+      return;
+    std::erase_if(case_.result->findings, [](auto& one) { return one.kind == "one-time-cost"; });
+    add("one-time-cost", cause::one_time_cost, true,
+        text("The first of its {} repeats spent {} in host code, and the others did not; without "
+             "that, each takes {}. Run the work once, and wait for it, before {}.",
+             count_text(repeats), duration_text(pause),
+             say_.time(inside_.net() - holds_.one_time - pause), say_.at_start()),
+        {{said_.first_run, "its label says that this is a first run"}});
   }
 
   void page_migration() {

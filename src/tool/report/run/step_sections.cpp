@@ -8,7 +8,7 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t quoted_columns = 46;
-constexpr double least_tracing_share_said = 0.02;
+constexpr double least_tracing_share_said = 0.02, least_tracing_share_in_headline = 0.1;
 
 std::string quoted(const user_line& line, std::size_t columns) {
   const std::string name = line_name(line), code = terminal_text(std::string(trimmed(line.code)));
@@ -56,6 +56,8 @@ std::string phases_text(const summary& run, const loop_summary& steps) {
 std::string slow_step_text(const slow_step& slow) {
   const std::string start = text("Step {} took {}", count_text(slow.when.number + 1),
                                  duration_text(slow.when.elapsed.length()));
+  if (slow.recorder > 0ns)
+    return text("{}, of which {} was the recorder's own.", start, duration_text(slow.recorder));
   const bool on_gpu = slow.more_gpu_work > 0ns;
   const std::string more = duration_text(on_gpu ? slow.more_gpu_work : slow.more_host);
   const std::string line = line_name(slow.place);
@@ -115,12 +117,17 @@ std::string line_name(const user_line& line) {
 
 std::string steps_headline(const loop_summary& steps) {
   static constexpr std::array limits{"the host is", "the GPU is", "transfers are"};
-  return text("{} of {}. The GPU works for {} of each{}.", counted(steps.found.count, "step"),
-              duration_text(steps.median),
-              percent_text(ratio(steps.gpu_busy, steps.steady.elapsed.length())),
-              steps.replayed ? text("; {} the limit",
-                                    limits[static_cast<std::size_t>(steps.replayed->bound())])
-                             : "");
+  const std::string start =
+      text("{} of {}", counted(steps.found.count, "step"), duration_text(steps.median));
+  const std::string busy = percent_text(ratio(steps.gpu_busy, steps.steady.elapsed.length()));
+  if (!steps.replayed) return text("{}. The GPU works for {} of each.", start, busy);
+  const char* limit = limits[static_cast<std::size_t>(steps.replayed->bound())];
+  const double untraced = ratio(steps.replayed->untraced, steps.mean());
+  if (untraced > 1 - least_tracing_share_in_headline)
+    return text("{}. The GPU works for {} of each; {} the limit.", start, busy, limit);
+  return text("{}, or about {} untraced. The GPU then works for {} of each; {} the limit.", start,
+              duration_text(scaled(steps.median, untraced)),
+              percent_text(steps.replayed->untraced_busy), limit);
 }
 
 std::vector<doc::block> advice_blocks(const summary& run) {
@@ -140,15 +147,15 @@ std::vector<doc::block> advice_blocks(const summary& run) {
     const std::string of = !has_loop        ? "the GPU's part of the run"
                            : given.loop > 0 ? "each step" + place_of_loop(run.loops[given.loop])
                                             : "each step";
-    blocks.emplace_back(doc::paragraph{text("{}. Gain {} of {}{}", ++number, gain_text(*given.gain),
-                                            of, line.empty() ? "" : ", at"),
+    const bool needs_earlier = given.with_earlier && given.gain->share < least_gain;
+    std::string words =
+        text("{} gain {} of {}. {}", needs_earlier ? "With the above, you would" : "You would",
+             gain_text(needs_earlier ? *given.with_earlier : *given.gain), of, given.message);
+    if (given.with_earlier && !needs_earlier)
+      words += text(" Together with the above, the gain is {}.", gain_text(*given.with_earlier));
+    blocks.emplace_back(doc::paragraph{text("{}. {}", ++number, line.empty() ? given.kind : line),
                                        1, doc::tone::strong, false, has_loop || !blocks.empty()});
-    if (!line.empty()) blocks.emplace_back(doc::paragraph{line, 2, doc::tone::strong});
-    blocks.emplace_back(doc::paragraph{
-        given.message + (given.with_earlier ? text(" Together with the above, it gains {}.",
-                                                   gain_text(*given.with_earlier))
-                                            : ""),
-        2});
+    blocks.emplace_back(doc::paragraph{words, 2});
   }
   return blocks;
 }

@@ -1,0 +1,136 @@
+// Predicted gains, against the same made-up program with the change made.
+#include "model/replay.hpp"
+#include "support/scripted_run.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+using fixable_step = std::function<void(scripted_run&, bool fixed)>;
+
+summary run_of(const fixable_step& step, bool fixed) {
+  scripted_run app;
+  for (int i = 0; i < 100; ++i) step(app, fixed);
+  app.at(99).wait_for_device();
+  return app.analysed();
+}
+
+void expect_advice(const fixable_step& step, std::string_view kind, u32 line) {
+  const summary before = run_of(step, false);
+  SCOPED_TRACE(text_report(before));
+  ASSERT_FALSE(before.suggestions.empty());
+  const advice& given = before.suggestions[0];
+  EXPECT_EQ(std::tuple(given.kind, given.place.where.line), std::tuple(kind, line));
+  const nanos after = per(run_of(step, true).time.gpu.first_to_last_work.length(), 100);
+  EXPECT_NEAR(given.gain->share, 1 - ratio(after, before.loops.at(0).mean()), 0.03);
+  EXPECT_NEAR(ms(given.gain->in_all), 100 * ms(given.gain->per_step), 0.001);
+}
+
+TEST(Advice, AReadBackThatStopsTheHostFromWorkingAhead) {
+  expect_advice(
+      [](scripted_run& app, bool fixed) {
+        app.copy_bytes = 4;
+        app.at(10).sampled_work(600us);
+        app.at(11).launch(1ms);
+        if (!fixed) app.at(12).copy(1us, direction::to_host, host_memory::pageable);
+      },
+      "blocking-call-in-loop", 12);
+}
+
+TEST(Advice, AllocationInALoop) {
+  expect_advice(
+      [](scripted_run& app, bool fixed) {
+        if (!fixed) app.at(10).call("cudaMalloc", 400us);
+        app.at(11).launch(50us);
+        app.at(12).wait_for_device();
+        if (!fixed) app.at(13).call("cudaFree", 100us);
+      },
+      "allocation-in-loop", 10);
+}
+
+TEST(Advice, PageableCopiesAtThePinnedSpeedThatTheRunShows) {
+  expect_advice(
+      [](scripted_run& app, bool fixed) {
+        app.at(10).copy(fixed ? 100us : 700us, direction::to_device,
+                        fixed ? host_memory::pinned : host_memory::pageable);
+        app.at(11).launch(300us);
+        app.at(12).copy(100us, direction::to_host, host_memory::pinned);
+      },
+      "pageable-copies", 10);
+}
+
+TEST(Advice, CopiesThatCouldOverlap) {
+  expect_advice(
+      [](scripted_run& app, bool fixed) {
+        app.at(10).copy(400us, direction::to_device, host_memory::pinned, true,
+                        fixed ? scripted_run::non_blocking : scripted_run::legacy);
+        app.at(11).launch(600us);
+      },
+      "copies-could-overlap", 10);
+}
+
+TEST(Advice, HostCodeThatStarvesTheGpu) {
+  expect_advice(
+      [](scripted_run& app, bool fixed) {
+        if (!fixed) app.at(10).sampled_work(3ms);
+        app.at(11).launch(1ms);
+      },
+      "host-work", 10);
+}
+
+TEST(Advice, HalvingADominantKernel) {
+  expect_advice(
+      [](scripted_run& app, bool fixed) {
+        app.at(10).launch(fixed ? 2ms : 4ms, scripted_run::legacy, "large");
+        app.at(11).launch(1ms);
+      },
+      "dominant-kernel", 10);
+}
+
+TEST(Advice, AWaitThatCostsNothingIsNoFault) {
+  const summary run = run_of(
+      [](scripted_run& app, bool) {
+        for (const char* name : {"a", "b", "c"}) app.at(10).launch(1ms, scripted_run::legacy, name);
+        app.at(11).wait_for_device();
+      },
+      false);
+  EXPECT_TRUE(run.suggestions.empty());
+  EXPECT_TRUE(mentions(text_report(run), "No change"));
+}
+
+// Either change alone would hide the host's work behind the GPU's.
+TEST(Advice, GainsThatOverlapAreNotAdded) {
+  const summary run = run_of(
+      [](scripted_run& app, bool) {
+        app.at(10).sampled_work(1ms);
+        app.at(11).launch(1ms, scripted_run::legacy, "a");
+        app.at(12).launch(1ms, scripted_run::legacy, "b");
+        app.at(13).wait_for_device();
+      },
+      false);
+  ASSERT_EQ(run.suggestions.size(), 1U);
+  EXPECT_NEAR(run.suggestions[0].gain->share, 1.0 / 3, 0.01);
+}
+
+TEST(Replay, WithNothingChangedItGivesTheRecordedTimes) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const stored_run stored = open_bytes(file_of(random_run(seed, 200)));
+    const slice_cursor slices(stored);
+    const run_index run(slices);
+    const user_lines lines(run.recorded);
+    const auto graph = graph_of(run, lines, {0, {}, {0ns, run.recorded.run.wall}, [](const slice&) {
+                                               return std::vector<nanos>();
+                                             }});
+    const replay again(graph.value());
+    const nanos origin = graph->calls[0].recorded.start;
+    for (u32 i = 0; i < graph->ops.size(); ++i)
+      ASSERT_EQ(again.time_of_op(i).start + origin, graph->ops[i].recorded.start) << seed;
+    for (u32 i = 0; i < graph->calls.size(); ++i)
+      ASSERT_EQ(again.time_of_call(i).end + origin, graph->calls[i].recorded.end) << seed;
+    nanos along_path{};
+    for (const critical_part& part : again.critical_path(run.recorded)) along_path += part.length;
+    EXPECT_EQ(along_path, again.length()) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -148,6 +148,9 @@ step_findings step_analysis::finish(const run_tables& tables) && {
     loop_summary made = summarise(loops_[i], std::move(followed_[i].steps).finish(), costs);
     if (made.measured == 0) break;
     for (advice& given : predict(run_, lines_, costs, made)) {
+      // A warm-up loop has the main one's faults.
+      if (std::ranges::count(findings.suggestions, given.kind, &advice::kind) > 0) continue;
+      if (i > 0 && given.kind == "dominant-kernel") continue;
       given.loop = i;
       given.at_stake = time_at_stake(tables, given.kind);
       findings.suggestions.push_back(std::move(given));

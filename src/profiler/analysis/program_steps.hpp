@@ -44,6 +44,7 @@ struct loop_summary : step_times {
   std::vector<line_summary> lines;  // over the steady steps, the costliest first
   std::vector<slow_step> slow_steps;
   std::optional<step_replay> replayed;
+  bool has_unseen_order = false;  // which is one reason to have no replay
 
   interval whole() const;  // with its warm-up and its last step
 };

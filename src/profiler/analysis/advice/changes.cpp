@@ -34,7 +34,8 @@ change_maker::change_maker(const run_index& run, const user_lines& lines, const 
     : run_(run),
       lines_(lines),
       process_(run.recorded.processes[run.process_of(of.thread)]),
-      graph_(graph) {
+      graph_(graph),
+      is_loop_(of.mark.has_value()) {
   find_own_work(costs);
   find_needless_waits();
   find_compiling();
@@ -193,11 +194,13 @@ code_change change_maker::widest(cause what) const {
     return made;
   }
   std::map<culprit_key, culprit> places;
-  u64 launches = 0, releases = 0;
+  culprit all;
+  u64 releases = 0;
   for (u32 i = 0; i < graph_.calls.size(); ++i) {
     const std::optional<culprit> found = culprit_at(what, i);
     if (!found) continue;
-    ++launches;
+    all.count += found->count;
+    all.time += found->time;
     releases += run_.role_of_kind(graph_.calls[i].kind) == call_role::release ? 1 : 0;
     const auto [known, is_new] = places.try_emplace(key_of(*found), *found);
     if (is_new) continue;
@@ -207,16 +210,33 @@ code_change change_maker::widest(cause what) const {
     sum.reads_back |= found->reads_back;
     sum.count += found->count;
   }
-  if ((what == cause::launches && launches < fewest_launches) ||
-      (what == cause::allocation && releases < fewest_repeats))
-    return made;
+  if (!is_real(what, all, releases)) return made;
   for (const auto& [key, one] : places) {
-    if (one.count >= fewest_repeats || what == cause::pageable || what == cause::launches)
+    if (one.count >= fewest_repeats || what == cause::pageable || what == cause::launches ||
+        (what == cause::host && !is_loop_ && one.path != 0))
       made.culprits.push_back(one);
   }
   std::ranges::stable_sort(made.culprits, std::greater{}, &culprit::time);
   if (what == cause::pageable || what == cause::overlap) find_pinned_speed(made);
   return made;
+}
+
+// A first use of a library looks like several of the causes, but comes only once.
+bool change_maker::is_real(cause what, const culprit& all, u64 releases) const {
+  constexpr u64 most_steps_between_compiles = 20;
+  switch (what) {
+    case cause::allocation:
+      return releases >= fewest_repeats;
+    case cause::compiling:
+      return is_loop_ && all.count * most_steps_between_compiles >= graph_.steps.size();
+    case cause::launches:
+      return all.count >= fewest_launches && (is_loop_ || !process_.info.interpreter) &&
+             per(all.time, all.count) < longest_dispatch(process_.info);
+    case cause::host:
+      return is_loop_ || !process_.info.interpreter;
+    default:
+      return true;
+  }
 }
 
 void change_maker::find_pinned_speed(code_change& made) const {

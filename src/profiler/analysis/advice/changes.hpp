@@ -57,6 +57,7 @@ class change_maker {
   nanos own_work_before(u32 call) const;
   std::optional<culprit> culprit_at(cause what, u32 index) const;
   culprit_key key_of(const culprit& one) const;
+  bool is_real(cause what, const culprit& all, u64 releases) const;
   void find_pinned_speed(code_change& made) const;
   void find_dominant_kernel(code_change& made) const;
   void replay_as_graph(work_graph& graph) const;
@@ -66,6 +67,7 @@ class change_maker {
   const user_lines& lines_;
   const process_record& process_;
   const work_graph& graph_;
+  bool is_loop_;
   std::map<gap_place, own_work> own_work_;
   std::vector<bool> is_needless_, is_compiling_;  // by call
 };

@@ -61,6 +61,14 @@ std::array<double, 3> shares_of(const std::vector<critical_part>& path, nanos le
   return shares;
 }
 
+// As JAX's host callbacks, which may or may not end a wait.
+bool has_unseen_order(const run_facts& run, const work_graph& graph) {
+  const auto opaque = std::ranges::count_if(graph.calls, [&](const call_node& call) {
+    return run.role_of_kind(call.kind) == call_role::opaque_ordering;
+  });
+  return 2 * opaque >= std::ssize(graph.steps) - 1 && opaque > 0;
+}
+
 }  // namespace
 
 std::vector<advice> predict(const run_index& run, const user_lines& lines, const line_costs& costs,
@@ -74,6 +82,8 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
       run, lines,
       {found.thread, found.helpers, when, [&](const slice& rows) { return starts.in(rows); }});
   if (!graph) return {};
+  steps.has_unseen_order = has_unseen_order(run, *graph);
+  if (steps.has_unseen_order) return {};
 
   step_replay& replayed = steps.replayed.emplace();
   const replay traced(*graph);
@@ -108,7 +118,9 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
       return predicted_gain{scaled(each, static_cast<double>(found.count)), each, share, is_bound};
     };
     const cause what = one.made.what;
-    const bool is_bound = what == cause::host || what == cause::overlap || what == cause::compiling;
+    // Pinning takes time of its own, which only a loop wins back.
+    const bool is_bound = what == cause::host || what == cause::overlap ||
+                          what == cause::compiling || (what == cause::pageable && !found.mark);
     has_bound |= is_bound;
     advice given = advice_to_make(one.made, run, lines, found.mark ? graph->steps.size() - 1 : 0);
     given.gain = gain_of(one.alone, is_bound);

@@ -56,6 +56,10 @@ constexpr std::array all_fixes{
     fixes{"numba", "", "", "", "Make the device arrays once before the loop, and reuse them.",
           "Make the host's array with numba.cuda.pinned_array.", "", "", ""}};
 
+std::string_view fixes::*fix_for_wait(const culprit& one) {
+  return one.reads_back ? &fixes::read_back : (one.bytes > 0 ? &fixes::upload : &fixes::wait);
+}
+
 class advice_writer {
  public:
   advice_writer(const code_change& made, const run_facts& run, const user_lines& lines, u64 steps)
@@ -129,6 +133,8 @@ class advice_writer {
   }
 
   std::string_view fix(std::string_view fixes::*which) const {
+    if (which == &fixes::host && steps_ == 0)
+      return "Make that quicker, or do it while the GPU works.";
     const bool is_script = std::ranges::any_of(run_.recorded.processes, [](auto& process) {
       return process.info.interpreter && process.info.cuda == cuda_state::traced;
     });
@@ -153,8 +159,16 @@ class advice_writer {
     }
     std::erase(names, "");
     if (names.empty()) return "";
-    return text(" The gain needs the same change at {}{}.", joined(names, ", "),
-                made_.culprits.size() > other_lines_named + 1 ? " and others" : "");
+    const std::string all =
+        joined(names, ", ") + (made_.culprits.size() > other_lines_named + 1 ? " and others" : "");
+    const auto differs = std::ranges::find_if(made_.culprits, [&](const culprit& one) {
+      return made_.what == cause::wait && fix_for_wait(one) != fix_for_wait(first());
+    });
+    if (differs == made_.culprits.end()) return text(" The gain needs the same change at {}.", all);
+    return text(
+        " The gain also needs the wait at {} to go. For {}: {}", all,
+        differs->path != 0 ? line_name(differs->path, first().path) : run_.string(differs->call),
+        fix(fix_for_wait(*differs)));
   }
 
   advice at_first(const char* kind, const std::string& finding,
@@ -171,8 +185,7 @@ class advice_writer {
     return at_first("blocking-call-in-loop",
                     text("{} waits for the GPU {}, and the GPU then waits for the host.", subject(),
                          how_often(first().count)),
-                    first().reads_back ? &fixes::read_back
-                                       : (first().bytes > 0 ? &fixes::upload : &fixes::wait));
+                    fix_for_wait(first()));
   }
 
   // It names the innermost line under which most of the launching lies.

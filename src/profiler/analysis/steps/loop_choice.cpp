@@ -12,7 +12,7 @@ using mark_type = step_mark::type;
 constexpr u64 fewest_steps = 4;
 constexpr std::size_t most_loops = 3;
 constexpr double least_regular_share = 0.25;  // of the calls, in gaps of the usual length
-constexpr double least_share_of_run = 0.2, least_share_of_main_loop = 0.1;
+constexpr double least_share_of_gpu_work = 0.05, least_share_of_main_loop = 0.1;
 constexpr double weight_without_kernels = 0.1;  // as in uploading a model's weights
 constexpr double slower_in_warm_up = 1.5;
 
@@ -57,7 +57,9 @@ class loop_chooser {
       const rhythm heaviest = *std::ranges::max_element(rhythms_, {}, &rhythm::weight);
       if (heaviest.weight < least_weight) break;
       const loop found = loop_around(heaviest);
-      if (loops.empty() && !is_material(heaviest)) break;
+      if (ratio(heaviest.weight, threads_[heaviest.thread].progress.gpu_work) <
+          least_share_of_gpu_work)
+        break;
       if (loops.empty()) least_weight = scaled(heaviest.weight, least_share_of_main_loop);
       loops.push_back(found);
       const interval taken =
@@ -78,15 +80,10 @@ class loop_chooser {
         share_of(usual.calls, seen.calls()) < least_regular_share)
       return;
     const bool has_kernels = 2 * (seen.last.kernels - seen.first.kernels) >= seen.count;
-    rhythms_.push_back({thread, &seen, scaled(usual.time, has_kernels ? 1 : weight_without_kernels),
-                        per(usual.time, usual.gaps)});
-  }
-
-  bool is_material(const rhythm& one) const {
-    const thread_repeats& all = threads_[one.thread];
-    return ratio(one.seen->last.gpu_work - one.seen->first.gpu_work, all.progress.gpu_work) >=
-               least_share_of_run ||
-           ratio(one.seen->usual().time, all.work.length()) >= least_share_of_run;
+    rhythms_.push_back({thread, &seen,
+                        scaled(usual.usual_time(), static_cast<double>(usual.gaps) *
+                                                       (has_kernels ? 1 : weight_without_kernels)),
+                        usual.usual_time()});
   }
 
   loop loop_around(const rhythm& heaviest) const {

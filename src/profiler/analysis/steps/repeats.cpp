@@ -7,7 +7,18 @@ namespace {
 
 constexpr std::size_t most_marks = 50'000;
 
+// A float's bits grow about as its logarithm does, and are far quicker to get.
+double rough_logarithm(nanos time) {
+  return std::bit_cast<u32>(static_cast<float>(std::max(time, 1ns).count()));
+}
+
 }  // namespace
+
+nanos repeats::octave::usual_time() const {
+  return gaps == 0 ? 0ns
+                   : rounded_nanos(std::bit_cast<float>(
+                         static_cast<u32>(log_time / static_cast<double>(gaps))));
+}
 
 void repeats::add(const thread_progress& now) {
   if (count++ == 0) {
@@ -21,7 +32,7 @@ void repeats::add(const thread_progress& now) {
   const auto level = std::min(static_cast<std::size_t>(std::bit_width(gap)), octaves);
   if (level >= by_length.size()) by_length.resize(level + 1);
   octave& same = by_length[level];
-  same = {same.gaps + 1, same.calls + gap, same.time + time, std::max(same.longest, time)};
+  same = {same.gaps + 1, same.calls + gap, same.log_time + rough_logarithm(time)};
   last_gap = gap;
   last = now;
 }
@@ -35,10 +46,8 @@ repeats::octave repeats::usual() const {
   for (std::size_t level = std::max<std::size_t>(median, 1) - 1;
        level <= median + 1 && level < by_length.size(); ++level) {
     const octave& one = by_length[level];
-    sum = {sum.gaps + one.gaps, sum.calls + one.calls, sum.time + one.time,
-           std::max(sum.longest, one.longest)};
+    sum = {sum.gaps + one.gaps, sum.calls + one.calls, sum.log_time + one.log_time};
   }
-  if (sum.gaps > 1) sum.time += per(sum.time - sum.longest, sum.gaps - 1) - sum.longest;
   return sum;
 }
 

@@ -31,12 +31,14 @@ struct repeats {
   // By the length of the gap in calls.
   struct octave {
     u64 gaps = 0, calls = 0;
-    nanos time{}, longest{};
+    double log_time = 0;  // a sum of logarithms, since a few first steps may take seconds
+
+    nanos usual_time() const;
   };
   std::vector<octave> by_length;
 
   void add(const thread_progress& now);
-  // The gaps that are within about a factor of three of the median, without the slowest.
+  // The gaps that are within about a factor of three of the median.
   octave usual() const;
   u64 calls() const { return last.calls - first.calls; }
 };

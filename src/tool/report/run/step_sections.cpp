@@ -32,6 +32,9 @@ std::string place_of_loop(const loop_summary& steps) {
 }
 
 std::string why_no_advice(const loop_summary& steps) {
+  if (steps.has_unseen_order)
+    return "No gain can be predicted, since the steps wait in ways that are not recorded, such as "
+           "the host callbacks of JAX.";
   if (!steps.replayed)
     return "No gain can be predicted, since some of its GPU work was not recorded, or it makes too "
            "many calls to replay.";
@@ -88,7 +91,7 @@ doc::section line_section(std::string heading, const std::vector<line_summary>& 
     }
     const std::string name = quoted(line.place, all_rows ? name_columns : quoted_columns);
     table.rows.push_back(row_of(name.empty() ? "(no line)" : name, line));
-    if (2 * line.unplaced > line.host)
+    if (!name.empty() && 2 * line.unplaced > line.host)
       table.rows.back().detail =
           text("{} of that is somewhere between this line and the next CUDA call",
                duration_text(per(line.unplaced, steps)));
@@ -117,8 +120,11 @@ std::string line_name(const user_line& line) {
 
 std::string steps_headline(const loop_summary& steps) {
   static constexpr std::array limits{"the host is", "the GPU is", "transfers are"};
-  const std::string start =
-      text("{} of {}", counted(steps.found.count, "step"), duration_text(steps.median));
+  // Where a few steps hold nearly all of the time, the median says little.
+  const bool is_lopsided = steps.mean() > 4 * steps.upper_quartile;
+  const nanos usual = is_lopsided ? steps.mean() : steps.median;
+  const std::string start = text("{} of {}{}", counted(steps.found.count, "step"),
+                                 duration_text(usual), is_lopsided ? " on average" : "");
   const std::string busy = percent_text(ratio(steps.gpu_busy, steps.steady.elapsed.length()));
   if (!steps.replayed) return text("{}. The GPU works for {} of each.", start, busy);
   const char* limit = limits[static_cast<std::size_t>(steps.replayed->bound())];
@@ -126,8 +132,8 @@ std::string steps_headline(const loop_summary& steps) {
   if (untraced > 1 - least_tracing_share_in_headline)
     return text("{}. The GPU works for {} of each; {} the limit.", start, busy, limit);
   return text("{}, or about {} untraced. The GPU then works for {} of each; {} the limit.", start,
-              duration_text(scaled(steps.median, untraced)),
-              percent_text(steps.replayed->untraced_busy), limit);
+              duration_text(scaled(usual, untraced)), percent_text(steps.replayed->untraced_busy),
+              limit);
 }
 
 std::vector<doc::block> advice_blocks(const summary& run) {
@@ -144,9 +150,10 @@ std::vector<doc::block> advice_blocks(const summary& run) {
       continue;
     }
     const std::string line = quoted(given.place, name_columns);
-    const std::string of = !has_loop        ? "the GPU's part of the run"
-                           : given.loop > 0 ? "each step" + place_of_loop(run.loops[given.loop])
-                                            : "each step";
+    const std::string of =
+        !has_loop        ? "the GPU's part of the run"
+        : given.loop > 0 ? "each step of the other loop" + place_of_loop(run.loops[given.loop])
+                         : "each step";
     const bool needs_earlier = given.with_earlier && given.gain->share < least_gain;
     std::string words =
         text("{} gain {} of {}. {}", needs_earlier ? "With the above, you would" : "You would",

@@ -49,6 +49,14 @@ TEST(Audit, ARateClaimsTheKernelsTimeEvenIfTheyInitialise) {
   }
 }
 
+TEST(Audit, StartingCudaIsNoPartOfANamedOperationEvenWithoutGpuWork) {
+  for (const auto& [words, verdict] : {std::pair("staging", "one-time-cost"), {"set-up", ""}}) {
+    const auto starts = [](scripted_run& app) { app.start_cuda(100ms), app.host_work(1ms); };
+    EXPECT_EQ(findings(timed_by_host(starts, words, [](auto& app) { app.host_work(1s); })),
+              verdict);
+  }
+}
+
 TEST(Ordering, NeverCallsWorkWaitedForBeforeItEnded) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     const whole_run made = random_run(seed, 300);

@@ -174,9 +174,10 @@ std::vector<doc::block> step_blocks(const summary& run) {
                            duration_text(steps.upper_quartile), duration_text(steps.mean()));
   if (steps.replayed &&
       ratio(steps.replayed->untraced, steps.mean()) < 1 - least_tracing_share_said)
-    times += text(" Without tracing, the mean would be about {}, by an estimate{}.",
-                  duration_text(steps.replayed->untraced),
-                  run.suggestions.empty() ? "" : " that the gains rest on");
+    times +=
+        text(" Without tracing, the mean would be about {}, by an estimate{}.",
+             duration_text(steps.replayed->untraced),
+             run.suggestions.empty() || !run.suggestions[0].gain ? "" : " that the gains rest on");
   std::vector<doc::block> blocks{doc::paragraph{times, 1, doc::tone::plain, false, true},
                                  doc::paragraph{phases_text(run, steps), 1}};
   for (const loop_summary& other : std::span(run.loops).subspan(1)) {

@@ -6,7 +6,7 @@ import torch
 data = torch.rand(1024, 1024)
 start = time.time()  # wrong: one-time-cost
 pinned = data.pin_memory()
-print("staging took", time.time() - start)
+print("time to pin the data", time.time() - start)
 
 x = torch.randn(1 << 24, device="cuda", requires_grad=True)
 slope = torch.randn(1 << 24, device="cuda")

@@ -61,6 +61,9 @@ fuzz:
 bench: all
 	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS)) \
 	  $(if $(EARLIER),--earlier $(EARLIER))
+	$(build) --target timer_shapes
+	python3 benchmarks/advice.py --build $(BUILD) --binaries $(BUILD)/tests/loops \
+	  --results $(BUILD)/loop_results
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
 	python3 benchmarks/timers.py --build $(BUILD)
 	python3 benchmarks/comparing.py --build $(BUILD)

@@ -1,4 +1,5 @@
 // The programs in cases/loops, whose comments give the line and the kind of the top advice.
+// benchmarks/advice.py sets their gains against untraced runs.
 #include <nlohmann/json.hpp>
 #include <regex>
 
@@ -7,6 +8,8 @@
 
 namespace kerntime::testing {
 namespace {
+
+constexpr u64 warm_up_steps = 5;  // as in loops.cuh
 
 struct loop_case {
   source from;
@@ -66,28 +69,20 @@ TEST_P(Loops, TheTopAdviceNamesTheLineToChange) {
   const summary run = run_of_loop(from, file);
   SCOPED_TRACE(text_report(run));
   const loop_summary& steps = run.loops.at(0);
-  // Untraced steps, from benchmarks/advice.py on the machine that made the saved recordings.
-  const auto truth =
-      nlohmann::json::parse(read_file(loops_folder() / "untraced.json")).at(file.stem());
-  const u64 count = truth.at("count");
-  EXPECT_TRUE(steps.found.count >= count && steps.found.count <= count + 10) << steps.found.count;
+  const std::string code = read_file(file);
+  std::smatch count;
+  ASSERT_TRUE(std::regex_search(code, count, std::regex(R"(timed_steps[ a-z]*\((\d+)\))")));
+  EXPECT_EQ(steps.found.count, std::stoul(count[1]) + warm_up_steps);
   line_cost sum;
   for (const line_summary& line : steps.lines) sum += line;
   EXPECT_EQ(sum.host, steps.steady.elapsed.length());
 
   const std::map<u32, std::string> blamed = blamed_in(file);
   ASSERT_EQ(run.suggestions.empty(), blamed.empty());
-  const double before = truth.at("before_ns");
-  if (from == source::saved) {
-    EXPECT_NEAR(as_double(steps.replayed->untraced) / before, 1, 0.1);
-  }
   if (blamed.empty()) return;
   const advice& top = run.suggestions[0];
   ASSERT_TRUE(blamed.contains(top.place.where.line));
   EXPECT_EQ(top.kind, blamed.at(top.place.where.line));
-  if (from == source::saved) {
-    EXPECT_NEAR(top.gain->share, 1 - truth.at("after_ns").get<double>() / before, 0.1);
-  }
 }
 
 TEST(KeptLoops, ALibrarysKernelHasItsCallAndABackwardKernelItsLine) {

@@ -97,6 +97,38 @@ TEST(Advice, AWaitThatCostsNothingIsNoFault) {
   EXPECT_TRUE(mentions(text_report(run), "No change"));
 }
 
+TEST(Advice, WaitsThatTheDataNeedsStay) {
+  const fixable_step downloads = [](scripted_run& app, bool) {
+    app.at(10).sampled_work(1ms);
+    app.at(11).launch(1ms, scripted_run::blocking);
+    for (const u32 stream : {scripted_run::blocking, scripted_run::non_blocking})
+      app.at(12).copy(10us, direction::to_host, host_memory::pinned, true, stream);
+    app.at(13).wait_for_stream(scripted_run::non_blocking);
+    app.at(14).wait_for_stream(scripted_run::blocking);
+  };
+  const fixable_step managed = [](scripted_run& app, bool) {
+    app.at(9).call("cudaMallocManaged", 1us);
+    app.at(10).sampled_work(1ms);
+    app.at(11).launch(1ms);
+    app.at(12).wait_for_device();
+  };
+  for (const fixable_step& step : {downloads, managed})
+    EXPECT_EQ(run_of(step, false).suggestions.at(0).kind, "host-work");
+}
+
+TEST(Advice, WaitingForOtherRanksIsNotHostWork) {
+  const summary run = run_of(
+      [](scripted_run& app, bool) {
+        app.at(10).launch(1ms);
+        app.at(11).wait_for_device();
+        const nanos now = app.rows.threads[0].calls.back().end();
+        app.rows.threads[0].spans.push_back({{now, 30ms}, span_type::mpi});
+        app.at(12).sampled_work(30ms);
+      },
+      false);
+  EXPECT_TRUE(run.suggestions.empty()) << text_report(run);
+}
+
 // Either change alone would hide the host's work behind the GPU's.
 TEST(Advice, GainsThatOverlapAreNotAdded) {
   const summary run = run_of(
@@ -117,9 +149,10 @@ TEST(Replay, WithNothingChangedItGivesTheRecordedTimes) {
     const slice_cursor slices(stored);
     const run_index run(slices);
     const user_lines lines(run.recorded);
-    const auto graph = graph_of(run, lines, {0, {}, {0ns, run.recorded.run.wall}, [](const slice&) {
-                                               return std::vector<nanos>();
-                                             }});
+    const auto graph =
+        graph_of(run, lines, {0, {}, {0ns, run.recorded.run.wall}, false, [](const slice&) {
+                                return std::vector<nanos>();
+                              }});
     const replay again(graph.value());
     const nanos origin = graph->calls[0].recorded.start;
     for (u32 i = 0; i < graph->ops.size(); ++i)

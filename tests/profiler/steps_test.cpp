@@ -75,6 +75,16 @@ TEST(Steps, AHostThatRunsAheadDoesNotShortenThem) {
   EXPECT_EQ(steps.replayed->bound(), critical_part::type::kernel);
 }
 
+TEST(Steps, EarlierWorkIsNoPartOfThemWhetherAheadOrBeside) {
+  for (const u32 stream : {scripted_run::legacy, scripted_run::non_blocking}) {
+    const summary run = looping(500, [&](scripted_run& app, int i) {
+      if (i == 0) app.at(10).launch(1s, stream, "long");
+      app.at(11).launch(1ms);
+    });
+    EXPECT_NEAR(ms(run.loops.at(0).mean()), 1, 0.01) << stream;
+  }
+}
+
 TEST(Steps, WarmUpIsKeptApart) {
   const summary run = looping(50, [](scripted_run& app, int i) {
     app.at(11).launch(1ms);
@@ -99,6 +109,15 @@ TEST(Steps, EachPhaseIsALoopOfItsOwn) {
   });
   ASSERT_EQ(run.loops.size(), 2U);
   EXPECT_EQ(std::tuple(run.loops[0].found.count, run.loops[1].found.count), std::tuple(40U, 30U));
+}
+
+TEST(Steps, ALoopThatWasRecordedInPartSaysSo) {
+  for (const char* name : {"window", "faults.killed"}) {
+    const summary run =
+        summarise(open_recording(source_folder() / text("tests/recordings/{}.kerntime", name)));
+    EXPECT_TRUE(run.loops.at(0).may_be_longer) << name;
+    EXPECT_TRUE(mentions(text_report(run), "At least "));
+  }
 }
 
 TEST(Steps, ARunWithNoLoopIsOneStep) {

@@ -99,9 +99,10 @@ std::vector<std::string> abbreviated(const std::vector<std::string>& full_names,
 }
 
 bool is_library_kernel(const std::string& name) {
-  return starts_with_any(name, {"at::", "cub::", "thrust::", "cutlass", "cudnn", "nvjet_", "nccl",
-                                "pytorch_flash", "fmha_", "volta_", "turing_", "ampere_", "gemv",
-                                "cupy_", "triton_poi_", "triton_red_", "triton_per_"}) ||
+  return starts_with_any(
+             name, {"at::", "at_cuda_detail::", "cub::", "thrust::", "cutlass", "cudnn", "nvjet_",
+                    "nccl", "pytorch_flash", "fmha_", "volta_", "turing_", "ampere_", "gemv",
+                    "cupy_", "triton_poi_", "triton_red_", "triton_per_"}) ||
          contains_any(name, {"_xmma_", "_cutlass", "cublas", "cusparse", "_fft<", "gemm_fusion"});
 }
 

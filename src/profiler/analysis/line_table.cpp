@@ -46,6 +46,8 @@ void line_table::add(const slice_index& rows, const step_extent& part) {
   const thread_rows& thread = rows.rows.threads[thread_];
   const interval both = part.submitted.hull(part.elapsed).clipped(span);
   if (both.empty()) return;
+  const u32 process = run_.process_of(thread_);
+  is_whole_ = run_.is_whole(process, part_.elapsed);
   // From the last call with a line before them, so that the first gap has its place.
   auto calls = thread.calls_in(both);
   const auto path_at = [&](std::size_t i) {
@@ -79,12 +81,25 @@ void line_table::add_time(line_cost& to, interval when) const {
   when = when.clipped(part_.elapsed);
   if (when.empty()) return;
   const u32 process = run_.process_of(thread_);
+  if (is_whole_) {
+    to.host += when.length();
+    to.gpu_idle += when.length() - rows_->busy(process).overlap(when);
+    return;
+  }
   const interval_set& windows = run_.windows_of(process);
   for (const interval window : windows.touching(when)) {
     const interval seen = when.clipped(window);
     to.host += seen.length();
-    if (run_.processes[process].gpu_unknown.overlap(seen) == 0ns)
-      to.gpu_idle += seen.length() - rows_->busy(process).overlap(seen);
+    nanos from = seen.start;
+    const auto idle_until = [&](nanos moment) {
+      const interval known{from, moment};
+      to.gpu_idle += known.length() - rows_->busy(process).overlap(known);
+    };
+    for (const interval unknown : run_.processes[process].gpu_unknown.touching(seen)) {
+      idle_until(unknown.start);
+      from = unknown.end;
+    }
+    idle_until(seen.end);
   }
 }
 
@@ -152,13 +167,14 @@ void line_table::share_out(gap_place place, const gap_account& gap) {
       share.gpu_idle = std::min(scaled(gap.cost.gpu_idle, ratio(weight, sampled)), rest.gpu_idle);
       rest.host -= share.host;
       rest.gpu_idle -= share.gpu_idle;
-      costs_.by_path[path] += share;
+      if (path == 0) share.unplaced = share.host;
+      costs_.by_path[path != 0 ? path : before] += share;
     }
   } else if (!is_helped && per(rest.host, gap.count) > longest_dispatch(run_.info_of(thread_))) {
     owner = after == 0 ? 0 : before;
     rest.unplaced = rest.host;
   }
-  costs_.by_path[owner] += rest;
+  costs_.by_path[owner == 0 && after != 0 ? before : owner] += rest;
 }
 
 line_costs line_table::finish() && {

@@ -21,8 +21,8 @@ struct line_cost {
 // What is known of the host code between two calls.
 struct gap_account {
   u64 count = 0;
-  line_cost cost;  // with the work that helper threads submitted meanwhile
-  std::map<path_id, nanos> samples;
+  line_cost cost;                    // with the work that helper threads submitted meanwhile
+  std::map<path_id, nanos> samples;  // under 0 where the stack could not be read
 
   nanos sampled() const;
   // Whether there are enough samples to go by.
@@ -59,6 +59,7 @@ class line_table {
 
   const slice_index* rows_ = nullptr;
   step_extent part_;
+  bool is_whole_ = false;  // that part was all recorded
   path_id last_path_ = 0;
   nanos gap_start_{}, helped_until_{};
   gap_account open_;

@@ -89,7 +89,7 @@ slow_step step_analysis::explain(const loop_summary& of, const line_costs& usual
       found.place = lines_.all()[line];
       const auto calls = [](const line_cost& c) { return c.launches + c.copies + c.waits; };
       found.is_unusual =
-          calls(own[line]) > 0 && 2 * calls(all[line]) < calls(own[line]) * of.measured;
+          calls(own[line]) > 0 && 2 * (calls(all[line]) - calls(own[line])) < of.measured - 1;
     }
     if (part == &line_cost::host) found.more_host = most;
     if (part == &line_cost::gpu_work && 2 * sum > step.elapsed.length() - of.median) {
@@ -111,6 +111,19 @@ loop_summary step_analysis::summarise(const loop& found, step_times times,
                     costliest_first(lines_, costs.by_path),
                     {},
                     {}};
+  const process_row& process = run_.info_of(found.thread);
+  const interval reach{found.starts.start - 2 * made.mean(), found.starts.end + 3 * made.mean()};
+  made.may_be_longer =
+      found.mark && (!run_.is_whole(run_.process_of(found.thread), reach.clipped(process.life())) ||
+                     (process.ended != ending::exited && reach.end + 1s > process.end));
+  nanos work{};
+  for (const line_cost& cost : costs.by_path) work += cost.gpu_work;
+  made.run_at_once =
+      made.mean() > 4 * made.upper_quartile && ratio(work, made.steady.elapsed.length()) > 1.5;
+  if (made.run_at_once) {
+    made.slow_count = 0;
+    return made;
+  }
   for (const step_extent& step : made.slowest)
     made.slow_steps.push_back(explain(made, costs, step));
   return made;
@@ -146,12 +159,12 @@ step_findings step_analysis::finish(const run_tables& tables) && {
   for (std::size_t i = 0; i < loops_.size(); ++i) {
     const line_costs costs = std::move(followed_[i].lines).finish();
     loop_summary made = summarise(loops_[i], std::move(followed_[i].steps).finish(), costs);
-    if (made.measured == 0) break;
+    if (made.measured == 0) continue;
     for (advice& given : predict(run_, lines_, costs, made)) {
       // A warm-up loop has the main one's faults.
       if (std::ranges::count(findings.suggestions, given.kind, &advice::kind) > 0) continue;
-      if (i > 0 && given.kind == "dominant-kernel") continue;
-      given.loop = i;
+      if (!findings.loops.empty() && given.kind == "dominant-kernel") continue;
+      given.loop = findings.loops.size();
       given.at_stake = time_at_stake(tables, given.kind);
       findings.suggestions.push_back(std::move(given));
     }

@@ -44,6 +44,8 @@ struct loop_summary : step_times {
   std::vector<line_summary> lines;  // over the steady steps, the costliest first
   std::vector<slow_step> slow_steps;
   std::optional<step_replay> replayed;
+  bool may_be_longer = false;     // it reaches a part of the run that was not recorded whole
+  bool run_at_once = false;       // on several streams, so that only their mean says anything
   bool has_unseen_order = false;  // which is one reason to have no replay
 
   interval whole() const;  // with its warm-up and its last step

@@ -12,7 +12,7 @@ replay::replay(const work_graph& graph)
     interval& when = calls_[i];
     if (call.previous != no_node)
       when.start = call.on_lead ? calls_[call.previous].end : calls_[call.previous].start;
-    when.start += call.gap + call.one_time + call.recorder;
+    when.start += call.gap + call.fixed + call.recorder;
     when.end = when.start + call.own;
     for (const std::size_t op : call.ops.indexes()) run_op(static_cast<u32>(op));
     const u32 awaited = last_of(call.awaited);

@@ -36,13 +36,14 @@ class graph_builder : public order_listener {
       for (const op_row& op : thread.submitted_in({0ns, request_.when.start})) {
         if (op.end() > request_.when.start) backlog_ends_ = std::max(backlog_ends_, op.end());
       }
-      std::vector<interval> one_time, recorder;
+      std::vector<interval> fixed, recorder;
       for (const span_row& span : thread.spans) {
-        if (span.type <= span_type::module_load) one_time.push_back(span.when());
+        if (span.type <= span_type::module_load || span.type == span_type::mpi)
+          fixed.push_back(span.when());
         if (span.type == span_type::recorder) recorder.push_back(span.when());
       }
       spans_[t].recorder = interval_set(std::move(recorder));
-      spans_[t].one_time = interval_set(std::move(one_time)).without(spans_[t].recorder);
+      spans_[t].fixed = interval_set(std::move(fixed)).without(spans_[t].recorder);
     }
   }
 
@@ -52,7 +53,10 @@ class graph_builder : public order_listener {
     is_open_call_ = false;
     if (is_closed_) return;
     const bool is_lead = thread.number == request_.lead;
-    const bool on_lead = is_lead || std::ranges::count(request_.helpers, thread.number) > 0;
+    // A helper that makes a call during one of the lead's is not being waited for.
+    const bool on_lead = is_lead || (std::ranges::count(request_.helpers, thread.number) > 0 &&
+                                     last_on_lead_ != no_node &&
+                                     call.start >= graph_.calls[last_on_lead_].recorded.end);
     const bool starts_step = is_lead && (graph_.calls.empty() || reaches_step(call.start));
     if (graph_.calls.empty() && !is_lead) return;
     const std::size_t size = graph_.calls.size() + graph_.ops.size();
@@ -74,7 +78,7 @@ class graph_builder : public order_listener {
     if (on_lead) last_on_lead_ = index;
     if (is_lead) place_gaps(lines_.path_of(run_.kind(call).stack));
     measure(node, spans_[thread.number]);
-    if (is_closed_) node.own = node.one_time = 0ns;
+    if (is_closed_) node.own = node.fixed = 0ns;
     const call_role role = run_.role(call);
     // A change may take out the waits that had covered some of the streams.
     if (is_open_call_ && (role == call_role::device_wait || role == call_role::release))
@@ -117,6 +121,15 @@ class graph_builder : public order_listener {
                               {},
                               {static_cast<u32>(graph_.ops.size()), 0},
                               {}});
+      // A range starts a step before its first call.
+      if (request_.ends_with_a_step) {
+        call_node& end = graph_.calls.back();
+        end.gap = request_.when.end - end.recorded.start + graph_.calls[0].recorded.start -
+                  request_.when.start;
+        end.recorded = {end.recorded.start + end.gap, end.recorded.start + end.gap};
+        end.place = {last_path_,
+                     lines_.path_of(run_.recorded.call_kinds[graph_.calls[0].kind].stack)};
+      }
       awaited_.emplace_back();
     }
     learn_usual_times();
@@ -127,7 +140,7 @@ class graph_builder : public order_listener {
 
  private:
   struct thread_spans {
-    interval_set one_time, recorder;
+    interval_set fixed, recorder;
   };
 
   bool reaches_step(nanos moment) {
@@ -152,11 +165,15 @@ class graph_builder : public order_listener {
     node.own = node.recorded.length();
     if (!node.on_lead) return;
     for (const auto& [rest, part] : {std::pair(&node.gap, gap), {&node.own, node.recorded}}) {
-      // Every slice has the spans of the last few milliseconds.
+      // Every slice has the spans that reach into the last few milliseconds.
       const interval near = part.clipped({node.recorded.start - 10ms, never});
-      node.one_time += spans.one_time.overlap(near);
-      node.recorder += spans.recorder.overlap(near);
-      *rest -= spans.one_time.overlap(near) + spans.recorder.overlap(near);
+      for (const auto& [sum, some] :
+           {std::pair(&node.fixed, &spans.fixed), {&node.recorder, &spans.recorder}}) {
+        for (const interval span : some->touching(near)) {
+          *sum += span.clipped(part).length();
+          *rest -= span.clipped(part).length();
+        }
+      }
     }
   }
 

@@ -29,7 +29,7 @@ struct call_node {
   nanos gap{};       // host code before it
   nanos own{};       // what it takes when there is nothing to wait for
   nanos tail{};      // from the end of the awaited work to its return
-  nanos one_time{};  // starting CUDA and loading kernels
+  nanos fixed{};     // starting CUDA, loading kernels, and MPI
   nanos recorder{};  // as far as that was measured
 };
 
@@ -63,6 +63,7 @@ struct graph_request {
   u32 lead = 0;              // the thread whose steps these are
   std::vector<u32> helpers;  // threads that work while it waits for them, as in a backward pass
   interval when;             // from the start of a step, to the start of another or the end
+  bool ends_with_a_step = false;
   std::function<std::vector<nanos>(const slice&)> step_starts;
 };
 

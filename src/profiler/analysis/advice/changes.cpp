@@ -37,7 +37,7 @@ change_maker::change_maker(const run_index& run, const user_lines& lines, const 
       graph_(graph),
       is_loop_(of.mark.has_value()) {
   find_own_work(costs);
-  find_needless_waits();
+  find_needless_waits(run.process_of(of.thread));
   find_compiling();
 }
 
@@ -65,7 +65,7 @@ void change_maker::find_own_work(const line_costs& costs) {
     std::map<path_id, nanos> by_line;  // in the function that the calls on either side share
     nanos own{};
     for (const auto& [path, weight] : gap.samples) {
-      if (path == 0 || (launches[path] > 0 && (is_helped || mean < 4 * dispatch))) continue;
+      if (launches[path] > 0 && path != 0 && (is_helped || mean < 4 * dispatch)) continue;
       const path_id before = lines_.below(lines_.common(path, place.first), path);
       const path_id after = lines_.below(lines_.common(path, place.second), path);
       by_line[lines_.common(before, after) == before ? after : before] += weight;
@@ -103,25 +103,48 @@ void change_maker::find_compiling() {
   }
 }
 
-// A wait that a large copy goes with is there for the data.
-void change_maker::find_needless_waits() {
+// A wait is there for the data if it goes with a large copy, or if the host can reach the GPU's
+// memory in other ways.
+void change_maker::find_needless_waits(u32 process) {
   is_needless_.resize(graph_.calls.size());
-  bool awaits_data = false;
-  std::optional<path_id> copying_line;
+  const bool shares_memory = std::ranges::any_of(run_.threads_of(process), [&](u32 t) {
+    return run_.threads[t].uses_mpi || run_.threads[t].allocates_managed_memory;
+  });
+  bool awaits_data = false, has_waited = false;
   for (u32 i = 0; i < graph_.calls.size(); ++i) {
     const call_node& call = graph_.calls[i];
     if (!call.on_lead) continue;
     const op_kind* copy = transfer_of(call);
-    const path_id path = lines_.path_of(kind_of(call).stack);
-    if (call.ops.count > 0) copying_line = is_large(copy) ? std::optional(path) : std::nullopt;
+    if (call.ops.count > 0 && std::exchange(has_waited, false)) awaits_data = false;
     if (is_large(copy)) {
-      awaits_data = copy->way == direction::to_host && call.awaited.count == 0;
+      awaits_data |= copy->way == direction::to_host && call.awaited.count == 0;
     } else if (copy != nullptr) {
       is_needless_[i] = call.awaited.count > 0 || copy->way == direction::to_host;
     } else if (is_wait(run_.role_of_kind(call.kind)) && call.awaited.count > 0) {
-      is_needless_[i] = !std::exchange(awaits_data, false) && (path == 0 || copying_line != path);
+      const op_kind* finished = copy_finished_by(call);
+      is_needless_[i] = finished != nullptr ? !is_large(finished) : !awaits_data && !shares_memory;
+      has_waited = true;
     }
   }
+}
+
+// A library's blocking copy is a copy and then a wait, from the same line.
+const op_kind* change_maker::copy_finished_by(const call_node& wait) const {
+  if (wait.previous == no_node) return nullptr;
+  const call_node& before = graph_.calls[wait.previous];
+  const path_id path = lines_.path_of(kind_of(wait).stack);
+  return path != 0 && path == lines_.path_of(kind_of(before).stack) ? transfer_of(before) : nullptr;
+}
+
+// Whether a wait might also be what orders two streams, or what guards an upload's source.
+bool change_maker::waits_may_guard() const {
+  std::set<u32> streams;
+  return std::ranges::any_of(graph_.ops, [&](const op_node& op) {
+    const call_node& call = graph_.calls[op.call];
+    streams.insert(kind_of(call).stream != 0 ? kind_of(call).stream : kind_of(op).stream);
+    return streams.size() > 1 ||
+           (!process_.info.interpreter && is_large(transfer_of(call)) && call.awaited.count == 0);
+  });
 }
 
 std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
@@ -129,7 +152,8 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
   if (!call.on_lead || (index + 1 == graph_.calls.size() && what != cause::host)) return {};
   const call_kind& kind = kind_of(call);
   const call_role role = run_.role_of_kind(call.kind);
-  const op_kind* copy = transfer_of(call);
+  const op_kind* copy =
+      what == cause::wait && is_wait(role) ? copy_finished_by(call) : transfer_of(call);
   culprit found{lines_.path_of(kind.stack),
                 kind.name,
                 0,
@@ -144,7 +168,7 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
       applies = is_needless_[index];
       // A copy and the wait that follows it are one read-back.
       found.count = call.awaited.count > 0 ? 1 : 0;
-      if (copy == nullptr && call.previous != no_node && is_needless_[call.previous] &&
+      if (is_wait(role) && copy != nullptr && is_needless_[call.previous] &&
           graph_.calls[call.previous].awaited.count > 0)
         found.count = 0;
       break;
@@ -159,7 +183,7 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
       break;
     case cause::compiling:
       applies = is_compiling_[index];
-      found.time = call.gap + call.own + call.one_time;
+      found.time = call.gap + call.own + call.fixed;
       found.count = call.ops.count > 0 ? 1 : 0;
       if (found.path == 0) found.path = call.place.first;
       break;
@@ -170,7 +194,7 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
       break;
     case cause::host: {
       const auto known = own_work_.find(call.place);
-      found = known != own_work_.end() && known->second.share > 0
+      found = known != own_work_.end() && known->second.line != 0
                   ? culprit{known->second.line}
                   : culprit{call.place.first, 0, call.place.second};
       std::tie(found.time, found.count) = std::pair(own_work_before(index), 1);
@@ -217,6 +241,8 @@ code_change change_maker::widest(cause what) const {
       made.culprits.push_back(one);
   }
   std::ranges::stable_sort(made.culprits, std::greater{}, &culprit::time);
+  made.may_guard = what == cause::wait &&
+                   std::ranges::count(made.culprits, 0U, &culprit::bytes) > 0 && waits_may_guard();
   if (what == cause::pageable || what == cause::overlap) find_pinned_speed(made);
   return made;
 }
@@ -305,7 +331,7 @@ void change_maker::edit(const code_change& made, u32 index, work_graph& graph) c
   }
   if (made.what == cause::compiling) {
     call.gap = std::min(call.gap, graph.launch_time);
-    call.one_time = 0ns;
+    call.fixed = 0ns;
     if (call.awaited.count == 0)
       call.own = call.ops.count > 0 ? std::min(call.own, graph.launch_time) : 0ns;
     for (const std::size_t op : call.ops.indexes())

@@ -25,6 +25,7 @@ struct code_change {
   string_id kernel = 0;
   double pinned_speed = 0;  // in bytes a second
   bool is_speed_assumed = false;
+  bool may_guard = false;  // a wait may be needed in part
 };
 
 class change_maker {
@@ -52,7 +53,9 @@ class change_maker {
   const op_kind& kind_of(const op_node& op) const { return run_.recorded.op_kinds[op.kind]; }
   const op_kind* transfer_of(const call_node& call) const;
   void find_own_work(const line_costs& costs);
-  void find_needless_waits();
+  void find_needless_waits(u32 process);
+  const op_kind* copy_finished_by(const call_node& wait) const;
+  bool waits_may_guard() const;
   void find_compiling();
   nanos own_work_before(u32 call) const;
   std::optional<culprit> culprit_at(cause what, u32 index) const;

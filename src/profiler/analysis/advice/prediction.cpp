@@ -78,9 +78,10 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   const interval when = stretch_to_replay(steps);
   if (!run.is_whole(process, when)) return {};
   step_starts starts(run, lines, found);
-  std::optional<work_graph> graph = graph_of(
-      run, lines,
-      {found.thread, found.helpers, when, [&](const slice& rows) { return starts.in(rows); }});
+  std::optional<work_graph> graph =
+      graph_of(run, lines,
+               {found.thread, found.helpers, when, found.mark.has_value(),
+                [&](const slice& rows) { return starts.in(rows); }});
   if (!graph) return {};
   steps.has_unseen_order = has_unseen_order(run, *graph);
   if (steps.has_unseen_order) return {};
@@ -119,7 +120,7 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
     };
     const cause what = one.made.what;
     // Pinning takes time of its own, which only a loop wins back.
-    const bool is_bound = what == cause::host || what == cause::overlap ||
+    const bool is_bound = one.made.may_guard || what == cause::host || what == cause::overlap ||
                           what == cause::compiling || (what == cause::pageable && !found.mark);
     has_bound |= is_bound;
     advice given = advice_to_make(one.made, run, lines, found.mark ? graph->steps.size() - 1 : 0);

@@ -133,6 +133,10 @@ class advice_writer {
   }
 
   std::string_view fix(std::string_view fixes::*which) const {
+    if (which == &fixes::wait && made_.may_guard)
+      return "If it is there to order two streams, let one of them wait for an event instead. If "
+             "it guards a buffer that the host refills, use two buffers. Otherwise wait once, "
+             "after the loop.";
     if (which == &fixes::host && steps_ == 0)
       return "Make that quicker, or do it while the GPU works.";
     const bool is_script = std::ranges::any_of(run_.recorded.processes, [](auto& process) {
@@ -220,7 +224,7 @@ class advice_writer {
             ? text("between this line and {}", line_name(first().until, first().path))
             : "on this line";
     return at_first("host-work",
-                    text("The GPU is idle while the host works {}, for {}{}.", where,
+                    text("The host works {} for {}{}, and the GPU runs out of work.", where,
                          duration_text(each_step(first().time)), in_each_step()),
                     &fixes::host);
   }

@@ -66,6 +66,7 @@ struct loop {
   interval starts;  // of its first step and its last. Without a mark, all of the GPU's work.
   path_id first = 0, last = 0;  // its lines in the function that holds it
   string_id range = 0;          // an example of its name, if a range marks the steps
+  nanos backlog_ends{};         // the earlier work that held up its first step
 
   bool includes(u32 other) const {
     return other == thread || std::ranges::count(helpers, other) > 0;

@@ -181,6 +181,7 @@ class loop_chooser {
     const repeats& seen = *start.seen;
     loop found{start.thread, {}, seen.mark, seen.count, 0, {seen.first.time, seen.last.time}};
     found.range = seen.range;
+    found.backlog_ends = seen.backlog_ends;
     const u64 early = std::min<u64>(seen.early.size(), (seen.count - 1) / 3);
     for (u64 i = 0; i < early; ++i) {
       if (seen.early[i] > scaled(start.step, slower_in_warm_up)) found.warm_up = i + 1;

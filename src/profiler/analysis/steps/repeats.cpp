@@ -25,6 +25,8 @@ void repeats::add(const thread_progress& now) {
     first = last = now;
     return;
   }
+  // Work that outlasts that of the first gap runs beside it, as a persistent kernel does.
+  if (count == 2 && first.all_work_ends <= now.latest_work_ends) backlog_ends = first.all_work_ends;
   const u64 gap = now.calls - last.calls;
   const nanos time = std::max(now.time - last.time, now.gpu_work - last.gpu_work);
   if (count - 2 < early.size()) early[count - 2] = time;
@@ -69,6 +71,8 @@ void repeat_counter::add(const run_facts& run, const slice& rows) {
       for (const op_row& op : thread.ops_of(index)) {
         now.kernels += run.kind(op).type == op_type::kernel ? 1 : 0;
         now.gpu_work += op.duration;
+        now.latest_work_ends = op.end();
+        now.all_work_ends = std::max(now.all_work_ends, op.end());
         seen.work = seen.work.hull({call.start, std::max(op.end(), call.end())});
       }
     };
@@ -91,7 +95,7 @@ void repeat_counter::count(u32 thread, const step_mark& mark, path_id path, stri
   }
   if (at == marks.size()) {
     state.known[mark] = at;
-    marks.push_back({mark, path, range, 0, {}, {}, 0, 0, {}, {}});
+    marks.push_back({mark, path, range, 0, {}, {}, {}, 0, 0, {}, {}});
     ++marks_;
   }
   marks[at].add(threads[thread].progress);

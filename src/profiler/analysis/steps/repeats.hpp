@@ -14,6 +14,7 @@ struct thread_progress {
   u64 calls = 0;
   u64 kernels = 0;
   nanos gpu_work{};
+  nanos all_work_ends{}, latest_work_ends{};
 };
 
 // When one mark came, in a fixed amount of memory.
@@ -25,8 +26,9 @@ struct repeats {
   string_id range = 0;
   u64 count = 0;
   thread_progress first, last;
-  u64 last_gap = 0;   // in calls
-  u64 even_gaps = 0;  // that are about as long as the one before
+  nanos backlog_ends{};  // the earlier work that its first gap's own had to follow
+  u64 last_gap = 0;      // in calls
+  u64 even_gaps = 0;     // that are about as long as the one before
   std::array<nanos, early_gaps> early{};
   // By the length of the gap in calls.
   struct octave {

@@ -11,33 +11,57 @@ constexpr nanos least_delay = 1ms;  // the system alone holds a thread up for le
 }  // namespace
 
 step_counter::step_counter(const run_index& run, const user_lines& lines, const loop& of)
-    : run_(run), loop_(of), starts_(run, lines, of) {
-  if (loop_.mark) return;
-  add_steady({0, loop_.starts, loop_.starts});
-  is_over_ = true;
+    : run_(run), loop_(of), starts_(run, lines, of), first_(of.warm_up), end_(of.count - 1) {
+  if (!loop_.mark) {
+    add_steady({0, loop_.starts, loop_.starts});
+    is_over_ = true;
+  } else if (!run.is_whole(run.process_of(of.thread), of.starts)) {
+    find_whole_steps(lines);
+  }
+}
+
+// Only the first stretch of steps that were recorded whole is measured.
+void step_counter::find_whole_steps(const user_lines& lines) {
+  step_starts starts(run_, lines, loop_);
+  u64 number = 0;
+  nanos last{};
+  bool has_ended = false;
+  end_ = 0;
+  run_.slices.each("finding its steps", [&](const slice& rows) {
+    for (const nanos start : starts.in(rows)) {
+      const interval step{std::exchange(last, start), start};
+      if (number++ <= loop_.warm_up || has_ended) continue;
+      const bool is_whole = run_.is_whole(run_.process_of(loop_.thread), step);
+      has_ended = !is_whole && end_ > 0;
+      if (is_whole && end_ == 0) first_ = number - 2;
+      if (is_whole) end_ = number - 1;
+    }
+  });
+  is_over_ = end_ == 0;
 }
 
 step_extent step_counter::steady() const {
   step_extent known = times_.steady;
   if (is_over_) return known;
-  if (times_.measured == 0 && begun_ > loop_.warm_up) known = open_;
+  if (times_.measured == 0 && begun_ > first_) known = open_;
   known.submitted.end = known.elapsed.end = never;
   return known;
 }
 
 void step_counter::add(const slice_index& part) {
   const slice& rows = part.rows;
-  nanos from = rows.span.start;
+  std::vector<std::pair<const thread_rows*, std::size_t>> next_calls;
+  for (const u32 t : run_.threads_of(run_.process_of(loop_.thread))) {
+    const auto calls = rows.threads[t].calls_in(rows.span);
+    if (!calls.empty()) next_calls.emplace_back(&rows.threads[t], calls.first);
+  }
   const auto follow_work_until = [&](nanos moment) {
-    const interval when{std::exchange(from, moment), moment};
-    for (const u32 t : run_.threads_of(run_.process_of(loop_.thread))) {
-      const thread_rows& thread = rows.threads[t];
-      if (thread.calls.empty()) continue;
-      const auto calls = thread.calls_in(when);
-      const std::size_t first = thread.first_op(calls.first), last = thread.first_op(calls.last);
-      rows_ += calls.size() + last - first;
-      for (std::size_t op = first; op < last && loop_.includes(t); ++op)
-        work_ends_ = std::max(work_ends_, thread.ops[op].end());
+    for (auto& [thread, next] : next_calls) {
+      for (; next < thread->calls.size() && thread->calls[next].start < moment; ++next) {
+        rows_ += 1 + thread->ops_of(next).size();
+        if (!loop_.includes(thread->number)) continue;
+        for (const op_row& op : thread->ops_of(next)) work_ends_ = std::max(work_ends_, op.end());
+      }
     }
   };
   for (const nanos start : is_over_ ? std::vector<nanos>() : starts_.in(rows)) {
@@ -51,27 +75,24 @@ void step_counter::add(const slice_index& part) {
 }
 
 void step_counter::begin_step(nanos start) {
+  if (begun_ == 0) work_ends_ = loop_.backlog_ends;
   const nanos over = std::max({start, work_ends_, open_.elapsed.start});
   const u64 rows = std::exchange(rows_, 0);
   if (begun_ > 0) {
     open_.submitted.end = start;
     open_.elapsed.end = over;
-    // Nothing is measured past a stretch that was not recorded whole.
-    const bool is_whole = run_.is_whole(run_.process_of(loop_.thread), open_.submitted);
-    is_over_ = !is_whole && open_.number >= loop_.warm_up;
-    if (is_over_) return;
     if (open_.number % (loop_.count / most_groups + 1) == 0) times_.groups.push_back({open_});
     step_group& group = times_.groups.back();
     ++group.steps;
     group.total += open_.elapsed.length();
     group.longest = std::max(group.longest, open_.elapsed.length());
-    if (open_.number >= loop_.warm_up) {
+    if (open_.number >= first_) {
       add_steady(open_);
       times_.rows += rows;
     }
   }
   open_ = {begun_++, {start, start}, {over, over}};
-  is_over_ = begun_ == loop_.count;
+  is_over_ = begun_ > end_;
 }
 
 void step_counter::add_steady(const step_extent& step) {

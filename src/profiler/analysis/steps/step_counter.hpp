@@ -45,12 +45,14 @@ class step_counter {
   step_times finish() &&;
 
  private:
+  void find_whole_steps(const user_lines& lines);
   void begin_step(nanos start);
   void add_steady(const step_extent& step);
 
   const run_index& run_;
   const loop& loop_;
   step_starts starts_;
+  u64 first_, end_;  // the numbers of the steps to measure
   step_times times_;
   sketch durations_;
   u64 begun_ = 0, rows_ = 0;

@@ -54,7 +54,9 @@ class process_sampler {
       sampled_stack frames =
           script_ ? script_->stack_of(status.python_thread) : native_stack(thread, status.tid);
       const auto after = part_at<spool::thread_status>(spool_, offset);
-      if (!frames.empty() && after.open_call == 0ns && after.last_return == status.last_return)
+      // Without the empty ones, the lines that sleep would be charged for those that compute.
+      if ((is_native_ || !frames.empty()) && after.open_call == 0ns &&
+          after.last_return == status.last_return)
         taken.push_back({id_, status.tid, now, weight, std::move(frames)});
     }
   }

@@ -31,6 +31,7 @@ json steps_json(const loop_summary& steps) {
     critical[bounds[i]] = replayed->critical[i];
   return {{"count", steps.found.count},
           {"is_loop", steps.found.mark.has_value()},
+          {"may_be_longer", steps.may_be_longer},
           {"warm_up", steps.found.warm_up},
           {"measured", steps.measured},
           {"median_ns", steps.median.count()},

@@ -38,13 +38,17 @@ std::string why_no_advice(const loop_summary& steps) {
   if (!steps.replayed)
     return "No gain can be predicted, since some of its GPU work was not recorded, or it makes too "
            "many calls to replay.";
-  return text("No change to its waits, allocations, copies, launches or host code would gain 5%.{}",
-              steps.replayed->bound() == critical_part::type::kernel
-                  ? " Only quicker kernels would help."
-                  : "");
+  if (steps.replayed->critical[static_cast<std::size_t>(critical_part::type::kernel)] >
+      1 - least_gain)
+    return "No change to its waits, allocations, copies, launches or host code would gain 5%. Only "
+           "quicker kernels would help.";
+  return "kerntime found no change that would gain 5% of a step, and 1 ms in all.";
 }
 
 std::string phases_text(const summary& run, const loop_summary& steps) {
+  if (steps.may_be_longer)
+    return text("Not all of the loop may have been recorded. These figures are from {}.",
+                counted(steps.measured, "step"));
   const interval whole = steps.whole();
   std::vector<std::string> parts{text("{} before the loop", duration_text(whole.start))};
   if (steps.found.warm_up > 0)
@@ -120,11 +124,12 @@ std::string line_name(const user_line& line) {
 
 std::string steps_headline(const loop_summary& steps) {
   static constexpr std::array limits{"the host is", "the GPU is", "transfers are"};
-  // Where a few steps hold nearly all of the time, the median says little.
-  const bool is_lopsided = steps.mean() > 4 * steps.upper_quartile;
+  // Gains are shares of the mean, so the headline must not be far from that.
+  const bool is_lopsided = steps.mean() > scaled(steps.median, 1.2);
   const nanos usual = is_lopsided ? steps.mean() : steps.median;
-  const std::string start = text("{} of {}{}", counted(steps.found.count, "step"),
-                                 duration_text(usual), is_lopsided ? " on average" : "");
+  const std::string start = text("{}{} of {}{}", steps.may_be_longer ? "At least " : "",
+                                 counted(steps.found.count, "step"), duration_text(usual),
+                                 is_lopsided ? " on average" : "");
   const std::string busy = percent_text(ratio(steps.gpu_busy, steps.steady.elapsed.length()));
   if (!steps.replayed) return text("{}. The GPU works for {} of each.", start, busy);
   const char* limit = limits[static_cast<std::size_t>(steps.replayed->bound())];
@@ -153,7 +158,8 @@ std::vector<doc::block> advice_blocks(const summary& run) {
     const std::string of =
         !has_loop        ? "the GPU's part of the run"
         : given.loop > 0 ? "each step of the other loop" + place_of_loop(run.loops[given.loop])
-                         : "each step";
+        : ratio(run.loops[0].mean(), run.loops[0].median) > 1.05 ? "the mean step"
+                                                                 : "each step";
     const bool needs_earlier = given.with_earlier && given.gain->share < least_gain;
     std::string words =
         text("{} gain {} of {}. {}", needs_earlier ? "With the above, you would" : "You would",
@@ -172,6 +178,9 @@ std::vector<doc::block> step_blocks(const summary& run) {
   std::string times = text("Half of the steps{} take from {} to {}, and their mean is {}.",
                            place_of_loop(steps), duration_text(steps.lower_quartile),
                            duration_text(steps.upper_quartile), duration_text(steps.mean()));
+  if (steps.run_at_once)
+    times =
+        text("The steps{} run side by side, so only their mean is known.", place_of_loop(steps));
   if (steps.replayed &&
       ratio(steps.replayed->untraced, steps.mean()) < 1 - least_tracing_share_said)
     times +=
@@ -194,8 +203,9 @@ void add_line_sections(doc::document& report, const summary& run, const report_d
   const loop_summary* steps = main_loop(run);
   if (steps == nullptr) {
     if (run.lines.empty()) return;
-    report.push_back(line_section("The run has no loop, so it is one step. By line", run.lines, 1,
-                                  detail.all_rows));
+    report.push_back(line_section(
+        run.loops.empty() ? "The run, by line" : "The run has no loop, so it is one step. By line",
+        run.lines, 1, detail.all_rows));
     return;
   }
   if (!steps->lines.empty())

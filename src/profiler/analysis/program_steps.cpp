@@ -133,10 +133,11 @@ void step_analysis::add_whole_run(step_findings& findings) {
   std::vector<line_cost> by_path(lines_.path_count());
   std::map<string_id, std::map<std::pair<line_id, std::string>, nanos>> origins;
   for (line_table& thread : threads_) {
+    const bool is_main = &thread == &threads_.front();
     line_costs costs = std::move(thread).finish();
     for (path_id path = 0; path < by_path.size(); ++path) {
       // The GPU is idle only once, however many threads are at work.
-      if (&thread != &threads_.front()) costs.by_path[path].gpu_idle = 0ns;
+      if (!is_main) costs.by_path[path].gpu_idle = 0ns;
       by_path[path] += costs.by_path[path];
     }
     for (const auto& [place, time] : costs.by_kernel_and_stack) {

@@ -17,6 +17,7 @@ std::string without_arguments(const std::string& function) {
 // "thrust::THRUST_300001_SM_900_NS::sort<…>" gives "thrust::sort".
 std::string without_version(const std::string& function) {
   std::string name = without_arguments(function);
+  name.erase(0, name.rfind(' ') + 1);
   for (const char* version : {"::THRUST_", "::CUB_", "::_V_"}) {
     if (const std::size_t at = name.find(version); at != std::string::npos)
       name.erase(at, name.find("::", at + 2) - at);
@@ -97,8 +98,14 @@ std::string user_lines::library_call(stack_id stack) const {
       if (!method.starts_with('_') && !contains(function, "<")) found = function;
     } else if (keeps_own_time(module) && !is_cuda_core(module)) {
       found = file_name(module).substr(0, file_name(module).find('.'));
-    } else if (starts_with_any(without_signature(function), {"thrust::", "cub::"})) {
-      found = without_version(function);
+    } else if (const std::string name = without_version(function);
+               starts_with_any(name, {"thrust::", "cub::"})) {
+      found = name;
+    } else if (!name.empty()) {  // an inlined one may be named without its scope
+      for (const char* library : {"cub", "thrust"}) {
+        if (contains(recorded_.strings[frame.file], text("/{}/", library)))
+          found = text("{}::{}", library, name);
+      }
     }
   }
   return found;

@@ -127,9 +127,10 @@ class advice_writer {
   }
 
   std::string copies() const {
-    return text("{} are copied{}",
-                bytes_text(static_cast<double>(all_.bytes / std::max<u64>(steps_, 1))),
-                in_each_step());
+    return text(
+        "{} are copied{}",
+        bytes_text(static_cast<double>(all_.bytes) / static_cast<double>(std::max<u64>(steps_, 1))),
+        in_each_step());
   }
 
   std::string_view fix(std::string_view fixes::*which) const {

@@ -11,7 +11,8 @@ constexpr std::size_t quoted_columns = 46;
 constexpr double least_tracing_share_said = 0.02, least_tracing_share_in_headline = 0.1;
 
 std::string quoted(const user_line& line, std::size_t columns) {
-  const std::string name = line_name(line), code = terminal_text(std::string(trimmed(line.code)));
+  std::string name = line_name(line);
+  const std::string code = terminal_text(std::string(trimmed(line.code)));
   if (name.empty() || code.empty()) return name;
   const std::size_t room = std::max<std::size_t>(columns - std::min(columns, name.size() + 2), 12);
   const std::string_view front = front_columns(code, room - 1);

@@ -57,6 +57,48 @@ TEST(Audit, StartingCudaIsNoPartOfANamedOperationEvenWithoutGpuWork) {
   }
 }
 
+TEST(Audit, ABackwardPassCountsForATimerAndARangeEvenIfItWaits) {
+  scripted_run app;
+  app.recorded.processes[0].info.interpreter = true;
+  const double start = app.read_clock(10);
+  app.range("backward", [&] {
+    app.start_cuda(1ms);
+    app.at(11).launch(10us);
+    app.switch_to_thread(1);
+    app.at(0).wait_for_stream(legacy);
+    app.start_cuda(50ms);
+    app.launch(20ms);
+    app.switch_to_thread(0);
+  });
+  app.print(text("backward: {:.6f} ms", app.read_clock(20) - start));
+  app.wait_for_device();
+  const summary run = app.analysed();
+  EXPECT_EQ(findings(run), "one-time-cost,unwaited-work");
+  EXPECT_EQ(run.ranges.at(0).gpu_work, 20010us);
+}
+
+TEST(Audit, ALastResetDoesNotKeepATimerFromSpanningTheProgram) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.start_cuda(200ms);
+  app.launch(10ms);
+  app.wait_for_device();
+  app.print(text("{:.6f} ms", app.read_clock(20) - start));
+  app.call("cudaDeviceReset", 120ms);
+  const summary run = app.analysed();
+  EXPECT_EQ(std::tuple(findings(run), findings(run, severity::note)),
+            std::tuple("", "one-time-cost"));
+}
+
+TEST(Audit, AMisspeltUnitIsStillRead) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(20ms);
+  app.wait_for_device();
+  app.print(text("kernel time: {:.3f} millseconds", 1000 * (app.read_clock(20) - start)));
+  EXPECT_EQ(findings(app.analysed()), "wrong-unit");
+}
+
 TEST(Ordering, NeverCallsWorkWaitedForBeforeItEnded) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     const whole_run made = random_run(seed, 300);

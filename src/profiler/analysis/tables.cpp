@@ -40,7 +40,7 @@ void work_counter::add(const slice& rows) {
   for (const thread_rows& thread : rows.threads) {
     for (const op_row& op : thread.submitted_in(rows.span)) ops_[op.kind].add(op.duration);
     add_calls(thread, rows.span);
-    if (!thread.ranges.empty()) add_ranges(thread, rows.span);
+    if (!thread.ranges.empty()) add_ranges(rows, thread);
   }
   for (const std::vector<migration_row>& migrations : rows.migrations) {
     for (const migration_row& migration : starting_in(migrations, rows.span)) {
@@ -68,12 +68,22 @@ void work_counter::add_calls(const thread_rows& thread, interval span) {
   }
 }
 
-void work_counter::add_ranges(const thread_rows& thread, interval span) {
-  std::vector<nanos> work_before{0ns};
-  work_before.reserve(thread.ops.size() + 1);
-  for (const op_row& op : thread.ops) work_before.push_back(work_before.back() + op.duration);
+void work_counter::add_ranges(const slice& rows, const thread_rows& thread) {
+  const interval span = rows.span;
+  // Its own work, and that of the helpers which work while it waits.
+  std::vector<std::pair<const thread_rows*, std::vector<nanos>>> work_before;
+  const thread_index& own = run_.threads[thread.number];
+  for (const u32 t : run_.threads_of(run_.process_of(thread.number))) {
+    const bool is_helped = run_.threads[t].is_helper && !own.is_helper && own.submissions > 0;
+    if (t != thread.number && !is_helped) continue;
+    std::vector<nanos>& sums = work_before.emplace_back(&rows.threads[t], 1).second;
+    for (const op_row& op : rows.threads[t].ops) sums.push_back(sums.back() + op.duration);
+  }
   const auto work_until = [&](nanos moment) {
-    return work_before[thread.first_op(first_from(thread.calls, moment))];
+    nanos sum{};
+    for (const auto& [source, sums] : work_before)
+      sum += sums[source->first_op(first_from(source->calls, moment))];
+    return sum;
   };
   for (const range_row& range : thread.ranges) {
     const interval inside = range.when().clipped(span);

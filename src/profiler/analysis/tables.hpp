@@ -44,7 +44,7 @@ struct call_summary : tally {
 
 struct range_summary : tally {
   std::string name;
-  nanos gpu_work{};  // submitted by the range's thread inside it
+  nanos gpu_work{};  // submitted inside it, by its thread and that thread's helpers
 };
 
 struct migration_summary : tally {
@@ -76,7 +76,7 @@ class work_counter {
 
  private:
   void add_calls(const thread_rows& thread, interval span);
-  void add_ranges(const thread_rows& thread, interval span);
+  void add_ranges(const slice& rows, const thread_rows& thread);
 
   const run_index& run_;
   std::vector<tally> ops_;  // by kind

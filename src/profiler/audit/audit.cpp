@@ -219,9 +219,13 @@ class timer_audit::process_audit {
     if (!all.has_unfinished_work) result.sweep = sweep_of(evidence);
     if (result.sweep.empty())
       evidence.printed_divisor = std::max<u64>(figures, 1) * found.how.repeats;
+    // A last cudaDeviceReset is part of the exit.
+    const thread_index& own = run_.threads[found.laps[0].thread];
+    const nanos exit_start =
+        own.ends_with_teardown ? std::min(own.last_call.start, info_.exit_start) : info_.exit_start;
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
-                             ratio(all.elapsed, info_.exit_start - info_.start) > 0.8;
+                             ratio(all.elapsed, exit_start - info_.start) > 0.8;
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.precedes_far_more_work =

@@ -1,6 +1,7 @@
 #include "model/run_index.hpp"
 
 #include "base/strings.hpp"
+#include "model/user_lines.hpp"
 #include "stats/quantile.hpp"
 
 namespace kerntime {
@@ -20,7 +21,10 @@ constexpr u64 launches_to_sample = 100'000;
 class run_index::survey {
  public:
   explicit survey(run_index& run)
-      : run_(run), unknown_since_(run.threads.size(), never), processes_(run.processes.size()) {
+      : run_(run),
+        lines_(run.recorded),
+        unknown_since_(run.threads.size(), never),
+        processes_(run.processes.size()) {
     for (const thread_record& thread : run.recorded.threads)
       processes_[thread.info.process].calls += thread.info.call_count;
   }
@@ -45,6 +49,8 @@ class run_index::survey {
       if (info.clock_steps > 0) unknown.push_back(info.life());
       process.gpu_unknown = interval_set(std::move(unknown));
 
+      if (info.interpreter) find_helpers(run_.threads_of(p));
+
       // The lower quartile leaves out first launches and those that blocked.
       std::vector<nanos>& launches = processes_[p].launches;
       process.submission_cost =
@@ -64,6 +70,23 @@ class run_index::survey {
     interval_set captures;  // in the current slice
   };
 
+  void find_helpers(const std::vector<u32>& threads) {
+    // A backward pass may call a few hooks of the user's.
+    const auto has_lines = [](const thread_index& one) {
+      return 2 * one.submissions_with_lines > one.submissions;
+    };
+    u64 most_with_lines = 0;
+    for (const u32 t : threads) {
+      if (has_lines(run_.threads[t]))
+        most_with_lines = std::max(most_with_lines, run_.threads[t].submissions);
+    }
+    for (const u32 t : threads) {
+      thread_index& one = run_.threads[t];
+      one.is_helper =
+          one.submissions > 0 && !has_lines(one) && 20 * most_with_lines >= one.submissions;
+    }
+  }
+
   void sample_launches(const thread_rows& thread, interval span) {
     process_state& process = processes_[run_.process_of(thread.number)];
     const u64 stride = process.calls / launches_to_sample | 1;
@@ -81,6 +104,7 @@ class run_index::survey {
     seen.calls += own.size();
     seen.first_call = std::min(seen.first_call, thread.calls[own.first].start);
     seen.last_call = thread.calls[own.last - 1].when();
+    seen.ends_with_teardown = run_.role(thread.calls[own.last - 1]) == call_role::teardown;
     for (const std::size_t i : own) {
       const call_row& call = thread.calls[i];
       const call_kind& kind = run_.kind(call);
@@ -89,6 +113,8 @@ class run_index::survey {
       const bool blocks = is_wait(role) && !is_query(role);
       if (is_submission(role) || blocks) seen.driving += call.duration;
       seen.ever_blocks |= blocks;
+      seen.submissions += is_submission(role) ? 1 : 0;
+      seen.submissions_with_lines += is_submission(role) && lines_.path_of(kind.stack) != 0 ? 1 : 0;
       if (role == call_role::allocate && contains(run_.string(kind.name), "Managed"))
         seen.allocates_managed_memory = true;
       if (kind.status == 0) {
@@ -152,6 +178,7 @@ class run_index::survey {
   }
 
   run_index& run_;
+  user_lines lines_;
   std::vector<nanos> unknown_since_;  // by thread
   std::vector<process_state> processes_;
 };

@@ -14,6 +14,10 @@ struct thread_index {
   nanos first_span = never;
   std::vector<interval> startups;
   nanos driving{};  // spent in submitting and waiting
+  u64 submissions = 0, submissions_with_lines = 0;
+  // In a script: it submits work for the user's threads, as PyTorch's backward pass does.
+  bool is_helper = false;
+  bool ends_with_teardown = false;
   bool uses_mpi = false;
   bool ever_blocks = false;  // in a call that is a wait by name
   bool allocates_managed_memory = false;

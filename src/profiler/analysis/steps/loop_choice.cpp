@@ -40,11 +40,11 @@ std::size_t indent_of(const std::string& code) { return code.find_first_not_of("
 
 class loop_chooser {
  public:
-  loop_chooser(const run_facts& run, const user_lines& lines,
+  loop_chooser(const run_index& run, const user_lines& lines,
                const std::vector<thread_repeats>& threads)
       : run_(run), lines_(lines), threads_(threads) {
     for (u32 t = 0; t < threads.size(); ++t) {
-      if (is_helper(run, threads, t)) continue;
+      if (run.threads[t].is_helper) continue;
       for (const repeats& seen : threads[t].marks) consider(t, seen);
     }
     std::ranges::stable_sort(rhythms_, {}, [](const rhythm& c) { return c.seen->count; });
@@ -201,18 +201,18 @@ class loop_chooser {
     return found;
   }
 
-  const run_facts& run_;
+  const run_index& run_;
   const user_lines& lines_;
   const std::vector<thread_repeats>& threads_;
   std::vector<rhythm> rhythms_;  // the rarest first
   std::set<std::pair<u32, site_id>> has_runs_;
 };
 
-std::optional<loop> run_as_one_step(const run_facts& run,
+std::optional<loop> run_as_one_step(const run_index& run,
                                     const std::vector<thread_repeats>& threads) {
   std::optional<loop> whole;
   for (u32 t = 0; t < threads.size(); ++t) {
-    if (threads[t].work.empty() || is_helper(run, threads, t)) continue;
+    if (threads[t].work.empty() || run.threads[t].is_helper) continue;
     if (!whole || threads[t].progress.gpu_work > threads[whole->thread].progress.gpu_work)
       whole = loop{t, {}, {}, 1, 0, threads[t].work};
   }
@@ -221,18 +221,7 @@ std::optional<loop> run_as_one_step(const run_facts& run,
 
 }  // namespace
 
-bool is_helper(const run_facts& run, const std::vector<thread_repeats>& threads, u32 thread) {
-  // A backward pass may call a few hooks of the user's.
-  const auto has_lines = [&](u32 t) {
-    return 2 * threads[t].calls_with_lines > threads[t].progress.calls;
-  };
-  return run.info_of(thread).interpreter && threads[thread].submissions > 0 && !has_lines(thread) &&
-         std::ranges::any_of(run.threads_of(run.process_of(thread)), [&](u32 t) {
-           return has_lines(t) && 20 * threads[t].submissions >= threads[thread].submissions;
-         });
-}
-
-std::vector<loop> choose_loops(const run_facts& run, const user_lines& lines,
+std::vector<loop> choose_loops(const run_index& run, const user_lines& lines,
                                const std::vector<thread_repeats>& threads) {
   std::vector<loop> loops = loop_chooser(run, lines, threads).choose();
   if (loops.empty()) {
@@ -240,7 +229,7 @@ std::vector<loop> choose_loops(const run_facts& run, const user_lines& lines,
   }
   for (loop& one : loops) {
     for (const u32 t : run.threads_of(run.process_of(one.thread))) {
-      if (!is_helper(run, threads, t)) continue;
+      if (!run.threads[t].is_helper) continue;
       one.helpers.push_back(t);
       if (!one.mark) one.starts.end = std::max(one.starts.end, threads[t].work.end);
     }

@@ -67,7 +67,6 @@ void repeat_counter::add(const run_facts& run, const slice& rows) {
       if (starts_run) count(thread.number, mark.as_first_of_run(), path, 0);
       ++now.calls;
       seen.calls_with_lines += path != 0 ? 1 : 0;
-      seen.submissions += thread.ops_of(index).empty() ? 0 : 1;
       for (const op_row& op : thread.ops_of(index)) {
         now.kernels += run.kind(op).type == op_type::kernel ? 1 : 0;
         now.gpu_work += op.duration;

@@ -31,12 +31,13 @@ double nanoseconds_in(std::string_view unit) {
   if (is_one_of(word,
                 {"s", "sec", "second", "seconde", "secondi", "segundo", "sekunden", "秒", "сек"}))
     return 1e9;
-  if (is_one_of(word,
-                {"ms", "msec", "msecond", "millis", "millisec", "millisecond", "milisecond",
-                 "milliseconde", "millisekunden", "milisegundo", "milissegundo", "毫秒", "мс"}))
+  // These long words are spelt, and misspelt, in many ways.
+  const bool names_seconds = contains_any(word, {"sec", "sek", "seg"}) && word.size() <= 14;
+  if (is_one_of(word, {"ms", "msec", "msecond", "millis", "毫秒", "мс"}) ||
+      (names_seconds && word.starts_with("mil")))
     return 1e6;
-  if (is_one_of(word, {"us", "µs", "μs", "usec", "µsec", "usecond", "micros", "microsec",
-                       "microsecond", "mikrosekunden", "微秒", "мкс"}))
+  if (is_one_of(word, {"us", "µs", "μs", "usec", "µsec", "usecond", "micros", "微秒", "мкс"}) ||
+      (names_seconds && starts_with_any(word, {"micro", "mikro"})))
     return 1e3;
   if (is_one_of(word, {"ns", "nsec", "nanos", "nanosec", "nanosecond"})) return 1;
   return word == "minute" ? 60e9 : 0;

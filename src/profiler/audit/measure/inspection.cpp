@@ -337,8 +337,8 @@ const contents& inspection::finish() {
   if (lap_.events != nullptr) share_out_event_reading();
   for (const auto& [helper, theirs] : helpers_) {
     own_time_ += theirs;
-    if (found.holds.one_time == 0ns)
-      found.holds.one_time =
+    if (found.holds.one_time == 0ns || run_.threads[helper].is_helper)
+      found.holds.one_time +=
           draw(found.holds.host, theirs[category::cuda_startup] + theirs[category::module_load]);
   }
   found.holds.one_time += found.compiling;

@@ -18,7 +18,7 @@ struct process_setting {
   std::size_t process;
   const gpu_order& order;
   std::vector<u32> cuda_threads;
-  // Under an interpreter, threads that never wait for their own work, as PyTorch's backward pass.
+  // Under an interpreter, helper threads and those that never wait for their own work.
   std::set<u32> servants;
   std::unordered_map<u32, interval_set> timed_by_events;  // by stream
   std::int64_t budget;

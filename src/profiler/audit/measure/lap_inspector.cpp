@@ -24,7 +24,7 @@ lap_inspector::lap_inspector(const run_index& run, std::size_t process)
     setting_.cuda_threads.push_back(t);
     setting_.budget += steps_for_each_call * static_cast<std::int64_t>(run.threads[t].calls);
     if (info.interpreter && run.recorded.threads[t].info.tid != info.pid &&
-        !run.threads[t].ever_blocks)
+        (!run.threads[t].ever_blocks || run.threads[t].is_helper))
       setting_.servants.insert(t);
   }
   std::unordered_map<u32, std::vector<interval>> timed;

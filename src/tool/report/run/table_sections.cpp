@@ -154,7 +154,7 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
         text("These may be too low: the driver silently drops such records when they come fast, as "
              "over {} did.",
              count_text(many_migrations)));
-  tables.add("NVTX ranges, with the GPU work that their own thread submitted",
+  tables.add("NVTX ranges, with the GPU work that was submitted inside them",
              {"", "count", "total", "mean", "min", "max", "GPU work"}, run.ranges, range_line);
   tables.add("CUDA calls, with any start-up or waiting inside them",
              {"", "calls", "total", "mean", "min", "max"}, run.calls, call_line);

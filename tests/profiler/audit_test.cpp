@@ -73,7 +73,7 @@ TEST(Audit, ABackwardPassCountsForATimerAndARangeEvenIfItWaits) {
   app.print(text("backward: {:.6f} ms", app.read_clock(20) - start));
   app.wait_for_device();
   const summary run = app.analysed();
-  EXPECT_EQ(findings(run), "one-time-cost,unwaited-work");
+  EXPECT_EQ(findings(run), "one-time-cost,unwaited-work") << text_report(run);
   EXPECT_EQ(run.ranges.at(0).gpu_work, 20010us);
 }
 

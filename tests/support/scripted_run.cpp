@@ -142,7 +142,7 @@ double scripted_run::elapsed_ms(u32 start, u32 stop) {
 stack_id scripted_run::stack_at(u32 line) {
   if (recorded.processes[0].info.interpreter) {
     const string_id script = string_("app.py");
-    return frame_({0, script, line, string_("<module>"), script, line, language::python});
+    return frame_({0, script, 0, string_("<module>"), script, line, language::python});
   }
   const stack_id entry = frame_({0, string_("/lib/libc.so.6"), 1});
   return frame_({entry, string_("/home/user/app"), line, string_("main"), string_("app.cu"), line});

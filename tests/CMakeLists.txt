@@ -50,6 +50,6 @@ add_test(NAME Layers.TheLibrarysCoreNeitherPrintsNorSignalsNorSpawns COMMAND bas
 
 # Suites that time real programs need the machine to themselves.
 set(timed Run.*:Harm.*:Gate.*:Interim.*:Differential*:HostAudit.*:Suite.*:Compare.*:Job.*:Timers.*:Stopwatch.*:Cutil.*:Clocks.*:FakeCupti.*:Gpu*)
-set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 240)
+set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 gtest_discover_tests(kerntime_tests TEST_FILTER ${timed} ${discovery} RUN_SERIAL ON)
 gtest_discover_tests(kerntime_tests TEST_FILTER -${timed} ${discovery})

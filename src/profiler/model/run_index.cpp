@@ -70,17 +70,17 @@ class run_index::survey {
     interval_set captures;  // in the current slice
   };
 
-  void find_helpers(const std::vector<u32>& threads) {
+  void find_helpers(const std::vector<u32>& numbers) {
     // A backward pass may call a few hooks of the user's.
     const auto has_lines = [](const thread_index& one) {
       return 2 * one.submissions_with_lines > one.submissions;
     };
     u64 most_with_lines = 0;
-    for (const u32 t : threads) {
+    for (const u32 t : numbers) {
       if (has_lines(run_.threads[t]))
         most_with_lines = std::max(most_with_lines, run_.threads[t].submissions);
     }
-    for (const u32 t : threads) {
+    for (const u32 t : numbers) {
       thread_index& one = run_.threads[t];
       one.is_helper =
           one.submissions > 0 && !has_lines(one) && 20 * most_with_lines >= one.submissions;

@@ -44,7 +44,7 @@ json kernel_json(const kernel_summary& k, const summary& run) {
   row.update(shape_json(k.shape));
   const auto origin = run.kernel_origins.find(k.name_id);
   const bool has_origin = origin != run.kernel_origins.end();
-  row["launched_from"] = has_origin ? line_json(origin->second.place) : json();
+  row["launched_from"] = has_origin ? line_json(origin->second.place.where) : json();
   row["library_call"] = has_origin ? or_null(origin->second.library_call) : json();
   return row;
 }
@@ -71,10 +71,9 @@ json migration_json(const migration_summary& m) {
 }
 
 json location_json(const source_location& where) {
-  return {{"file", or_null(where.file)},
-          {"line", where.line != 0 ? json(where.line) : json()},
-          {"function", or_null(where.function)},
-          {"module", or_null(where.module)}};
+  json row = line_json(where);
+  row["module"] = or_null(where.module);
+  return row;
 }
 
 json finding_json(const finding& found) {

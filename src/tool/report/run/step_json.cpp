@@ -2,15 +2,14 @@
 
 namespace kerntime {
 
-json line_json(const user_line& line) {
-  const source_location& where = line.where;
+json line_json(const source_location& where) {
   return {{"file", or_null(where.file)},
           {"line", where.line != 0 ? json(where.line) : json()},
           {"function", or_null(where.function)}};
 }
 
 json line_cost_json(const line_summary& line) {
-  json row = line_json(line.place);
+  json row = line_json(line.place.where);
   row.update({{"code", or_null(line.place.code)},
               {"launches", line.launches},
               {"copies", line.copies},
@@ -45,14 +44,14 @@ json steps_json(const loop_summary& steps) {
           {"end_ns", steps.whole().end.count()},
           {"tid", steps.tid},
           {"range", or_null(steps.range)},
-          {"first", line_json(steps.first)},
-          {"last", line_json(steps.last)},
+          {"first", line_json(steps.first.where)},
+          {"last", line_json(steps.last.where)},
           {"lines", json_list(steps.lines, line_cost_json)},
           {"slow_count", steps.slow_count},
           {"slow", json_list(steps.slow_steps, [](const slow_step& slow) {
              json row{{"number", slow.when.number + 1},
                       {"duration_ns", slow.when.elapsed.length().count()}};
-             row.update(line_json(slow.place));
+             row.update(line_json(slow.place.where));
              return row;
            })}};
 }
@@ -61,7 +60,7 @@ json advice_json(const advice& given) {
   const std::optional<predicted_gain>& gain = given.gain;
   json row{
       {"kind", given.kind}, {"at_stake_ns", given.at_stake.count()}, {"message", given.message}};
-  row.update(line_json(given.place));
+  row.update(line_json(given.place.where));
   row.update({{"gain_ns", gain ? json(gain->in_all.count()) : json()},
               {"gain_share", gain ? json(gain->share) : json()},
               {"up_to", gain ? json(gain->is_bound) : json()},

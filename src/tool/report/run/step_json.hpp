@@ -6,7 +6,7 @@
 namespace kerntime {
 
 // The keys "file", "line" and "function", each null if it is not known.
-json line_json(const user_line& line);
+json line_json(const source_location& where);
 json line_cost_json(const line_summary& line);
 json steps_json(const loop_summary& steps);
 json advice_json(const advice& given);

@@ -2,8 +2,8 @@
 import torch
 from loops import timed_steps
 
-matrix = torch.randn(6144, 6144, device="cuda")
-block = torch.randn(6144, 3072, device="cuda")
+matrix = torch.randn(8192, 8192, device="cuda")
+block = torch.randn(8192, 4096, device="cuda")
 for step in timed_steps(60):
     block = matrix @ block
     block /= block.abs().max().item()

@@ -130,6 +130,8 @@ class bench {
   bench& bytes(std::size_t count);
   bench& items(std::size_t count);
   bench& flops(std::size_t count);
+  // What those FLOPs are done in, for the roofline.
+  bench& math(math_type type);
 
   // As --strict, for the rest of this benchmark.
   bench& strict();

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "kerntime/cache.hpp"
+#include "kerntime/math_type.hpp"
 
 namespace kerntime {
 
@@ -32,6 +33,8 @@ struct bench_options {
   std::size_t bytes = 0;
   std::size_t items = 0;
   std::size_t flops = 0;
+  math_type math = math_type::unknown;
+  bool counters = false;  // say what limits each variant, from a pass under hardware counters
 };
 
 }  // namespace kerntime

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kerntime/cache.hpp"
+#include "kerntime/kernel_limit.hpp"
 
 namespace kerntime {
 
@@ -38,6 +39,7 @@ struct traced_work {
   std::string name;
   double calls = 0;
   duration time{};  // for one run of the body
+  kernel_limit limit = {};
 };
 
 // Why a variant has no time.
@@ -80,6 +82,8 @@ struct measurement {
   output_errors errors;
   estimate sustained;    // as `time`, but with the card hot
   bool dropped = false;  // it was clearly not the fastest of a sweep, so it has few samples
+  kernel_limit limit;    // of its longest kernel, but with the dram_bytes of the whole call
+  roofline_place roofline;
 };
 
 // Above 1 is faster than the baseline. The value is 0 if there is none.
@@ -131,6 +135,7 @@ struct result {
   std::string skipped;  // the reason, if it was
   std::string error;
   std::vector<std::string> winners;  // the fastest, then any that are not measurably slower
+  math_type math = math_type::unknown;
 };
 
 // The count and the total are exact; the median and p99 are good to 0.8%.

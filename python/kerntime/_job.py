@@ -27,6 +27,8 @@ class Settings:
     bytes: float = 0
     items: float = 0
     flops: float = 0
+    math: Optional[str] = None
+    counters: bool = False
     stream: Any = None
     device: Optional[int] = None
     time_only: bool = False

@@ -15,7 +15,8 @@ def measure(function: Function, *, inputs: Callable[[], Any] | None = None,
             name: str | None = None, reset: Function | None = None, cache: str = "cold",
             precision: float = 0.01, time_limit: float = 0.5, sustained: float = 0.0,
             bytes: float = 0, items: float = 0, flops: float = 0, stream: Any = None,
-            device: int | None = None) -> Measurement:
+            device: int | None = None, math: str | None = None,
+            counters: bool = False) -> Measurement:
     """Times a function: its kernels if it uses a GPU, and otherwise its wall time.
 
     inputs      makes its arguments, as a tuple.
@@ -24,13 +25,17 @@ def measure(function: Function, *, inputs: Callable[[], Any] | None = None,
     precision   ends sampling once the 95% interval is this narrow; 0.01 is 1%.
     time_limit  ends it after this many seconds.
     sustained   also gives its time once it has run for this many seconds.
-    bytes, items and flops are the work of one call, for rates.
+    bytes, items and flops are the work of one call, for rates and the roofline.
+    math        is what the FLOPs are done in: "fp64", "fp32", "fp16", "tensor-fp64",
+                "tensor-tf32", "tensor-fp16" (bfloat16 too) or "tensor-8bit".
+    counters    says what limits its kernels, from a separate pass under hardware counters.
     stream and device are needed only if its work is not on the current ones.
     """
     name = name or getattr(function, "__name__", "").replace("<lambda>", "") or "function"
     settings = Settings(inputs=inputs, reset=reset, cache=cache, precision=precision,
                         time_limit=time_limit, sustained=sustained, bytes=bytes, items=items,
-                        flops=flops, stream=stream, device=device)
+                        flops=flops, stream=stream, device=device, math=math,
+                        counters=bool(counters))
     results = Job({name: function}, settings).run()
     found = Measurement(results, json.loads(results.render("json"))["results"][0], 0)
     if not found.ok:
@@ -45,7 +50,8 @@ def compare(variants: Mapping[str, Function], *, inputs: Callable[[], Any] | Non
             keep_losers: bool = False, reset: Function | None = None, cache: str = "cold",
             precision: float = 0.01, time_limit: float = 0.5, sustained: float = 0.0,
             bytes: float = 0, items: float = 0, flops: float = 0, stream: Any = None,
-            device: int | None = None) -> Comparison:
+            device: int | None = None, math: str | None = None,
+            counters: bool = False) -> Comparison:
     """Checks that the variants return the same, and times them in turn. The first is the baseline.
 
     inputs      makes the arguments, with other values each time. Without it, a variant that
@@ -66,7 +72,7 @@ def compare(variants: Mapping[str, Function], *, inputs: Callable[[], Any] | Non
                         check=bool(check), strict=bool(strict), keep_losers=bool(keep_losers),
                         cache=cache, precision=precision, time_limit=time_limit,
                         sustained=sustained, bytes=bytes, items=items, flops=flops, stream=stream,
-                        device=device)
+                        device=device, math=math, counters=bool(counters))
     if not isolate:
         return Comparison(Job(named, settings).run())
     from ._isolation import compare_apart

@@ -9,9 +9,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _command, _core
+
+_Key = TypeVar("_Key")
+_Part = TypeVar("_Part")
 
 
 def framed(page: str, lines: int) -> str:
@@ -104,6 +107,10 @@ class Measurement(_Report):
         """With any compiling."""
         self.kernels: list[dict[str, Any]] = one["work"]
         """Each has a name, its calls and its time_ns, from a separate traced pass."""
+        self.limit: dict[str, Any] | None = one["limit"]
+        """Its longest kernel's occupancy and, with counters=True, its bound and share_of_peak."""
+        self.roofline: dict[str, Any] | None = one["roofline"]
+        """Where the declared bytes and FLOPs put it."""
         self.notes: list[str] = one["notes"] + result["notes"]
         is_baseline = any(s["baseline"] == one["name"] for s in result["speedups"])
         self.speedup: float | None = 1.0 if is_baseline else factor.get("value")
@@ -114,33 +121,40 @@ class Measurement(_Report):
         """Whether its results were checked against the baseline's, in a way that proves much."""
 
 
-class Comparison(_Report, Mapping[str, Measurement]):
+class _Parts(_Report, Mapping[_Key, _Part]):
+    """A report that is also a mapping to its parts, and is true if they all passed."""
+
+    ok: bool
+    _parts: dict[_Key, _Part]
+
+    def __getitem__(self, key: _Key) -> _Part:
+        return self._parts[key]
+
+    def __iter__(self) -> Iterator[_Key]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+class Comparison(_Parts[str, Measurement]):
     """A Measurement for each variant, by name."""
 
     def __init__(self, results: _core.Results) -> None:
         super().__init__(results)
         result = self._saved["results"][0]
         every = [Measurement(results, result, i) for i in range(len(result["measurements"]))]
-        self._by_name = {one.name: one for one in every}
+        self._parts = {one.name: one for one in every}
         self.ok: bool = all(one.ok for one in every)
         """Whether every variant passed its checks."""
         self.winners: list[str] = result["winners"] or [one.name for one in every if one.ok]
         """The fastest variant, and then any that are not measurably slower."""
 
-    def __getitem__(self, name: str) -> Measurement:
-        return self._by_name[name]
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_name)
-
-    def __len__(self) -> int:
-        return len(self._by_name)
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-
-class Sweep(_Report, Mapping[Any, Comparison]):
+class Sweep(_Parts[Any, Comparison]):
     """A Comparison for each size. In a notebook, or saved as .html, it has a plot."""
 
     def __init__(self, axis: str, by_size: dict[Any, Comparison]) -> None:
@@ -148,7 +162,7 @@ class Sweep(_Report, Mapping[Any, Comparison]):
         super().__init__(_core.Results.from_json(first._results.render("json")))
         for more in others:
             self._results.append(more._results)
-        self._axis, self._by_size = axis, by_size
+        self._axis, self._parts = axis, by_size
         self.ok: bool = all(one.ok for one in by_size.values())
         self.break_even: dict[str, float | None] = {
             found["name"]: None if found["outcome"] == "never" else found["size"]
@@ -156,21 +170,9 @@ class Sweep(_Report, Mapping[Any, Comparison]):
         """For each rival, the size from which it beats the baseline, or None."""
 
     def _words_by_row(self) -> Iterator[dict[str, Any]]:
-        for size, compared in self._by_size.items():
+        for size, compared in self._parts.items():
             for words in compared._words_by_row():
                 yield {self._axis: size, **words}
-
-    def __getitem__(self, size: Any) -> Comparison:
-        return self._by_size[size]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._by_size)
-
-    def __len__(self) -> int:
-        return len(self._by_size)
-
-    def __bool__(self) -> bool:
-        return self.ok
 
     def __repr__(self) -> str:
         return self._results.overview().rstrip()

@@ -65,6 +65,13 @@ class scripted_gpu : public device {
     if (sees_streams) found.likely_streams = {other_stream_};
     return found;
   }
+  counted_work count_work(const gpu_work& work, const std::function<void()>& before, cache /*mode*/,
+                          duration /*length*/) override {
+    before();
+    run(work);
+    counted_at.push_back(clock);
+    return counters;
+  }
   void sharing_tracer(const std::function<void()>& traces) override { traces(); }
   std::string why_untraceable() const override { return "there is no CUPTI"; }
   gpu_work empty_kernel() override { return spin_kernel(0ns); }
@@ -105,6 +112,8 @@ class scripted_gpu : public device {
   memory_kind memory_is = memory_kind::device;
   gpu_facts card;
   gpu_condition state;
+  counted_work counters;
+  std::vector<duration> counted_at;
 
  private:
   duration run(

@@ -120,7 +120,6 @@ bool is_cupti_loaded() {
 std::string cupti_library::load() {
   driver_version = find_driver_version();
   const char* chosen = std::getenv("KERNTIME_CUPTI");
-  void* handle = nullptr;
   if (const std::string loaded = loaded_library("libcupti.so"); !loaded.empty()) {
     handle = dlopen(loaded.c_str(), RTLD_LAZY);
   } else if (chosen != nullptr && *chosen != '\0') {
@@ -142,6 +141,8 @@ std::string cupti_library::load() {
   return version < first_unknown_version ? ""
                                          : "the loaded one is newer than this kerntime can read";
 }
+
+void* cupti_library::find(const char* name) const { return dlsym(handle, name); }
 
 const char* cupti_library::describe(CUptiResult result) const {
   const char* words = "an unknown error";

@@ -35,6 +35,15 @@ struct cupti_library {
   std::string load();
   const char* describe(CUptiResult result) const;
 
+  // For a function that not every CUPTI has.
+  template <class Function>
+  CUptiResult call(const char* name, auto... arguments) const {
+    auto* function = reinterpret_cast<Function*>(find(name));
+    return function != nullptr ? function(arguments...) : CUPTI_ERROR_NOT_SUPPORTED;
+  }
+  void* find(const char* name) const;
+
+  void* handle = nullptr;
   std::uintptr_t base = 0;  // where this copy is loaded
   std::uint32_t version = 0;
   int driver_version = 0;  // 13000 for CUDA 13.0; 0 if unknown

@@ -16,6 +16,14 @@ inline constexpr std::array work_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
 using kernel_record = CUpti_ActivityKernel9;
 using memset_record = CUpti_ActivityMemset4;
 
+// A multiprocessor's shared memory, if the program chose how to divide that from the L1 cache.
+// Otherwise it is 0, and the driver leaves as much as the kernel can use.
+inline std::uint32_t chosen_shared_room(const kernel_record& kernel) {
+  const bool chose =
+      kernel.isSharedMemoryCarveoutRequested != 0 || kernel.cacheConfig.config.requested != 0;
+  return chose ? kernel.sharedMemoryExecuted : 0;
+}
+
 // Passes the record to `visit` as its own type, if it is one of those kinds.
 void visit_work(const CUpti_Activity& record, CUpti_ActivityKind kind, auto visit) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)

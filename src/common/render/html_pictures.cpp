@@ -150,10 +150,11 @@ std::string drawn(const doc::curves& picture) {
     html += text("<g class=\"curve c{}\">", c % curve_colours);
     for (std::size_t i = 0; i < points.size(); ++i) {
       const auto& from = points[i > 0 ? i - 1 : 0];
-      html += text(R"(<line x1="{0}" y1="{1}" x2="{2}" y2="{3}"/>)"
-                   R"(<circle cx="{2}" cy="{3}" r="4"><title>{4}</title></circle>)",
-                   percent(from.x), percent(1 - from.y), percent(points[i].x),
-                   percent(1 - points[i].y), escaped(points[i].tip));
+      html +=
+          text(R"(<line x1="{0}" y1="{1}" x2="{2}" y2="{3}"/>)"
+               R"(<circle cx="{2}" cy="{3}" r="{5}"><title>{4}</title></circle>)",
+               percent(from.x), percent(1 - from.y), percent(points[i].x), percent(1 - points[i].y),
+               escaped(points[i].tip), picture.each[c].is_bare ? 1 : 4);
     }
     html += "</g>\n";
     key += text(R"(<span><b class="swatch c{}"></b>{}</span> )", c % curve_colours,

@@ -77,6 +77,7 @@ struct curves {
   struct curve {
     std::string name;
     std::vector<point> points;
+    bool is_bare = false;  // its points are not marked
   };
 
   std::string title;

@@ -22,10 +22,12 @@ result_set measure_with(const std::vector<variant>& variants, const bench_option
                      .cache_mode = options.cache_mode,
                      .strict = options.strict,
                      .keep_losers = options.keep_losers,
-                     .sustained = seconds(options.sustained.count)};
+                     .sustained = seconds(options.sustained.count),
+                     .counters = options.counters};
   request.bytes = static_cast<double>(options.bytes);
   request.items = static_cast<double>(options.items);
   request.flops = static_cast<double>(options.flops);
+  request.math = options.math;
   return measure_variants(request);
 }
 

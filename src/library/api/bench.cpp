@@ -29,6 +29,11 @@ bench& bench::flops(std::size_t count) {
   return *this;
 }
 
+bench& bench::math(math_type type) {
+  state_.described.math = type;
+  return *this;
+}
+
 bench& bench::strict() {
   state_.context.options.strict = true;
   return *this;

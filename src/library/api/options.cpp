@@ -24,6 +24,7 @@ const char* const suite_help = R"(Options:
   --time-limit 500ms     or this long has passed for each variant
   --strict               Check every timed call, and refuse any weak check
   --keep-losers          Measure every variant of a sweep fully
+  --counters             Say what limits each kernel, from hardware counters
   --sustained 2s         Also time each variant once it has run this long
   --processes N          Repeat in N fresh processes, and combine them
   --once                 Run and check each variant once, untimed, for profilers
@@ -109,6 +110,7 @@ suite_options parse_options(const std::vector<std::string>& words) {
                                               {"--once", &options.how.once},
                                               {"--strict", &options.how.strict},
                                               {"--keep-losers", &options.how.keep_losers},
+                                              {"--counters", &options.how.counters},
                                               {"--quiet", &options.quiet}};
   for (auto word = words.begin(); word != words.end(); ++word) {
     const std::string flag = word->substr(0, word->find('='));

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "device/gpu_monitor.hpp"
+#include "device/kernel_counters.hpp"
 #include "device/kernel_tracer.hpp"
 #include "device/kernels.hpp"
 #include "stats/quantile.hpp"
@@ -111,8 +112,15 @@ class cuda_device final : public device {
     facts.peak_bytes_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, index_) *
                                   attribute(cudaDevAttrGlobalMemoryBusWidth, index_) / 8;
     cudaDriverGetVersion(&facts.driver_version);
+    facts.capability = 10 * properties_.major + properties_.minor;
+    facts.cycles_per_second = 1e3 * attribute(cudaDevAttrClockRate, index_) * facts.multiprocessors;
+    facts.room = {static_cast<u32>(properties_.major),
+                  static_cast<u32>(properties_.maxThreadsPerMultiProcessor / properties_.warpSize),
+                  static_cast<u32>(properties_.maxBlocksPerMultiProcessor),
+                  static_cast<u32>(properties_.regsPerMultiprocessor),
+                  static_cast<u32>(properties_.sharedMemPerMultiprocessor)};
     // Cards boost past their nominal clock. A multiprocessor moves 64 bytes a cycle each way.
-    const double cycles = 1.2e3 * attribute(cudaDevAttrClockRate, index_) * facts.multiprocessors;
+    const double cycles = 1.2 * facts.cycles_per_second;
     facts.most_flops_per_second = cycles * most_flops_per_cycle(properties_.major);
     facts.most_cached_bytes_per_second = cycles * 128;
     return facts_.emplace(facts);
@@ -182,11 +190,19 @@ class cuda_device final : public device {
     };
     const auto ops = trace_ops(run_all, why_untraceable_);
     if (!ops) return {};
-    trace found = summarise_runs(*ops, how.gate_timeout > duration{});
+    trace found = summarise_runs(*ops, facts(), how.gate_timeout > duration{});
     if (!used.empty()) found.likely_streams = {used[0]};
     found.likely_streams.insert(found.likely_streams.end(),
                                 {cudaStreamLegacy, cudaStreamPerThread});
     return found;
+  }
+
+  counted_work count_work(const gpu_work& work, const std::function<void()>& before, cache mode,
+                          duration length) override {
+    cudaStream_t stream = stream_for(work);
+    return count_on(
+        facts(), [&] { before(), prepare_cache(mode, stream), wait_and_check(); },
+        [&] { work.submit(stream), finish(work); }, length);
   }
 
   void sharing_tracer(const std::function<void()>& traces) override { keep_tracing_during(traces); }

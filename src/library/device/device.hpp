@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "cuda/counts.hpp"
 #include "results/result_set.hpp"
 
 struct CUstream_st;
@@ -65,6 +66,12 @@ struct trace_request {
   duration linger{};  // how long to wait for late work after each run
 };
 
+struct counted_work {
+  counter_state state = counter_state::off;
+  std::vector<kernel_limit> kernels = {};  // the longest in all first
+  std::optional<double> dram_bytes = {};   // of one run
+};
+
 // Zeros where unknown.
 struct gpu_condition {
   unsigned clock_mhz = 0;
@@ -99,6 +106,10 @@ class device {
 
   // Nothing if CUPTI cannot be used; then why_untraceable() says why.
   virtual std::optional<trace> trace_work(const gpu_work& work, const trace_request& how) = 0;
+  // A pass of its own under the hardware counters. `before` runs before each run of the work, which
+  // takes about `length`.
+  virtual counted_work count_work(const gpu_work& work, const std::function<void()>& before,
+                                  cache mode, duration length) = 0;
   // Attaching CUPTI takes 15 ms. The traces that `traces` takes share one attachment.
   virtual void sharing_tracer(const std::function<void()>& traces) = 0;
   virtual std::string why_untraceable() const = 0;

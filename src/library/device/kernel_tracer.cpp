@@ -7,6 +7,8 @@
 
 #include "base/interval_set.hpp"
 #include "cuda/kernel_names.hpp"
+#include "cuda/limits.hpp"
+#include "cupti/launch_calls.hpp"
 #include "cupti/library.hpp"
 #include "cupti/work_records.hpp"
 #include "device/kernels.hpp"
@@ -23,12 +25,23 @@ cupti_library cupti;
 std::mutex collected_lock;
 std::vector<traced_op> collected;
 std::uint64_t origin = 0;  // of their times
+std::map<std::string, u32> local_bytes_by_name;
 
 const char* work_name(const kernel_record& kernel) {
   return kernel.name != nullptr ? kernel.name : "";
 }
 const char* work_name(const memset_record& /*memset*/) { return "(memset)"; }
 const char* work_name(const auto& /*copy*/) { return "(copy)"; }
+
+launch_shape shape_in(const kernel_record& k) {
+  const auto volume = [](int x, int y, int z) {
+    return static_cast<u64>(x) * static_cast<u64>(y) * static_cast<u64>(z);
+  };
+  return {volume(k.gridX, k.gridY, k.gridZ), volume(k.blockX, k.blockY, k.blockZ),
+          k.registersPerThread, static_cast<u32>(k.staticSharedMemory + k.dynamicSharedMemory),
+          chosen_shared_room(k)};
+}
+launch_shape shape_in(const auto& /*transfer*/) { return {}; }
 
 void collect(const CUpti_Activity* record) {
   visit_work(*record, record->kind, [](const auto& work) {
@@ -40,13 +53,17 @@ void collect(const CUpti_Activity* record) {
                          {nanos(work.start - origin), nanos(work.end - origin)},
                          work.streamId,
                          work.deviceId,
-                         std::is_same_v<decltype(work), const kernel_record&>});
+                         std::is_same_v<decltype(work), const kernel_record&>,
+                         shape_in(work)});
   });
 }
 
 std::vector<traced_op> take_collected() {
   const std::lock_guard lock(collected_lock);
   std::ranges::stable_sort(collected, {}, &traced_op::correlation);
+  for (traced_op& op : collected) {
+    if (local_bytes_by_name.contains(op.name)) op.shape.local_bytes = local_bytes_by_name[op.name];
+  }
   return std::exchange(collected, {});
 }
 
@@ -70,42 +87,39 @@ struct seen_streams {
 };
 thread_local seen_streams* seeing = nullptr;
 
-template <class Parameters>
-CUstream stream_in(const void* parameters) {
-  return static_cast<const Parameters*>(parameters)->hStream;
+// With launches, these are the calls that show which stream is in use.
+constexpr std::array<CUpti_CallbackId, 5> other_calls_seen{
+    CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuStreamDestroy_v2};
+
+CUstream stream_in(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (const auto launch = launch_in(id, call)) return launch->stream;
+  if (id == other_calls_seen[0] || id == other_calls_seen[1])
+    return static_cast<const cuMemsetD8Async_params*>(call.functionParams)->hStream;
+  return static_cast<const cuMemcpyAsync_params*>(call.functionParams)->hStream;
 }
 
-// A call's _ptsz twin has the same parameters.
-const std::map<CUpti_CallbackId, CUstream (*)(const void*)>& submitting_calls() {
-  constexpr auto configured = [](const void* parameters) {
-    return static_cast<const cuLaunchKernelEx_params*>(parameters)->config->hStream;
-  };
-  // clang-format off
-#define KERNTIME_BOTH(call, reader) \
-  {CUPTI_DRIVER_TRACE_CBID_##call, reader}, {CUPTI_DRIVER_TRACE_CBID_##call##_ptsz, reader}
-#define KERNTIME_PLAIN(call) KERNTIME_BOTH(call, stream_in<call##_params>)
-  static const std::map<CUpti_CallbackId, CUstream (*)(const void*)> calls{
-      KERNTIME_PLAIN(cuLaunchKernel), KERNTIME_PLAIN(cuLaunchCooperativeKernel),
-      KERNTIME_PLAIN(cuGraphLaunch), KERNTIME_PLAIN(cuMemsetD8Async), KERNTIME_PLAIN(cuMemcpyAsync),
-      KERNTIME_BOTH(cuLaunchKernelEx, +configured)};
-#undef KERNTIME_PLAIN
-#undef KERNTIME_BOTH
-  // clang-format on
-  return calls;
+void note_local_bytes(const launch_call& launch, const char* name) {
+  if (launch.is_graph || name == nullptr) return;
+  const std::optional<unsigned> bytes = local_bytes_of(launch);
+  const std::lock_guard lock(collected_lock);
+  if (bytes) local_bytes_by_name[name] = *bytes;
 }
 
 void CUPTIAPI see_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   if (call.callbackSite != CUPTI_API_EXIT) return;
-  const auto reader = submitting_calls().find(id);
+  const bool succeeded = *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
+  if (const auto launch = succeeded ? launch_in(id, call) : std::nullopt)
+    note_local_bytes(*launch, call.symbolName);
   thread_local CUcontext timed_in = nullptr;
   if (seeing == nullptr) {
     timed_in = call.context;  // the gate kernel's launch is the last before the work
-  } else if (reader == submitting_calls().end()) {
+  } else if (id == CUPTI_DRIVER_TRACE_CBID_cuStreamDestroy_v2) {
     seeing->any_destroyed = true;
-  } else if (call.context == timed_in &&
-             *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS) {
-    if (CUstream stream = reader->second(call.functionParams)) seeing->used.push_back(stream);
+  } else if (call.context == timed_in && succeeded) {
+    if (CUstream stream = stream_in(id, call)) seeing->used.push_back(stream);
   }
 }
 
@@ -123,8 +137,8 @@ class tracing {
     const auto see = [&](CUpti_CallbackId id) {
       cupti.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
     };
-    for (const auto& [id, reader] : submitting_calls()) see(id);
-    see(CUPTI_DRIVER_TRACE_CBID_cuStreamDestroy_v2);
+    std::ranges::for_each(launch_call_ids, see);
+    std::ranges::for_each(other_calls_seen, see);
   }
   tracing(const tracing&) = delete;
   tracing& operator=(const tracing&) = delete;
@@ -192,6 +206,9 @@ std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& wor
   return {};
 }
 
+const cupti_library& attached_cupti() { return cupti; }
+nanos trace_origin() { return nanos(origin); }
+
 void vouch_for_cupti(std::string why_busy) { vouched = std::move(why_busy); }
 
 void keep_tracing_during(const std::function<void()>& traces) {
@@ -211,10 +228,11 @@ std::vector<CUstream_st*> streams_used_by(const std::function<void()>& work) {
   return seen.any_destroyed ? std::vector<CUstream_st*>() : seen.used;
 }
 
-trace summarise_runs(const std::vector<traced_op>& ops, bool gated) {
+trace summarise_runs(const std::vector<traced_op>& ops, const gpu_facts& gpu, bool gated) {
   struct totals {
     double calls = 0;
     std::vector<nanos> by_run;
+    const traced_op* longest = nullptr;
   };
   trace found;
   found.left_launches_dearer = !is_profiled() && !cupti.can_detach();
@@ -236,6 +254,8 @@ trace summarise_runs(const std::vector<traced_op>& ops, bool gated) {
       named.by_run.resize(summed.size());
       named.by_run.back() += inside.when.length();
       ++named.calls;
+      if (named.longest == nullptr || inside.when.length() > named.longest->when.length())
+        named.longest = &inside;
       summed.back() += inside.when.length();
       parts.push_back(inside.when);
       if (inside.is_kernel) in_kernels.back() += inside.when.length();
@@ -252,6 +272,10 @@ trace summarise_runs(const std::vector<traced_op>& ops, bool gated) {
     named.by_run.resize(summed.size());
     found.work.push_back({readable_name(name), named.calls / static_cast<double>(summed.size()),
                           median_of(named.by_run)});
+    if (!named.longest->is_kernel) continue;
+    traced_work& kernel = found.work.back();
+    kernel.limit = limit_of(named.longest->shape, gpu.room, static_cast<u32>(gpu.multiprocessors));
+    kernel.limit.kernel = kernel.name;
   }
   std::ranges::stable_sort(found.work, std::greater{}, &traced_work::time);
   found.elsewhere = !on_stream && !found.work.empty();

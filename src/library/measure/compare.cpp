@@ -146,10 +146,19 @@ class contest {
     }
   }
 
+  // This comes after every timed sample, so that the counters disturb none.
+  void add_limits() {
+    for (variant_runner& runner : runners_) {
+      const std::string lack = runner.add_limit(into_);
+      if (!lack.empty() && std::ranges::count(condition_, lack) == 0) condition_.push_back(lack);
+    }
+  }
+
   void conclude() {
+    std::ranges::for_each(runners_, &variant_runner::add_notes);
+    if (uses_gpu()) context_.gpu->sharing_tracer([&] { add_limits(); });
     for (variant_runner& runner : runners_) {
       measurement& m = runner.measured;
-      runner.add_notes();
       std::string physics = m.time ? physics_of(runner).words : "";
       if (!physics.empty()) m.notes.push_back(physics.replace(0, 1, "T"));
       if (const std::string doubt = referee_.doubt_about(runner).words;

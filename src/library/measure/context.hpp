@@ -17,6 +17,7 @@ struct sampling {
   bool keep_losers = false;
   duration sustained{};
   bool time_only = false;  // with no trace, and no figures from the host
+  bool counters = false;
 };
 
 // Thrown between samples, after Ctrl-C.

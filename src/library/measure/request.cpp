@@ -21,8 +21,8 @@ result_set measure_variants(const measure_request& request) {
   const auto turn = take_gpu_turn(uses_gpu);
   result_set set = begin_results(request.options);
   result& found = set.results.emplace_back();
-  std::tie(found.bytes, found.items, found.flops) =
-      std::tie(request.bytes, request.items, request.flops);
+  std::tie(found.bytes, found.items, found.flops, found.math) =
+      std::tie(request.bytes, request.items, request.flops, request.math);
   if (uses_gpu) found.device = request.gpu ? *request.gpu : current_gpu();
   const std::unique_ptr<device> gpu = uses_gpu ? open_gpu(found.device) : nullptr;
   bench_context context = make_context(request.options, gpu.get());

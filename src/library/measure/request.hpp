@@ -13,6 +13,7 @@ struct measure_request {
   // Once it is not zero, `interrupted` is thrown between two samples.
   const volatile std::sig_atomic_t* stop_requested = nullptr;
   double bytes = 0, items = 0, flops = 0;  // the work of one call
+  math_type math = math_type::unknown;
 };
 
 // GPU variants are left out, with a note, where there is no GPU. Whatever a variant throws passes

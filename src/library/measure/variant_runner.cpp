@@ -2,6 +2,8 @@
 
 #include "base/format.hpp"
 #include "base/units.hpp"
+#include "cuda/limits.hpp"
+#include "measure/roofline.hpp"
 #include "stats/estimate.hpp"
 
 namespace kerntime {
@@ -309,6 +311,31 @@ void variant_runner::measure_sustained() {
   measured.sustained.precise = half_width(measured.sustained) <=
                                std::max(context_.options.precision * measured.sustained.median,
                                         timer ? gpu_good_enough : duration{});
+}
+
+std::string variant_runner::add_limit(const result& declared) {
+  if (!timer || !measured.time) return "";
+  counted_work counted;
+  if (context_.options.counters && !measured.dropped && timer->traced()) {
+    attempt([&] {
+      counted = context_.gpu->count_work(
+          timer->body(), [this] { before_call(); }, measured.cache_mode,
+          std::max(measured.latency.median, measured.time.median));
+    });
+  }
+  for (traced_work& one : measured.work) {
+    const auto found = std::ranges::find(counted.kernels, one.name, &kernel_limit::kernel);
+    if (found != counted.kernels.end()) one.limit = *found;
+    if (measured.limit.kernel.empty()) measured.limit = one.limit;
+  }
+  if (measured.limit.dram_bytes) measured.limit.dram_bytes = counted.dram_bytes;
+  // Any other method's time has the host's part in it.
+  if (measured.timed_by == method::gated_events)
+    measured.roofline =
+        place_on_roofline(context_.gpu->facts(), declared, measured, counted.dram_bytes);
+  if (context_.options.counters && !timer->traced())
+    return text("There are no hardware counters, since {}.", context_.gpu->why_untraceable());
+  return how_to_get_counters(counted.state);
 }
 
 void variant_runner::add_notes() {

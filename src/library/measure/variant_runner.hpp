@@ -46,6 +46,8 @@ class variant_runner {
   void finish();
   void measure_sustained();
   void add_notes();
+  // After add_notes(). With counters, it runs the body again, and gives the reason if it had none.
+  std::string add_limit(const result& declared);
 
   // Readings, with the method's overhead in them. The first is of the body alone, in whatever state
   // the caller has left; the second is taken as a sample is.

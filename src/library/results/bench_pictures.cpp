@@ -2,6 +2,8 @@
 
 #include "base/format.hpp"
 #include "base/units.hpp"
+#include "cuda/peaks.hpp"
+#include "render/roofline_chart.hpp"
 #include "render/scale.hpp"
 #include "results/bench_report.hpp"
 
@@ -72,6 +74,29 @@ std::vector<doc::block> charts_over_size(const result_set& set) {
     if (!curves.empty()) charts.emplace_back(chart_of(sweep, curves));
   }
   return charts;
+}
+
+std::optional<doc::curves> roofline_of(const result_set& set, const result& one) {
+  const auto gpu = std::ranges::find(set.gpus, one.device, &gpu_facts::index);
+  if (gpu == set.gpus.end()) return {};
+  roofline_figures figures{"Roofline: TFLOP/s against FLOPs for each declared byte",
+                           gpu->peak_bytes_per_second,
+                           {},
+                           {},
+                           [](double flops) { return text("{:.3g}", flops / 1e12); }};
+  for (const measurement& m : one.measurements) {
+    const roofline_place& place = m.roofline;
+    if (!place.flops_per_byte || m.dropped) continue;
+    figures.dots.push_back({m.name, *place.flops_per_byte, rate(one.flops, m)});
+    for (const math_type math : place.math != math_type::unknown
+                                    ? std::vector{place.math}
+                                    : std::vector{math_type::fp32, math_type::tensor_fp16}) {
+      const std::pair roof(text("{} roof", name_of(math)), gpu->peak_flops(math));
+      if (std::ranges::count(figures.compute_peaks, roof) == 0)
+        figures.compute_peaks.push_back(roof);
+    }
+  }
+  return roofline_chart(std::move(figures));
 }
 
 doc::histograms distributions_of(const result& one) {

@@ -6,6 +6,7 @@
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "cuda/kernel_names.hpp"
+#include "cuda/limits.hpp"
 #include "render/text_renderer.hpp"
 #include "stats/estimate.hpp"
 
@@ -60,7 +61,7 @@ void add_rows(doc::table& table, const result_set& set, const result& one, const
   }
 }
 
-std::string verdict_text(const speedup& s) {
+std::string speedup_text(const speedup& s) {
   std::string words =
       text("{} against {}: {}", s.name, s.baseline,
            s.kernel_only.value > 0 ? factor_text(s.kernel_only) : "too short to compare");
@@ -145,6 +146,21 @@ doc::table work_table(const measurement& m) {
   if (m.work.size() > work_rows_shown)
     table.rows.push_back({{text("and {} more", m.work.size() - work_rows_shown), "", ""}, "", {}});
   return table;
+}
+
+std::string limit_text(const measurement& m) {
+  const kernel_limit& limit = m.limit;
+  std::vector<std::string> parts;
+  const std::string name =
+      m.work.size() > 1 ? text("Its longest kernel, {},", abbreviated(limit.kernel, 56)) : "It";
+  if (limit.bound != limited_by::unknown || !limit.why_unknown.empty()) {
+    parts = {text("{} {}.", name, verdict_text(limit)), counts_text(limit)};
+  } else if (m.work.size() > 1 && !resources_text(limit).empty()) {
+    parts = {text("Its longest kernel is {}.", abbreviated(limit.kernel, 56))};
+  }
+  parts.insert(parts.end(), {resources_text(limit), m.roofline.summary, limit.advice});
+  std::erase(parts, "");
+  return joined(parts, " ");
 }
 
 std::string break_even_text(const break_even& b) {
@@ -237,7 +253,7 @@ doc::section describe_result(const result_set& set, const result& one) {
   if (!one.winners.empty() && one.measurements.size() > 2) say(winner_text(one), tone::strong);
   for (const speedup& s : one.speedups) {
     if (!is_ranked || s.name == one.winners[0])
-      say(verdict_text(s), s.kernel_only.measurable ? tone::strong : tone::plain);
+      say(speedup_text(s), s.kernel_only.measurable ? tone::strong : tone::plain);
   }
   if (one.parts.whole) {
     section.heading += ": parts and whole";
@@ -255,6 +271,12 @@ doc::section describe_result(const result_set& set, const result& one) {
     if (m.work.size() > 1 ||
         (!m.work.empty() && m.timed_by != method::gated_events && !one.parts.whole))
       section.blocks.emplace_back(work_table(m));
+  }
+  for (const measurement& m : one.measurements) {
+    if (is_ranked && m.name != one.winners[0]) continue;
+    if (const std::string words = limit_text(m); !words.empty())
+      say(text("{}: {}", m.name, words),
+          m.limit.bound == limited_by::unknown ? tone::quiet : tone::plain, true);
   }
   if (std::ranges::any_of(one.speedups, &speedup::cache_modes_differ))
     say("The cache modes differ: the CPU's caches are always warm. --cache warm is like for like.",
@@ -302,7 +324,9 @@ doc::document describe_results(const result_set& set, bool with_pictures) {
   }
   for (const result& one : set.results) {
     report.push_back(describe_result(set, one));
-    if (with_pictures) report.back().blocks.emplace_back(distributions_of(one));
+    if (!with_pictures) continue;
+    if (auto chart = roofline_of(set, one)) report.back().blocks.emplace_back(std::move(*chart));
+    report.back().blocks.emplace_back(distributions_of(one));
   }
   std::ranges::move(describe_conclusions(set), std::back_inserter(report));
   return report;

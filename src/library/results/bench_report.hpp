@@ -29,6 +29,7 @@ std::vector<std::string> notes_of(const result& one);
 doc::document describe_break_evens(const result_set& set);
 void render_csv(const result_set& set, const text_sink& write);
 std::vector<doc::block> charts_over_size(const result_set& set);
+std::optional<doc::curves> roofline_of(const result_set& set, const result& one);
 doc::histograms distributions_of(const result& one);
 
 }  // namespace kerntime

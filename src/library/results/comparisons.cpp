@@ -34,6 +34,33 @@ break_even crossing(break_even described, const std::vector<point>& points) {
   return described;
 }
 
+std::vector<const measurement*> timed_in(const result& compared) {
+  std::vector<const measurement*> timed;
+  for (const measurement& m : compared.measurements) {
+    if (m.time) timed.push_back(&m);
+  }
+  return timed;
+}
+
+factor faster(const measurement& a, const measurement& b, estimate measurement::*by,
+              double precision) {
+  const bool any_gpu = a.timed_by != method::wall_clock || b.timed_by != method::wall_clock;
+  return speedup_of(a.*by, b.*by, any_gpu ? gpu_floor : duration{},
+                    std::min(trivial_share, precision / 2));
+}
+
+std::vector<std::string> winners_of(const result& compared, double precision) {
+  std::vector<const measurement*> timed = timed_in(compared);
+  std::ranges::stable_sort(timed, {}, [](const measurement* m) { return m->time.median; });
+  std::vector<std::string> winners;
+  for (const measurement* m : timed) {
+    if (timed.size() > 1 && !m->dropped &&
+        !faster(*timed[0], *m, &measurement::time, precision).measurable)
+      winners.push_back(m->name);
+  }
+  return winners;
+}
+
 double positive_number(const std::string& value) {
   const double number = number_in<double>(value).value_or(0);
   return number > 1e-30 && number < 1e30 ? number : 0;
@@ -68,17 +95,9 @@ double share_of_peak(const result_set& set, const result& one, const measurement
 
 void add_speedups(result& compared, bool outputs_checked, double precision) {
   compared.speedups.clear();
-  compared.winners.clear();
-  std::vector<const measurement*> timed;
-  for (const measurement& m : compared.measurements) {
-    if (m.time) timed.push_back(&m);
-  }
+  compared.winners = winners_of(compared, precision);
+  const std::vector<const measurement*> timed = timed_in(compared);
   if (timed.size() < 2) return;
-  const double floor_share = std::min(trivial_share, precision / 2);
-  const auto faster = [&](const measurement& a, const measurement& b, estimate measurement::*by) {
-    const bool any_gpu = a.timed_by != method::wall_clock || b.timed_by != method::wall_clock;
-    return speedup_of(a.*by, b.*by, any_gpu ? gpu_floor : duration{}, floor_share);
-  };
   const auto waited = [](const measurement& m) -> auto& { return m.latency ? m.latency : m.time; };
   const auto overall = [&](const measurement& m) -> auto& {
     return m.end_to_end ? m.end_to_end : waited(m);
@@ -88,8 +107,8 @@ void add_speedups(result& compared, bool outputs_checked, double precision) {
     speedup& found = compared.speedups.emplace_back();
     found.name = m->name;
     found.baseline = baseline.name;
-    found.kernel_only = faster(baseline, *m, &measurement::time);
-    found.sustained = faster(baseline, *m, &measurement::sustained);
+    found.kernel_only = faster(baseline, *m, &measurement::time, precision);
+    found.sustained = faster(baseline, *m, &measurement::sustained, precision);
     found.outputs_checked = outputs_checked;
     found.cache_modes_differ = m->cache_mode != baseline.cache_mode;
     if (m->latency || baseline.latency)
@@ -97,23 +116,16 @@ void add_speedups(result& compared, bool outputs_checked, double precision) {
     if (m->end_to_end || baseline.end_to_end)
       found.with_transfers = speedup_of(overall(baseline), overall(*m), host_floor);
   }
-  std::ranges::stable_sort(timed, {}, [](const measurement* m) { return m->time.median; });
-  for (const measurement* m : timed) {
-    if (!m->dropped && !faster(*timed[0], *m, &measurement::time).measurable)
-      compared.winners.push_back(m->name);
-  }
 }
 
 void add_rival(result& compared, const result& pair, const std::string& name, double precision) {
-  std::vector<speedup> speedups = compared.speedups;
-  speedups.insert(speedups.end(), pair.speedups.begin(), pair.speedups.end());
+  compared.speedups.insert(compared.speedups.end(), pair.speedups.begin(), pair.speedups.end());
   std::ranges::copy_if(pair.measurements, std::back_inserter(compared.measurements),
                        [&](const measurement& m) { return m.name == name; });
   for (const std::string& note : pair.notes) {
     if (std::ranges::count(compared.notes, note) == 0) compared.notes.push_back(note);
   }
-  add_speedups(compared, false, precision);  // for the winners
-  compared.speedups = std::move(speedups);
+  compared.winners = winners_of(compared, precision);
 }
 
 bool has_failed(const result& one) {
@@ -157,9 +169,10 @@ std::vector<break_even> find_break_evens(const size_sweep& sweep) {
     if (points.size() < 2) continue;
     break_even& one = found.emplace_back(
         crossing({sweep.benchmark, name, baseline, sweep.axis, transfers}, points));
-    for (const measurement& m : sweep.points.back().second->measurements) {
-      if (m.name == name || m.name == baseline)
-        one.kernel_only |= !transfers && m.timed_by == method::gated_events;
+    for (const auto& [size, at_size] : sweep.points) {
+      for (const measurement& m : at_size->measurements)
+        one.kernel_only |= !transfers && (m.name == name || m.name == baseline) &&
+                           m.timed_by == method::gated_events;
     }
   }
   return found;

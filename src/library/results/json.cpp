@@ -1,4 +1,4 @@
-#include "results/json_fields.hpp"
+#include "results/limit_fields.hpp"
 #include "results/result_set.hpp"
 
 namespace kerntime {
@@ -6,7 +6,7 @@ namespace kerntime {
 constexpr std::string_view schema = "kerntime.bench/1";
 
 void fields(is<traced_work> auto& w, auto f) {
-  f("name", w.name), f("calls", w.calls), f("time_ns", w.time);
+  f("name", w.name), f("calls", w.calls), f("time_ns", w.time), f("limit", w.limit);
 }
 void fields(is<output_errors> auto& e, auto f) {
   f("compared", e.compared), f("wrong", e.wrong), f("largest", e.largest),
@@ -20,6 +20,7 @@ void fields(is<measurement> auto& m, auto f) {
   f("end_to_end", m.end_to_end), f("work", m.work), f("mismatch", m.mismatch), f("notes", m.notes);
   f("refused", m.refused), f("errors", m.errors), f("sustained", m.sustained),
       f("dropped", m.dropped);
+  f("limit", m.limit), f("roofline", m.roofline);
 }
 void fields(is<speedup> auto& s, auto f) {
   f("name", s.name), f("baseline", s.baseline), f("kernel_only", s.kernel_only),
@@ -40,11 +41,13 @@ void fields(is<result> auto& r, auto f) {
   f("flops", r.flops), f("measurements", r.measurements), f("speedups", r.speedups),
       f("parts", r.parts);
   f("notes", r.notes), f("skipped", r.skipped), f("error", r.error), f("winners", r.winners);
+  f("math", r.math);
 }
 void fields(is<gpu_facts> auto& g, auto f) {
   f("index", g.index), f("name", g.name), f("multiprocessors", g.multiprocessors),
       f("l2_bytes", g.l2_bytes);
   f("peak_bytes_per_second", g.peak_bytes_per_second), f("driver_version", g.driver_version);
+  f("capability", g.capability), f("cycles_per_second", g.cycles_per_second);
 }
 void fields(is<time_summary> auto& t, auto f) {
   f("count", t.count), f("total_ns", t.total), f("median_ns", t.median), f("p99_ns", t.p99);

@@ -27,11 +27,18 @@ concept is_list = requires(T list) {
 };
 
 template <class T>
+concept is_optional = requires(T value) {
+  value.has_value();
+};
+
+template <class T>
 bool is_absent(const T& value) {
   if constexpr (is<T, estimate>) return !value;
   if constexpr (is<T, attribution>) return !value.whole;
   if constexpr (is<T, output_errors>) return value.compared == 0;
   if constexpr (is<T, factor>) return value.value == 0;
+  if constexpr (is<T, kernel_limit>) return value.kernel.empty() && value.threads == 0;
+  if constexpr (is<T, roofline_place>) return value.summary.empty() && !value.traffic_ratio;
   return false;
 }
 
@@ -41,7 +48,9 @@ json written(const T& value) {
   if constexpr (is<T, duration>) {
     out = std::round(value.count() * 1000) / 1000;
   } else if constexpr (std::is_enum_v<T>) {
-    out = names_of(value)[static_cast<std::size_t>(value)];
+    out = or_null(names_of(value)[static_cast<std::size_t>(value)]);
+  } else if constexpr (is_optional<T>) {
+    if (value) out = *value;
   } else if constexpr (is_list<T>) {
     out = json::array();
     for (const auto& item : value) out.push_back(written(item));
@@ -65,8 +74,10 @@ void read_fields(const nlohmann::json& in, T& value, const std::string& path) {
   } else if constexpr (std::is_enum_v<T>) {
     const auto known = names_of(value);
     const auto found = std::ranges::find(known, in.is_string() ? in.get<std::string>() : "");
-    require(found != known.end());
+    require(in.is_string() && found != known.end());
     value = static_cast<T>(found - known.begin());
+  } else if constexpr (is_optional<T>) {
+    read_fields(in, value.emplace(), path);
   } else if constexpr (is_list<T>) {
     require(in.is_array());
     for (const nlohmann::json& item : in) read_fields(item, value.emplace_back(), path);

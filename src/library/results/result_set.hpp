@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "cuda/occupancy.hpp"
+#include "cuda/peaks.hpp"
 #include "kerntime/results.hpp"
 
 namespace kerntime {
@@ -20,6 +22,14 @@ struct gpu_facts {
   // Upper bounds, for any type of number and with every access served by L2. Zero if unknown.
   double most_flops_per_second = 0;
   double most_cached_bytes_per_second = 0;
+  int capability = 0;            // 90 for 9.0
+  double cycles_per_second = 0;  // of all its multiprocessors together, at its top clock
+  multiprocessor_room room = {};
+
+  // Zero if unknown.
+  double peak_flops(math_type math) const {
+    return cycles_per_second * flops_per_cycle(name, capability, math);
+  }
 };
 
 // A run of a suite: what is printed and saved.

@@ -26,7 +26,7 @@ auto shape_of(const op_kind& o) {
 kernel_table::kernel_table(const run_index& run)
     : run_(run),
       kernel_of_kind_(run.recorded.op_kinds.size(), no_kernel),
-      time_by_kind_(kernel_of_kind_.size(), -1ns) {
+      by_kind_(kernel_of_kind_.size()) {
   std::map<string_id, u32> by_name;
   for (std::size_t k = 0; k < kernel_of_kind_.size(); ++k) {
     const op_kind& kind = run.recorded.op_kinds[k];
@@ -53,7 +53,7 @@ void kernel_table::add(const slice_index& part) {
       kernel& of = kernels_[kernel_of_kind_[op.kind]];
       of.row.add(op.duration);
       of.row.most_added_by_tracing += most_added_by_tracing(run_.kind(op), op.duration);
-      time_by_kind_[op.kind] = std::max(time_by_kind_[op.kind], 0ns) + op.duration;
+      by_kind_[op.kind].add(op.duration);
 
       launch one{op};
       if (op.call != no_call) {
@@ -68,14 +68,14 @@ void kernel_table::add(const slice_index& part) {
 }
 
 std::vector<kernel_summary> kernel_table::finish() && {
-  std::vector<nanos> most(kernels_.size(), -1ns);
-  for (std::size_t k = 0; k < time_by_kind_.size(); ++k) {
-    if (time_by_kind_[k] < 0ns) continue;
+  std::vector<tally> most(kernels_.size());
+  for (std::size_t k = 0; k < by_kind_.size(); ++k) {
+    if (by_kind_[k].count == 0) continue;
     kernel& of = kernels_[kernel_of_kind_[k]];
     const op_kind& kind = run_.recorded.op_kinds[k];
     of.row.shapes_vary |= shape_of(kind) != shape_of(run_.kind(of.first.op));
-    if (time_by_kind_[k] > most[kernel_of_kind_[k]])
-      std::tie(most[kernel_of_kind_[k]], of.row.shape) = std::tie(time_by_kind_[k], kind);
+    if (tally& top = most[kernel_of_kind_[k]]; top.count == 0 || by_kind_[k].total > top.total)
+      std::tie(top, of.row.shape) = std::tie(by_kind_[k], kind);
   }
   std::vector<kernel_summary> rows;
   for (kernel& of : kernels_) {
@@ -89,8 +89,12 @@ std::vector<kernel_summary> kernel_table::finish() && {
     row.spread = of.durations.quantile(0.75) - of.durations.quantile(0.25);
     row.launch_cost = of.costs.quantile(0.5);
     row.queue_delay = of.queue_delays.quantile(0.5);
+    const nanos typical =
+        row.shapes_vary ? most[static_cast<std::size_t>(&of - kernels_.data())].mean() : row.median;
+    row.limit = limit_of(run_.recorded, row.shape, typical);
   }
   tell_overloads_apart(rows);
+  for (kernel_summary& row : rows) row.limit.kernel = row.name;
   std::ranges::stable_sort(rows, std::greater{}, &kernel_summary::total);
   return rows;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/kernel_limits.hpp"
 #include "analysis/tables.hpp"
 #include "stats/sketch.hpp"
 
@@ -18,6 +19,7 @@ struct kernel_summary : tally {
   op_kind shape;  // of the launches that took the most time
   bool shapes_vary = false;
   nanos most_added_by_tracing{};
+  kernel_limit limit;  // of that shape
 };
 
 class kernel_table {
@@ -45,7 +47,7 @@ class kernel_table {
   const run_index& run_;
   std::vector<kernel> kernels_;
   std::vector<u32> kernel_of_kind_;
-  std::vector<nanos> time_by_kind_;  // below zero for a kind that never ran
+  std::vector<tally> by_kind_;
 };
 
 }  // namespace kerntime

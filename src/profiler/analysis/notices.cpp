@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "cuda/cuda_errors.hpp"
 #include "cuda/kernel_names.hpp"
+#include "cuda/limits.hpp"
 
 namespace kerntime {
 namespace {
@@ -242,6 +243,22 @@ class notice_list {
         false);
   }
 
+  void about_counters() {
+    nanos held{};
+    for (const process_record& process : recorded_.processes) {
+      held = std::max(held, process.info.held_for_counters);
+      if (std::string remedy = how_to_get_counters(process.info.counters); !remedy.empty())
+        add("no-counters", std::move(remedy), false);
+    }
+    if (held > 0ns && !recorded_.counters.empty())
+      add("counters",
+          text(
+              "The counters held the program back for {} in all, at its start and at each kernel's "
+              "first launch. Its own timers there read long, but the kernels' times do not.",
+              duration_text(held)),
+          false);
+  }
+
   void about_calls() {
     for (u32 t = 0; t < run_.threads.size(); ++t) {
       if (run_.threads[t].allocates_managed_memory && !run_.info_of(t).migrations_traced) {
@@ -324,6 +341,7 @@ std::vector<notice> find_notices(const run_index& run) {
   list.about_calls();
   list.about_losses();
   list.about_narrowing();
+  list.about_counters();
   return std::move(list.notices);
 }
 

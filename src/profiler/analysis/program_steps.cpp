@@ -161,7 +161,7 @@ step_findings step_analysis::finish(const run_tables& tables) && {
     const line_costs costs = std::move(followed_[i].lines).finish();
     loop_summary made = summarise(loops_[i], std::move(followed_[i].steps).finish(), costs);
     if (made.measured == 0) continue;
-    for (advice& given : predict(run_, lines_, costs, made)) {
+    for (advice& given : predict(run_, lines_, costs, tables.kernels, made)) {
       // A warm-up loop has the main one's faults.
       if (std::ranges::count(findings.suggestions, given.kind, &advice::kind) > 0) continue;
       if (!findings.loops.empty() && given.kind == "dominant-kernel") continue;

@@ -29,8 +29,7 @@ void gpu_links::add(const spool::buffer_returned& returned) {
 }
 
 void gpu_links::add(const spool::gpu& device) {
-  const u32 number = device_numbers_[device.device] = numbers_.assign(device);
-  devices.push_back({number, device.name, device.multiprocessors, device.memory_bytes_per_second});
+  devices.emplace_back(device).device = device_numbers_[device.device] = numbers_.assign(device);
 }
 
 u32 gpu_links::shared_kind(u32 own) {
@@ -41,6 +40,8 @@ u32 gpu_links::shared_kind(u32 own) {
   if (device_numbers_.contains(kind.device)) kind.device = device_numbers_[kind.device];
   if (kind.type == op_type::kernel && parent_kernels_.contains(kind.name))
     kind.way = direction::on_device;
+  if (kind.type == op_type::kernel && local_bytes_.contains(kind.name))
+    kind.local_bytes_and_one = local_bytes_[kind.name] + 1;
   return shared.emplace(out_.op(kind));
 }
 
@@ -116,6 +117,8 @@ bool gpu_links::settle(nanos now, const std::set<u32>& open_calls, bool has_back
     std::ranges::copy(std::exchange(without_call_, {}), std::back_inserter(long_without_call_));
   }
   calls_.forget_older_with_work();
+  for (const spool::counted& launch : std::exchange(counted_, {}))
+    out_.shared.counters.push_back({launch, shared_kind(kind_(launch.kind))});
   return changed;
 }
 

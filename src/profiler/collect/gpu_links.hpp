@@ -25,6 +25,8 @@ class gpu_links {
   void add(const migration_row& migration);
   void add(const spool::clock_pair& pair) { clock_.add(pair); }
   void add(const spool::parent_kernel& kernel) { parent_kernels_.insert(kernel.name); }
+  void add(const spool::local_memory& kernel) { local_bytes_[kernel.name] = kernel.bytes; }
+  void add(const spool::counted& launch) { counted_.push_back(launch); }
   void add(const spool::gpu& device);
 
   // Hands on what is old enough that its clock and its call are known, or with `is_last` all of it.
@@ -76,6 +78,8 @@ class gpu_links {
   std::vector<std::optional<u32>> shared_kinds_;
   std::map<u32, u32> device_numbers_;
   std::set<string_id> parent_kernels_;
+  std::map<string_id, u32> local_bytes_;
+  std::vector<spool::counted> counted_;
   std::map<u32, std::vector<spool::op>> early_ops_;  // by buffer
   std::vector<u32> returned_buffers_;
 };

@@ -77,6 +77,13 @@ class process_entries {
   void add(const spool::parent_kernel& kernel) {
     links.add(spool::parent_kernel{name(kernel.name)});
   }
+  void add(const spool::local_memory& kernel) {
+    links.add(spool::local_memory{name(kernel.name), kernel.bytes});
+  }
+  void add(spool::counted launch) {
+    launch.kind.name = name(launch.kind.name);
+    links.add(launch);
+  }
   void add(const span_row& span) { thread_->settled.spans.push_back(within_bounds(span)); }
   void add(const elapsed_row& row) { thread_->settled.elapsed.push_back(within_bounds(row)); }
   void add(const stream_row& stream) { streams.push_back(stream); }

@@ -70,6 +70,7 @@ spool_folder::spool_folder(const recorder_settings& settings)
   host_name().copy(control_->host.data(), control_->host.size() - 1);
   control_->range = settings.range;
   control_->watch_output = settings.watch_output;
+  control_->counters = settings.counters;
   update_room();
 }
 

@@ -15,6 +15,7 @@ struct recorder_settings {
   std::optional<u64> spool_limit;  // if the user gave one
   spool::profiler_range range = spool::profiler_range::follow;
   bool watch_output = true;
+  bool counters = false;
 };
 
 // A private temporary folder for one run's spool, removed with this object.

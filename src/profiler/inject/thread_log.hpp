@@ -55,6 +55,7 @@ class thread_log {
   stack_cache work_stacks;     // of other CUDA calls
   line_budget lines;
   poll_merger polls;
+  std::array<u64, 1024> kernels_asked;  // for their local memory
   u32 reads;
   u32 open_timers;  // a bit for each clock_function whose last read was probably a start
 

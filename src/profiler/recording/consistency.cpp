@@ -90,6 +90,11 @@ void consistency_check::shared_tables() const {
     stack(kind.stack);
   }
   for (const op_kind& kind : recorded_.op_kinds) string(kind.name);
+  for (const counter_row& counted : recorded_.counters) {
+    index(counted.kind, recorded_.op_kinds.size());
+    for (const nanos time : {counted.duration, counted.seen})
+      expect(time >= 0ns && time <= longest_run, bad_time);
+  }
   for (const job_row& place : recorded_.job) {
     expect(place.rank < place.ranks && place.ranks <= most_ranks, "its rank is not valid");
     for (const string_id id : {place.host, place.job}) string(id);
@@ -105,6 +110,7 @@ void consistency_check::check(const process_record& process) const {
   string(info.cuda_detail);
   for (const nanos time : {info.start, info.exit_start, info.end, info.cut_at})
     expect(time >= 0ns && time <= recorded_.run.wall, bad_time);
+  expect(info.held_for_counters >= 0ns && info.held_for_counters <= longest_run, bad_time);
   expect(info.start <= info.exit_start && info.exit_start <= info.end, bad_order);
   times(process.windows);
   nanos earliest{};

@@ -52,7 +52,8 @@ enum class table : u8 {
   drafts,
   searches,
   samples,
-  last = samples
+  counters,
+  last = counters
 };
 
 template <class Row>
@@ -69,6 +70,7 @@ void each_run_table(auto& run, auto visit) {
   visit(table::op_kinds, run.op_kinds);
   visit(table::job, run.job);
   visit(table::sources, run.sources);
+  visit(table::counters, run.counters);
 }
 
 void each_process_table(auto& process, auto visit) {

@@ -5,6 +5,8 @@
 
 #include "base/integers.hpp"
 #include "base/time.hpp"
+#include "cuda/counts.hpp"
+#include "cuda/occupancy.hpp"
 
 // The rows of a recording. `fields` gives a row's stored columns in order, and schema.cpp names
 // them. Columns and enumerators may be appended, never reordered. docs/recording-format.md
@@ -140,6 +142,8 @@ struct process_row {
   u64 reads_left_out = 0;
   u64 lines_left_out = 0;
   u32 clock_steps = 0;
+  counter_state counters = counter_state::off;
+  nanos held_for_counters{};
 
   interval life() const { return {start, end}; }
   bool operator==(const process_row&) const = default;
@@ -147,7 +151,8 @@ struct process_row {
     return std::tie(r.pid, r.program, r.start, r.exit_start, r.end, r.ended, r.cuda, r.cuda_detail,
                     r.driver_version, r.cupti_version, r.launches_block, r.interpreter,
                     r.gpu_flushed, r.migrations_traced, r.cut, r.cut_at, r.gpu_records_dropped,
-                    r.reads_left_out, r.lines_left_out, r.clock_steps);
+                    r.reads_left_out, r.lines_left_out, r.clock_steps, r.counters,
+                    r.held_for_counters);
   }
 };
 
@@ -173,9 +178,11 @@ struct device_row {
   string_id name = 0;
   u32 multiprocessors = 0;
   u64 memory_bytes_per_second = 0;  // its peak
+  multiprocessor_room room = {};
 
   static auto fields(auto& r) {
-    return std::tie(r.device, r.name, r.multiprocessors, r.memory_bytes_per_second);
+    return std::tie(r.device, r.name, r.multiprocessors, r.memory_bytes_per_second, r.room.major,
+                    r.room.warps, r.room.blocks, r.room.registers, r.room.shared_bytes);
   }
 };
 
@@ -242,15 +249,25 @@ struct op_kind {
   u64 bytes = 0;
   direction way = direction::none;
   host_memory memory = host_memory::none;
+  u32 shared_room = 0;
+  u32 local_bytes_and_one = 0;  // 0 where unknown
 
   // A kernel with a call and this direction can launch more work from the GPU, which CUPTI does not
   // see. One with no call was launched there, by a graph's loop or branch.
   bool has_launch_on_gpu() const { return type == op_type::kernel && way == direction::on_device; }
   u64 blocks() const { return u64{grid_x} * grid_y * grid_z; }
+  launch_shape launch() const {
+    return {blocks(),
+            u64{block_x} * block_y * block_z,
+            registers,
+            shared_bytes,
+            shared_room,
+            local_bytes_and_one > 0 ? std::optional(local_bytes_and_one - 1) : std::nullopt};
+  }
   static auto fields(auto& r) {
     return std::tie(r.type, r.finished, r.device, r.context, r.stream, r.name, r.grid_x, r.grid_y,
                     r.grid_z, r.block_x, r.block_y, r.block_z, r.registers, r.shared_bytes, r.bytes,
-                    r.way, r.memory);
+                    r.way, r.memory, r.shared_room, r.local_bytes_and_one);
   }
   bool operator==(const op_kind&) const = default;
 };
@@ -261,6 +278,18 @@ struct op_row : timed {
   u32 call = no_call;
 
   static auto fields(auto& r) { return std::tie(r.start, r.duration, r.kind, r.call); }
+};
+
+inline auto counted_fields(auto& r) {
+  return std::tie(r.duration, r.seen, r.doubt, r.lacks_units, r.dram_bytes, r.dram, r.l2, r.l1,
+                  r.issue, r.tensor, r.fp64, r.integer, r.special, r.l2_hit_rate, r.warps);
+}
+
+// What the hardware counters saw of one launch of a kernel.
+struct counter_row : counted_launch {
+  u32 kind = 0;
+
+  static auto fields(auto& r) { return std::tuple_cat(std::tie(r.kind), counted_fields(r)); }
 };
 
 // Where two spans overlap, the later enumerator owns the time, but mpi yields to all.

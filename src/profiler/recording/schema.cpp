@@ -34,16 +34,19 @@ constexpr std::array own_tables{
                         "name status context stream event stop_event stack repeats"),
     table_of<op_kind>(table::op_kinds, "op_kinds",
                       "type finished device context stream name grid_x grid_y grid_z block_x "
-                      "block_y block_z registers shared:bytes size:bytes direction host_memory"),
+                      "block_y block_z registers shared:bytes size:bytes direction host_memory | "
+                      "shared_room:bytes local_and_one:bytes"),
     table_of<process_row>(
         table::processes, "processes",
         "pid program start:ns exit_start:ns end:ns ending cuda cuda_detail driver_version "
         "cupti_version launches_block interpreter gpu_flushed migrations_traced cut cut_at:ns "
-        "gpu_records_dropped reads_left_out lines_left_out clock_steps"),
+        "gpu_records_dropped reads_left_out lines_left_out clock_steps | counters "
+        "held_for_counters:ns"),
     table_of<thread_row>(table::threads, "threads", "process tid end:ns call_count op_count"),
     table_of<window_row>(table::windows, "windows", "start:ns duration:ns"),
     table_of<device_row>(table::devices, "devices",
-                         "device name multiprocessors | memory_peak:bytes/s"),
+                         "device name multiprocessors | memory_peak:bytes/s major most_warps "
+                         "most_blocks registers shared:bytes"),
     table_of<stream_row>(table::streams, "streams", "stream context type"),
     table_of<migration_row>(table::migrations, "migrations", "start:ns duration:ns type amount"),
     table_of<line_row>(table::lines, "lines", "start:ns printed"),
@@ -59,14 +62,17 @@ constexpr std::array own_tables{
     table_of<chunk_row>(table::chunks, "chunks", "size:bytes"),
     own_table{table::drafts, "drafts", ""},
     table_of<search_row>(table::searches, "searches", "lines_skipped unfinished interrupted"),
-    table_of<sample_row>(table::samples, "samples", "start:ns weight:ns stack")};
+    table_of<sample_row>(table::samples, "samples", "start:ns weight:ns stack"),
+    table_of<counter_row>(table::counters, "counters",
+                          "kind duration:ns seen:ns doubt lacks_units dram:bytes dram l2 l1 issue "
+                          "tensor fp64 integer special l2_hit_rate warps")};
 
 }  // namespace
 
 schema schema_of_version(u32 number) {
   schema tables;
   for (const own_table& own : own_tables) {
-    const bool required = own.which != table::sources && own.which != table::samples;
+    const bool required = own.which != table::sources && own.which < table::samples;
     tables.push_back({to_word(own.which), own.name, required, {}});
     std::istringstream words(own.columns);
     for (std::string word; words >> word && (word != "|" || number >= 3);) {

@@ -53,6 +53,7 @@ struct typed_limits {
   std::string spool_limit;
   std::string range = "follow";
   bool ignore_output = false;
+  bool counters = false;
 };
 
 CLI::App* add_run(CLI::App& app, run_options& options, typed_limits& limits) {
@@ -63,6 +64,8 @@ CLI::App* add_run(CLI::App& app, run_options& options, typed_limits& limits) {
                    "%p the pid")
       ->type_name("FILE");
   add_report_choices(*command, options.report, {"text", "json", "markdown"});
+  command->add_flag("--counters", limits.counters,
+                    "Say what limits each kernel, from hardware counters");
   command->add_option("--delay", limits.delay, "Start recording after this long")
       ->type_name("TIME");
   command->add_option("--duration", limits.duration, "Record for this long; the program goes on")
@@ -102,6 +105,7 @@ recorder_settings settings_from(const typed_limits& limits) {
   if (limits.range == "wait") settings.range = spool::profiler_range::wait;
   if (limits.range == "ignore") settings.range = spool::profiler_range::ignore;
   settings.watch_output = !limits.ignore_output;
+  settings.counters = limits.counters;
   return settings;
 }
 

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/format.hpp"
+#include "base/strings.hpp"
 #include "measure/request.hpp"
 #include "python/bindings.hpp"
 
@@ -204,7 +205,16 @@ measure_request request_from(nb::handle settings) {
                      .strict = flag("strict"),
                      .keep_losers = flag("keep_losers"),
                      .sustained = seconds(number("sustained")),
-                     .time_only = flag("time_only")};
+                     .time_only = flag("time_only"),
+                     .counters = flag("counters")};
+  if (const auto math = nb::cast<std::optional<std::string>>(settings.attr("math"))) {
+    const auto known = std::span(math_names).subspan(1);
+    const auto found = std::ranges::find(known, *math);
+    if (found == known.end())
+      throw nb::value_error(
+          text("math='{}' is not one of {}.", *math, joined(known, ", ")).c_str());
+    request.math = static_cast<math_type>(found - known.begin() + 1);
+  }
   request.gpu = nb::cast<std::optional<int>>(settings.attr("device"));
   if (request.gpu && (*request.gpu < 0 || *request.gpu >= gpu_count()))
     throw error(text("there is no GPU {}: this machine has {}", *request.gpu, gpu_count()),

@@ -206,10 +206,6 @@ change_maker::culprit_key change_maker::key_of(const culprit& one) const {
 
 code_change change_maker::widest(cause what) const {
   code_change made{what, {}};
-  if (what == cause::kernel) {
-    find_dominant_kernel(made);
-    return made;
-  }
   std::map<culprit_key, culprit> places;
   culprit all;
   u64 releases = 0;
@@ -275,7 +271,7 @@ void change_maker::find_pinned_speed(code_change& made) const {
   made.pinned_speed = is_fast ? pcie5_speed : pcie4_speed;
 }
 
-void change_maker::find_dominant_kernel(code_change& made) const {
+code_change change_maker::dominant_kernel(std::span<const kernel_summary> summaries) const {
   std::map<string_id, culprit> kernels;
   nanos all{};
   for (const op_node& op : graph_.ops) {
@@ -288,12 +284,17 @@ void change_maker::find_dominant_kernel(code_change& made) const {
     sum.time += op.length;
     ++sum.count;
   }
-  if (kernels.size() < 2) return;  // that a loop's only kernel takes its time is no news
   for (const auto& [name, one] : kernels) {
-    if (ratio(one.time, all) > least_dominant_share &&
-        per(one.time, one.count) >= shortest_dominant_kernel)
-      made = {cause::kernel, {one}, name};
+    if (ratio(one.time, all) <= least_dominant_share ||
+        per(one.time, one.count) < shortest_dominant_kernel)
+      continue;
+    const auto summary = std::ranges::find(summaries, name, &kernel_summary::name_id);
+    if (summary != summaries.end() && summary->limit.most_speedup)
+      return {cause::kernel, {one}, name, &summary->limit};
+    // That a loop's only kernel takes its time is no news.
+    if (kernels.size() > 1) return {cause::kernel, {one}, name};
   }
+  return {cause::kernel, {}};
 }
 
 }  // namespace kerntime

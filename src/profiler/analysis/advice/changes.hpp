@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/kernel_table.hpp"
 #include "analysis/line_table.hpp"
 
 // The changes that a programmer could make, each as an edit of a graph.
@@ -23,7 +24,8 @@ struct code_change {
   cause what = cause::wait;
   std::vector<culprit> culprits;  // the likeliest first
   string_id kernel = 0;
-  double pinned_speed = 0;  // in bytes a second
+  const kernel_limit* limit = nullptr;  // of that kernel, if the counters gave it a verdict
+  double pinned_speed = 0;              // in bytes a second
   bool is_speed_assumed = false;
   bool may_guard = false;  // a wait may be needed in part
 };
@@ -36,6 +38,8 @@ class change_maker {
 
   // With every place where that cause shows, which may be none.
   code_change widest(cause what) const;
+  // With no culprit if no kernel is most of the GPU's work, or if that is no news.
+  code_change dominant_kernel(std::span<const kernel_summary> kernels) const;
   void apply(const code_change& made, work_graph& graph) const;
 
  private:
@@ -62,7 +66,6 @@ class change_maker {
   culprit_key key_of(const culprit& one) const;
   bool is_real(cause what, const culprit& all, u64 releases) const;
   void find_pinned_speed(code_change& made) const;
-  void find_dominant_kernel(code_change& made) const;
   void replay_as_graph(work_graph& graph) const;
   void edit(const code_change& made, u32 index, work_graph& graph) const;
 

@@ -19,8 +19,10 @@ void take_out(call_node& call) {
 void change_maker::apply(const code_change& made, work_graph& graph) const {
   if (made.what == cause::launches) return replay_as_graph(graph);
   if (made.what == cause::kernel) {
+    const double speedup = made.limit != nullptr ? made.limit->most_speedup.value_or(1) : 2;
     for (op_node& op : graph.ops) {
-      if (kind_of(op).type == op_type::kernel && kind_of(op).name == made.kernel) op.length /= 2;
+      if (kind_of(op).type == op_type::kernel && kind_of(op).name == made.kernel)
+        op.length = scaled(op.length, 1 / speedup);
     }
     return;
   }

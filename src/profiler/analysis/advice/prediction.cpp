@@ -72,7 +72,7 @@ bool has_unseen_order(const run_facts& run, const work_graph& graph) {
 }  // namespace
 
 std::vector<advice> predict(const run_index& run, const user_lines& lines, const line_costs& costs,
-                            loop_summary& steps) {
+                            std::span<const kernel_summary> kernels, loop_summary& steps) {
   const loop& found = steps.found;
   const u32 process = run.process_of(found.thread);
   const interval when = stretch_to_replay(steps);
@@ -101,13 +101,12 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
 
   const change_maker changes(run, lines, found, costs, *graph);
   std::vector<weighed_change> chosen = best_changes(changes, *graph);
-  // Nobody can simply halve a library's kernel.
-  if (const code_change halving = changes.widest(cause::kernel);
-      !halving.culprits.empty() && found.mark && chosen.empty() &&
-      !is_library_kernel(readable_name(run.string(halving.kernel)))) {
-    const nanos halved = length_after(halving, changes, *graph);
-    if (ratio(length - halved, length) >= 4 * least_gain)
-      chosen.push_back({halving, halved, halved});
+  // Nobody can simply tune a library's kernel.
+  if (const code_change tuning = changes.dominant_kernel(kernels);
+      !tuning.culprits.empty() && found.mark && chosen.empty() &&
+      !is_library_kernel(readable_name(run.string(tuning.kernel)))) {
+    const nanos tuned = length_after(tuning, changes, *graph);
+    if (ratio(length - tuned, length) >= 4 * least_gain) chosen.push_back({tuning, tuned, tuned});
   }
 
   std::vector<advice> all;
@@ -121,7 +120,8 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
     const cause what = one.made.what;
     // Pinning takes time of its own, which only a loop wins back.
     const bool is_bound = one.made.may_guard || what == cause::host || what == cause::overlap ||
-                          what == cause::compiling || (what == cause::pageable && !found.mark);
+                          what == cause::compiling || one.made.limit != nullptr ||
+                          (what == cause::pageable && !found.mark);
     has_bound |= is_bound;
     advice given = advice_to_make(one.made, run, lines, found.mark ? graph->steps.size() - 1 : 0);
     given.gain = gain_of(one.alone, is_bound);

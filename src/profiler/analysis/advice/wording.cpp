@@ -4,6 +4,7 @@
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "cuda/kernel_names.hpp"
+#include "cuda/limits.hpp"
 
 namespace kerntime {
 namespace {
@@ -103,10 +104,15 @@ class advice_writer {
       case cause::kernel:
         break;
     }
+    const std::string finding = text("{} is most of the GPU's work.",
+                                     abbreviated(readable_name(run_.string(made_.kernel)), 60));
     return {"dominant-kernel",
             {},
-            text("{} is most of the GPU's work. The gain is what halving its time would give.",
-                 abbreviated(readable_name(run_.string(made_.kernel)), 60)),
+            made_.limit != nullptr
+                ? text("{} It {}. {}", finding, verdict_text(*made_.limit), made_.limit->advice)
+                : finding +
+                      " The gain is what halving its time would give; --counters says how much it "
+                      "can gain.",
             lines_.at(first().path)};
   }
 

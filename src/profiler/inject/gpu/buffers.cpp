@@ -44,6 +44,7 @@ constinit std::array<std::atomic<buffer_header*>, 4> spare_large_buffers{};
 constinit std::array<std::atomic<buffer_header*>, 256> lent{};  // any more are not looked into
 constinit spin_lock looking;                                    // a buffer is not freed meanwhile
 constinit std::atomic<int> work_buffers{0};
+constinit std::atomic<int> buffers_being_read{0};
 constinit std::atomic<u32> last_serial{0};
 constinit std::atomic<record_listener*> library_listener{nullptr};
 
@@ -100,6 +101,7 @@ void take_records(buffer_header* block, std::size_t used, std::size_t& dropped) 
   {
     const signals_held held;
     const std::lock_guard lock(looking);
+    ++buffers_being_read;
     replace_lent(block, nullptr);
   }
   if (thread_log* log = thread_log::current()) {
@@ -111,6 +113,7 @@ void take_records(buffer_header* block, std::size_t used, std::size_t& dropped) 
     }
   }
   release(block, used);
+  --buffers_being_read;
 }
 
 void CUPTIAPI take_buffer(CUcontext context, u32 stream, u8* buffer, std::size_t /*size*/,
@@ -169,6 +172,15 @@ KERNTIME_HOOK bool kerntime_share_records(record_listener* listener) {
 }
 
 bool has_work_in_flight() { return work_buffers > 0; }
+
+u32 latest_buffer() { return last_serial; }
+
+bool has_work_in_buffers_up_to(u32 serial) {
+  const std::lock_guard lock(looking);
+  return buffers_being_read > 0 || std::ranges::any_of(lent, [&](const buffer_header* block) {
+           return block != nullptr && block->holds_work && block->serial <= serial;
+         });
+}
 
 // A forced flush would hand those records over too, but at the price of the running kernel's time.
 void look_into_held_buffers(thread_log& log) {

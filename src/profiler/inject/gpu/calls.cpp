@@ -216,6 +216,28 @@ void on_nested(thread_log& log, call_role role, bool entering) {
   }
 }
 
+void note_local_memory(thread_log& log, const launch_call& launch, const char* name) {
+  const auto key = reinterpret_cast<address>(launch.handle) ^ reinterpret_cast<address>(name) << 20;
+  if (name == nullptr ||
+      std::exchange(log.kernels_asked[key * 0x9e3779b97f4a7c15 >> 54], key) == key)
+    return;
+  if (const auto bytes = local_bytes_of(launch))
+    log.write(spool::local_memory{log.name(name), *bytes});
+}
+
+void on_driver_launch(const launch_call& launch, const CUpti_CallbackData& data) {
+  const bool entering = data.callbackSite == CUPTI_API_ENTER;
+  if (entering ? !settings().counters : launch.is_graph) return;
+  const entry_guard guard;
+  thread_log* log = guard ? thread_log::current() : nullptr;
+  if (log == nullptr) return;
+  if (entering) {
+    hold_for_counters(*log, launch, data);
+  } else if (*static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS) {
+    note_local_memory(*log, launch, data.symbolName);
+  }
+}
+
 void on_driver_started() {
   const entry_guard guard;
   header()->info.cuda = cuda_state::traced;
@@ -254,6 +276,9 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
     this_thread.cuda_depth = 0;
   if (!entering && this_thread.cuda_depth == 0) return;  // it began before tracing did
   const bool nested = (entering ? this_thread.cuda_depth++ : --this_thread.cuda_depth) > 0;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+    if (const auto launch = launch_in(id, data)) on_driver_launch(*launch, data);
+  }
   if (nested && traced.role != call_role::startup && traced.role != call_role::module_load) return;
 
   const entry_guard guard;
@@ -265,6 +290,7 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
     on_entry(*log, traced, data.correlationId, caller());
   } else {
     on_return(*log, traced, data, caller());
+    if (settings().counters) prepare_counters(*log, data.context);
   }
 }
 

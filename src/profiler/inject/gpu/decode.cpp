@@ -47,6 +47,7 @@ spool::op work_from(thread_log& log, const kernel_record& record) {
   if (record.correlationId == 0 && record.graphId != 0) op.kind.way = direction::on_device;
   op.kind.registers = record.registersPerThread;
   op.kind.shared_bytes = static_cast<u32>(record.staticSharedMemory + record.dynamicSharedMemory);
+  op.kind.shared_room = chosen_shared_room(record);
   return op;
 }
 
@@ -93,8 +94,13 @@ spool::op work_from(thread_log& /*log*/, const memset_record& record) {
 }
 
 spool::gpu device_from(thread_log& log, const CUpti_ActivityDevice4& record) {
-  spool::gpu device{{record.id, record.name != nullptr ? log.name(record.name) : 0,
-                     record.numMultiprocessors, record.globalMemoryBandwidth * 1000}};
+  spool::gpu device{{record.id,
+                     record.name != nullptr ? log.name(record.name) : 0,
+                     record.numMultiprocessors,
+                     record.globalMemoryBandwidth * 1000,
+                     {record.computeCapabilityMajor, record.maxWarpsPerMultiprocessor,
+                      record.maxBlocksPerMultiprocessor, record.maxRegistersPerMultiprocessor,
+                      record.maxSharedMemoryPerMultiprocessor}}};
   const char* uuid = record.isMigEnabled != 0 ? record.migUuid.bytes : record.uuid.bytes;
   std::memcpy(&device.uuid_low, uuid, sizeof(u64));
   std::memcpy(&device.uuid_high, uuid + sizeof(u64), sizeof(u64));
@@ -161,6 +167,7 @@ std::optional<spool::op> op_in(thread_log& log, const CUpti_Activity& record,
 bool write_activity(thread_log& log, const CUpti_Activity& record) {
   if (const std::optional<spool::op> op = op_in(log, record, record.kind)) {
     if (is_wanted(op->correlation)) log.write(*op);
+    show_to_counters(*op, record);
     return true;
   }
   switch (record.kind) {

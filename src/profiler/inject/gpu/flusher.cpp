@@ -59,6 +59,7 @@ void final_flush() {
   }
   cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   header()->info.gpu_flushed = true;
+  end_counters();
 }
 
 void release() {
@@ -95,16 +96,21 @@ void* run(void* /*unused*/) {
 
 }  // namespace
 
-void start_flusher(CUpti_SubscriberHandle subscriber) {
-  new (&flushing) flusher{subscriber};
+bool start_own_thread(void* (*body)(void*), void* argument) {
   sigset_t all;
   sigset_t before;
-  sigfillset(&all);  // the program's signals must go to its own threads
+  sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread{};
-  flushing.running = pthread_create(&thread, nullptr, run, nullptr) == 0;
-  if (flushing.running) pthread_detach(thread);
+  const bool started = pthread_create(&thread, nullptr, body, argument) == 0;
+  if (started) pthread_detach(thread);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return started;
+}
+
+void start_flusher(CUpti_SubscriberHandle subscriber) {
+  new (&flushing) flusher{subscriber};
+  flushing.running = start_own_thread(run, nullptr);
 }
 
 void flush_now() {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "cupti/launch_calls.hpp"
 #include "cupti/library.hpp"
 #include "cupti/work_records.hpp"
-#include "recording/records.hpp"
+#include "recording/spool/entries.hpp"
 
 // How the parts of GPU tracing reach each other.
 namespace kerntime::recorder {
@@ -33,10 +34,21 @@ bool is_wanted(u32 correlation);
 // buffers.cpp
 CUptiResult supply_buffers();
 bool has_work_in_flight();
+// Buffers are numbered in the order in which CUPTI asked for them.
+u32 latest_buffer();
+bool has_work_in_buffers_up_to(u32 serial);
 // Spools the finished records that CUPTI keeps back behind a kernel that has not ended.
 void look_into_held_buffers(thread_log& log);
 
+// counters.cpp. The first two may hold the calling thread for a bounded time.
+void prepare_counters(thread_log& log, CUcontext context);
+void hold_for_counters(thread_log& log, const launch_call& launch, const CUpti_CallbackData& data);
+void show_to_counters(const spool::op& op, const CUpti_Activity& record);
+void end_counters();
+
 // flusher.cpp
+// A detached thread that takes none of the program's signals.
+bool start_own_thread(void* (*body)(void*), void* argument);
 void start_flusher(CUpti_SubscriberHandle subscriber);
 // These wait a bounded time. The first fetches the records that are ready.
 void flush_now();

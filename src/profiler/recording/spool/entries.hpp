@@ -135,6 +135,20 @@ struct parent_kernel {
   static auto fields(auto& r) { return std::tie(r.name); }
 };
 
+// What each thread of a kernel keeps in local memory.
+struct local_memory {
+  u32 name;
+  u32 bytes;
+
+  static auto fields(auto& r) { return std::tie(r.name, r.bytes); }
+};
+
+struct counted : counted_launch {
+  op_kind kind;
+
+  static auto fields(auto& r) { return std::tuple_cat(counted_fields(r), op_kind::fields(r.kind)); }
+};
+
 // Each process numbers the GPUs in its own way, so their UUIDs tell them apart.
 struct gpu : device_row {
   u64 uuid_low = 0, uuid_high = 0;
@@ -145,9 +159,10 @@ struct gpu : device_row {
 };
 
 // migration_row is on CUPTI's clock. Rows carry the spool's name and stack ids.
-using entry = std::variant<name, frame, call, op, overhead, clock_pair, mark, line, span_row,
-                           read_row, elapsed_row, migration_row, gpu, stream_row, owner,
-                           parent_kernel, early_op, buffer_returned, script_frame>;
+using entry =
+    std::variant<name, frame, call, op, overhead, clock_pair, mark, line, span_row, read_row,
+                 elapsed_row, migration_row, gpu, stream_row, owner, parent_kernel, early_op,
+                 buffer_returned, script_frame, local_memory, counted>;
 
 template <class Entry, std::size_t Tag = 0>
 constexpr char tag_of() {

@@ -34,6 +34,7 @@ struct control {
   profiler_range range;
   bool watch_output;
   bool is_stretch;
+  bool counters;
   std::array<char, 65> host;  // another machine that sees this file shares none of its memory
   std::atomic<u32> first_pid;
   std::atomic<bool> recorder_loaded;

@@ -143,6 +143,7 @@ void add_steps(doc::document& report, const summary& run, const report_detail& d
     report.push_back({steps_headline(run.loops[0]), doc::tone::strong, {}});
   std::ranges::move(advice_blocks(run), std::back_inserter(report.back().blocks));
   std::ranges::move(step_blocks(run), std::back_inserter(report.back().blocks));
+  add_verdicts(report, run, detail);
   add_line_sections(report, run, detail);
   if (run.pictures) add_step_pictures(report, run);
 }
@@ -176,7 +177,7 @@ doc::section sound_timers(const std::vector<timer>& timers, std::vector<doc::blo
 doc::document describe_run(const summary& run, const report_detail& detail) {
   doc::document report{opening(run, detail)};
   const bool has_loop = main_loop(run) != nullptr;
-  if (has_loop) add_steps(report, run, detail);
+  has_loop ? add_steps(report, run, detail) : add_verdicts(report, run, detail);
   if (run.time.host.recorded() > 0ns) report.push_back(host_side(run));
   if (run.used_cuda && run.time.host.recorded() > 0ns) report.push_back(gpu_side(run));
   if (run.pictures) report.push_back(timeline_section(*run.pictures));

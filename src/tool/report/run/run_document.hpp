@@ -22,6 +22,8 @@ doc::timeline close_up_of(const timer& t, const timeline_view& view);
 doc::timeline timeline_from_its_start(const timeline_view& view);
 doc::section timeline_section(const run_pictures& pictures);
 doc::histograms distributions_of(const run_pictures& pictures);
+void add_verdicts(doc::document& report, const summary& run, const report_detail& detail);
+void add_resources(doc::document& report, const summary& run, const report_detail& detail);
 void add_tables(doc::document& report, const summary& run, const report_detail& detail);
 
 }  // namespace kerntime

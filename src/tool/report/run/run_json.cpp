@@ -2,6 +2,7 @@
 
 #include "analysis/launch_list.hpp"
 #include "report/run/step_json.hpp"
+#include "results/limit_fields.hpp"
 
 namespace kerntime {
 namespace {
@@ -46,6 +47,7 @@ json kernel_json(const kernel_summary& k, const summary& run) {
   const bool has_origin = origin != run.kernel_origins.end();
   row["launched_from"] = has_origin ? line_json(origin->second.place.where) : json();
   row["library_call"] = has_origin ? or_null(origin->second.library_call) : json();
+  row["limit"] = written(k.limit);
   return row;
 }
 

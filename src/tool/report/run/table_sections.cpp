@@ -145,6 +145,7 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
              });
   if (run.pictures && !run.kernels.empty())
     report.back().blocks.emplace_back(distributions_of(*run.pictures));
+  add_resources(report, run, detail);
   tables.add(text("{}: {}", counted(run.all_copies.count, "copy or memset", "copies and memsets"),
                   duration_text(run.all_copies.total)),
              {"", "calls", "total", "mean", "size", "speed"}, run.copies, copy_row);

@@ -8,7 +8,7 @@ if(KERNTIME_HAS_CUDA)
 
   kerntime_openmp_program(heat examples heat.cu)
 
-  foreach(name square convolution sort binomial pipeline)
+  foreach(name square convolution sort binomial pipeline row_sums)
     kerntime_openmp_program(${name} examples ${name}.cu)
     target_link_libraries(${name} PRIVATE kerntime::bench)
   endforeach()

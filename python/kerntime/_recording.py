@@ -41,7 +41,8 @@ def _remove(folder: str, owner: int) -> None:
 class Recording:
     """What kerntime.record() gives. Its report can be had once its block has ended."""
 
-    def __init__(self, path: _command.FilePath | None = None) -> None:
+    def __init__(self, path: _command.FilePath | None = None, *, light: bool = False) -> None:
+        self._options = ["--light"] if light else []
         if path is None:
             folder = tempfile.mkdtemp(prefix="kerntime-")
             weakref.finalize(self, _remove, folder, os.getpid())
@@ -65,8 +66,8 @@ class Recording:
         recorder, self._owner = _recorder(), os.getpid()
         cuda_is_running = _core.finish_gpu_work()
         self._collector = collector = subprocess.Popen(
-            [_command.PROGRAM, "run", "--of-parent", "--no-watch-output", "-o", self.path, "--",
-             os.path.basename(sys.argv[0] if sys.argv else "") or "python"],
+            [_command.PROGRAM, "run", "--of-parent", "--no-watch-output", *self._options,
+             "-o", self.path, "--", os.path.basename(sys.argv[0] if sys.argv else "") or "python"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             start_new_session=True)
         _allow_sampling_by(collector.pid)
@@ -125,13 +126,14 @@ class Recording:
         return None if self._why_no_report else framed(self.report("html"), 30)
 
 
-def record(path: _command.FilePath | None = None) -> Recording:
+def record(path: _command.FilePath | None = None, *, light: bool = False) -> Recording:
     """Records the block of a with statement, for a report on its steps, lines and kernels.
 
         with kerntime.record() as run:
             train()
         print(run.report())
 
-    It first waits for the GPU's earlier work. `path` keeps the recording in that file.
+    It first waits for the GPU's earlier work. `path` keeps the recording in that file. `light`
+    traces only short windows, as `kerntime run --light` does.
     """
-    return Recording(path)
+    return Recording(path, light=light)

@@ -3,6 +3,7 @@
 #include <cupti.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -11,6 +12,9 @@
 #include <mutex>
 #include <string_view>
 #include <utility>
+#include <vector>
+
+#include "fake_counters.hpp"
 
 static_assert(sizeof(CUpti_ActivityKernel9) <= 384 && sizeof(CUpti_ActivityDevice4) <= 384);
 
@@ -27,21 +31,10 @@ uint8_t* buffer = nullptr;
 std::size_t used = 0, room = 0;
 std::atomic<std::size_t> dropped{0};
 std::atomic<uint64_t> clock_offset{0};
+std::atomic<bool> records_kernels{false}, sees_runtime{false};
+// Never destroyed, since the recorder asks about them as the program exits.
+auto& played = *new std::vector<std::pair<uint64_t, uint64_t>>;
 constexpr uint32_t pending_bit = 1U << 31;
-
-bool mode_is(std::string_view mode) {
-  const char* chosen = std::getenv("FAKE_CUPTI");
-  return chosen != nullptr && chosen == mode;
-}
-
-uint64_t now() {
-  timespec time{};
-  clock_gettime(CLOCK_REALTIME, &time);
-  const auto reading =
-      static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
-  static const uint64_t first = reading;
-  return reading + clock_offset + (mode_is("drifts") ? (reading - first) / 200 : 0);
-}
 
 template <class Record>
 void add_record(Record record, uint32_t kind) {
@@ -101,6 +94,76 @@ void flood(uint32_t launches) {
 }
 
 }  // namespace
+
+bool mode_is(std::string_view mode) {
+  const char* chosen = std::getenv("FAKE_CUPTI");
+  return chosen != nullptr && chosen == mode;
+}
+
+uint64_t now() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  const auto reading =
+      static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+  static const uint64_t first = reading;
+  return reading + clock_offset + (mode_is("drifts") ? (reading - first) / 200 : 0);
+}
+
+uint64_t busy_between(uint64_t start, uint64_t end) {
+  const std::lock_guard lock(buffer_lock);
+  uint64_t busy = 0;
+  for (auto one = played.rbegin(); one != played.rend() && one->second > start; ++one)
+    busy += std::min(one->second, end) - std::min({std::max(one->first, start), one->second, end});
+  return busy;
+}
+
+extern "C" void play_start() {
+  on_callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, nullptr);
+  CUpti_ActivityDevice4 device{};
+  device.name = "fake";
+  device.computeCapabilityMajor = 9;
+  device.numMultiprocessors = 132;
+  device.maxWarpsPerMultiprocessor = 64;
+  device.maxBlocksPerMultiprocessor = 32;
+  device.maxRegistersPerMultiprocessor = 64 << 10;
+  device.maxSharedMemoryPerMultiprocessor = 228 << 10;
+  add_record(device, CUPTI_ACTIVITY_KIND_DEVICE);
+}
+
+// A launch through the runtime and the driver, which returns when its kernel has ended. Unlike the
+// others, it heeds what has been turned off.
+extern "C" void play_kernel(const char* name, uint64_t nanoseconds) {
+  static uint32_t correlation = 1000;
+  cuLaunchKernel_params parameters{};
+  parameters.gridDimX = 4096, parameters.gridDimY = parameters.gridDimZ = 1;
+  int status = 0;
+  CUpti_CallbackData data{};
+  data.functionParams = &parameters;
+  data.functionReturnValue = &status;
+  data.symbolName = name;
+  data.context = reinterpret_cast<CUcontext>(&correlation);
+  data.correlationId = ++correlation;
+  data.contextUid = 1;
+  if (sees_runtime) on_callback(nullptr, CUPTI_CB_DOMAIN_RUNTIME_API, launch_id, &data);
+  on_callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &data);
+  CUpti_ActivityKernel9 kernel{};
+  kernel.name = name;
+  kernel.gridX = 4096, kernel.blockX = 256;
+  kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
+  kernel.registersPerThread = 64;
+  kernel.correlationId = correlation;
+  kernel.contextId = 1, kernel.streamId = 7;
+  kernel.start = now() + 2000, kernel.end = kernel.start + nanoseconds;
+  while (now() < kernel.end) continue;
+  if (records_kernels) {
+    add_record(kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    const std::lock_guard lock(buffer_lock);
+    played.emplace_back(uint64_t{kernel.start}, uint64_t{kernel.end});
+  }
+  data.callbackSite = CUPTI_API_EXIT;
+  on_callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &data);
+  if (sees_runtime) on_callback(nullptr, CUPTI_CB_DOMAIN_RUNTIME_API, launch_id, &data);
+}
 
 // Three 5 ms kernels, each waited for, and a copy.
 extern "C" void play() {
@@ -176,6 +239,10 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/,
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) {
+    *name = "cuLaunchKernel";
+    return CUPTI_SUCCESS;
+  }
   if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id > graph_id) return CUPTI_ERROR_INVALID_PARAMETER;
   const char* names[] = {"", "__cudaLaunchKernel_ptsz_v13000", "cudaDeviceSynchronize_v3020",
                          "cudaMemcpy_v3020", "cudaGraphLaunch_v10000"};
@@ -234,10 +301,17 @@ CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemo
                                                        uint32_t) {
   return CUPTI_SUCCESS;
 }
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind) { return CUPTI_SUCCESS; }
-CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain,
-                                CUpti_CallbackId) {
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) records_kernels = false;
+  return CUPTI_SUCCESS;
+}
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) records_kernels = true;
+  return CUPTI_SUCCESS;
+}
+CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
+                                CUpti_CallbackId id) {
+  if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && id == launch_id) sees_runtime = on != 0;
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream, uint8_t, uint32_t*) {

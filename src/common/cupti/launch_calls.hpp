@@ -57,6 +57,9 @@ inline std::optional<launch_call> launch_in(CUpti_CallbackId id, const CUpti_Cal
   }
 }
 
+// Null unless the driver is loaded and has it.
+void* driver_function(const char* name);
+
 // What each of its threads keeps in local memory, which CUPTI's records leave out. Asking loads the
 // kernel, as its first launch would.
 std::optional<unsigned> local_bytes_of(const launch_call& kernel);

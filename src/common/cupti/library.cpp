@@ -10,6 +10,7 @@
 
 #include "base/elf_image.hpp"
 #include "base/strings.hpp"
+#include "cupti/launch_calls.hpp"
 
 namespace kerntime {
 namespace {
@@ -63,8 +64,7 @@ void* open_unlisted(const std::string& name) {
 }
 
 int find_driver_version() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void* query = driver != nullptr ? dlsym(driver, "cuDriverGetVersion") : nullptr;
+  void* query = driver_function("cuDriverGetVersion");
   int version = 0;
   if (query != nullptr) reinterpret_cast<int (*)(int*)>(query)(&version);
   return version;

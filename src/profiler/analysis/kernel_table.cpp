@@ -53,6 +53,7 @@ void kernel_table::add(const slice_index& part) {
       kernel& of = kernels_[kernel_of_kind_[op.kind]];
       of.row.add(op.duration);
       of.row.most_added_by_tracing += most_added_by_tracing(run_.kind(op), op.duration);
+      of.row.likely_added_by_tracing += likely_added_by_tracing(run_.kind(op), op.duration);
       by_kind_[op.kind].add(op.duration);
 
       launch one{op};

@@ -6,6 +6,12 @@
 
 namespace kerntime {
 
+// For a total that was scaled up from a light recording's windows: its 95% interval.
+struct total_estimate {
+  u64 traced_count = 0;
+  nanos low{}, high{};
+};
+
 struct kernel_summary : tally {
   std::string name;
   std::string signature;
@@ -18,7 +24,8 @@ struct kernel_summary : tally {
   nanos queue_delay{};
   op_kind shape;  // of the launches that took the most time
   bool shapes_vary = false;
-  nanos most_added_by_tracing{};
+  nanos most_added_by_tracing{}, likely_added_by_tracing{};
+  std::optional<total_estimate> estimate;
   kernel_limit limit;  // of that shape
 };
 

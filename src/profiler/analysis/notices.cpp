@@ -282,6 +282,16 @@ class notice_list {
       life += recorded_.processes[p].info.life().length();
       seen += run_.windows_of(p).total();
     }
+    const bool has_gaps = std::ranges::any_of(
+        recorded_.processes, [](auto& p) { return !p.quiet.empty() || p.windows.size() > 1; });
+    if (recorded_.run.is_light && has_gaps)
+      return add_hidden_timers(
+          "light",
+          text("Only {} of the run was traced, in short windows. Kernels' totals and the count of "
+               "steps are estimates. "
+               "Between the windows, launches were only counted: a rare slow step, a copy or a "
+               "wait there is in no table, and timers that reach there are not judged.",
+               percent_text(ratio(seen, life))));
     if (cut_short || seen == life) return;
     add("narrowed",
         seen == 0ns ? "Nothing was recorded: the program ended before --delay ran out or "

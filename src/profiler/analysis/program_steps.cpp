@@ -39,7 +39,8 @@ step_analysis::step_analysis(const run_index& run, const user_lines& lines,
                              const std::vector<thread_repeats>& threads)
     : run_(run), lines_(lines), loops_(choose_loops(run, lines, threads)) {
   for (const loop& found : loops_)
-    followed_.push_back({{run, lines, found}, {run, lines, found.thread, found.helpers}});
+    followed_.push_back(
+        {{run, lines, found}, {run, lines, found.thread, found.helpers}, {run, found}});
   if (loops_.empty()) return;
   const loop& main = loops_[0];
   threads_.emplace_back(run, lines, main.thread, main.helpers);
@@ -54,7 +55,10 @@ std::vector<slice_visitor> step_analysis::visitors() {
   return {[this](const slice_index& part) {
             for (followed_loop& one : followed_) {
               one.steps.add(part);
-              one.lines.add(part, one.steps.steady());
+              for (const step_extent& steady : one.steps.steady()) {
+                one.lines.add(part, steady);
+                one.launches.add(part.rows, steady);
+              }
             }
           },
           [this](const slice_index& part) {
@@ -118,8 +122,7 @@ loop_summary step_analysis::summarise(const loop& found, step_times times,
                      (process.ended != ending::exited && reach.end + 1s > process.end));
   nanos work{};
   for (const line_cost& cost : costs.by_path) work += cost.gpu_work;
-  made.run_at_once =
-      made.mean() > 4 * made.upper_quartile && ratio(work, made.steady.elapsed.length()) > 1.5;
+  made.run_at_once = made.mean() > 4 * made.upper_quartile && ratio(work, made.total) > 1.5;
   if (made.run_at_once) {
     made.slow_count = 0;
     return made;
@@ -161,6 +164,12 @@ step_findings step_analysis::finish(const run_tables& tables) && {
     const line_costs costs = std::move(followed_[i].lines).finish();
     loop_summary made = summarise(loops_[i], std::move(followed_[i].steps).finish(), costs);
     if (made.measured == 0) continue;
+    made.quiet = followed_[i].launches.steps_between_windows(made);
+    if (made.quiet) {
+      made.found.count += static_cast<u64>(std::llround(made.quiet->count));
+      made.found.starts.end = std::max(made.found.starts.end, made.quiet->end - made.median);
+      made.may_be_longer = run_.info_of(made.found.thread).ended != ending::exited;
+    }
     for (advice& given : predict(run_, lines_, costs, tables.kernels, made)) {
       // A warm-up loop has the main one's faults.
       if (std::ranges::count(findings.suggestions, given.kind, &advice::kind) > 0) continue;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "analysis/advice/advice.hpp"
+#include "analysis/light/quiet_steps.hpp"
 #include "analysis/line_table.hpp"
 #include "analysis/steps/repeats.hpp"
 #include "model/replay.hpp"
@@ -47,7 +48,10 @@ struct loop_summary : step_times {
   bool may_be_longer = false;     // it reaches a part of the run that was not recorded whole
   bool run_at_once = false;       // on several streams, so that only their mean says anything
   bool has_unseen_order = false;  // which is one reason to have no replay
+  std::optional<quiet_steps> quiet =
+      {};  // if so, `found` includes them, and its count is an estimate
 
+  bool has_quiet_time() const { return quiet && quiet->mean > 0ns; }
   interval whole() const;  // with its warm-up and its last step
 };
 
@@ -80,6 +84,7 @@ class step_analysis {
   struct followed_loop {
     step_counter steps;
     line_table lines;
+    launch_mix launches;
   };
 
   loop_summary summarise(const loop& found, step_times times, const line_costs& costs) const;

@@ -16,12 +16,16 @@ std::vector<slice_visitor> tabulator::visitors() {
             books_.add(part);
             work_.add(part.rows);
           },
-          [this](const slice_index& part) { kernels_.add(part); }};
+          [this](const slice_index& part) {
+            kernels_.add(part);
+            totals_.add(part.rows);
+          }};
 }
 
 run_tables tabulator::finish() && {
   run_tables result{
       std::move(work_).finish(), std::move(books_).finish(), std::move(kernels_).finish(), {}, {}};
+  result.untraced_kernels = totals_.scale_up(result.kernels);
   result.all_kernels = sum_of(result.kernels);
   result.all_copies = sum_of(result.copies);
   return result;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/accounts.hpp"
-#include "analysis/kernel_table.hpp"
+#include "analysis/light/kernel_totals.hpp"
 
 namespace kerntime {
 
@@ -11,12 +11,13 @@ struct run_tables : work_tables {
   std::vector<kernel_summary> kernels;
   tally all_kernels;
   tally all_copies;
+  std::vector<untraced_kernel> untraced_kernels = {};
 };
 
 class tabulator {
  public:
   tabulator(const run_index& run, bool each_thread)
-      : books_(run, each_thread), kernels_(run), work_(run) {}
+      : books_(run, each_thread), kernels_(run), work_(run), totals_(run) {}
 
   // For each_slice().
   std::vector<slice_visitor> visitors();
@@ -26,6 +27,7 @@ class tabulator {
   bookkeeper books_;
   kernel_table kernels_;
   work_counter work_;
+  total_estimator totals_;
 };
 
 }  // namespace kerntime

@@ -117,6 +117,8 @@ void collected_process::write(const occasion& when, nanos replaced_at, bool is_f
   write_windows(std::move(windows));
   out.rows(table::devices, number_, std::exchange(entries_.links.devices, {}));
   out.rows(table::streams, number_, std::exchange(entries_.streams, {}));
+  out.rows(table::quiet, number_, std::exchange(entries_.quiet, {}));
+  out.rows(table::launch_counts, number_, std::exchange(entries_.launch_counts, {}));
   out.rows(table::migrations, number_, std::exchange(entries_.links.migrations, {}));
 
   // With a backlog, what a thread is in the middle of lies beyond calls that are still to be read.
@@ -134,6 +136,8 @@ void collected_process::draft_open_work(const process_life& life) {
       thread.drafts.spans.push_back(within_bounds(
           span_row{{status.open_startup, info.end - status.open_startup}, span_type::startup}));
     }
+    // The return of a call that outlasted its window was never seen.
+    if (header_.is_quiet || status.open_call < header_.quiet_ended) continue;
     if (!is_in_a_call(status, thread) || !thread.drafts.calls.empty()) continue;
     call_kind kind;
     kind.name = entries_.call_name(status.open_call_name);

@@ -80,7 +80,8 @@ void collector::write(const run_state& run, bool has_backlog) {
                             control.processes_lost,
                             control.recorder_loaded,
                             run.unfinished,
-                            control.is_stretch};
+                            control.is_stretch,
+                            control.light};
 
   // A process that calls exec begins again under the same pid.
   std::vector<nanos> replaced_at(processes_.size(), never);

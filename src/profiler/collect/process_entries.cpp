@@ -103,7 +103,7 @@ void process_entries::add(spool::mark mark) {
   seen(mark.start);
   if (mark.type == mark_type::thread_end) {
     thread_->end = mark.start;
-  } else if (mark.type == mark_type::profiler_start || mark.type == mark_type::profiler_stop) {
+  } else if (mark.type >= mark_type::profiler_start) {
     profiler_marks.insert(
         std::ranges::upper_bound(profiler_marks, mark.start, {}, &spool::mark::start), mark);
   } else {

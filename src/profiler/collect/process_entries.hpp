@@ -43,7 +43,9 @@ class process_entries {
   gpu_links links;
   range_pairing ranges;
   std::vector<stream_row> streams;
-  std::vector<spool::mark> profiler_marks;
+  std::vector<spool::mark> profiler_marks;  // and those of quiet stretches
+  std::vector<quiet_row> quiet;
+  std::vector<launch_count_row> launch_counts;
   std::deque<std::pair<nanos, std::string>> lines;  // which never go into the journal unsearched
   nanos last_record{};
   nanos last_timing{};
@@ -86,6 +88,11 @@ class process_entries {
   }
   void add(const span_row& span) { thread_->settled.spans.push_back(within_bounds(span)); }
   void add(const elapsed_row& row) { thread_->settled.elapsed.push_back(within_bounds(row)); }
+  void add(const quiet_row& row) { quiet.push_back(within_bounds(row)); }
+  void add(const spool::launch_count& row) {
+    launch_counts.push_back(within_bounds(launch_count_row{
+        row.start, {name(row.name), row.size_class, event_id(row.graph)}, row.count}));
+  }
   void add(const stream_row& stream) { streams.push_back(stream); }
   void add(const auto& from_cupti) { links.add(from_cupti); }
 

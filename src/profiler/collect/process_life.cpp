@@ -70,7 +70,9 @@ std::vector<window_row> windows_of(const process_life& life, std::span<const spo
     // A first call to cudaProfilerStart means that what came before is not of interest.
     if (mark.type == mark_type::profiler_start && (opened == never || opened == 0ns))
       opened = mark.start;
-    if (mark.type == mark_type::profiler_stop) add({std::exchange(opened, never), mark.start});
+    if (mark.type == mark_type::quiet_end) opened = mark.start;
+    if (mark.type == mark_type::profiler_stop || mark.type == mark_type::quiet_start)
+      add({std::exchange(opened, never), mark.start});
   }
   add({opened, never});
   return windows;

@@ -71,6 +71,7 @@ spool_folder::spool_folder(const recorder_settings& settings)
   control_->range = settings.range;
   control_->watch_output = settings.watch_output;
   control_->counters = settings.counters;
+  control_->light = settings.light;
   update_room();
 }
 

@@ -16,6 +16,7 @@ struct recorder_settings {
   spool::profiler_range range = spool::profiler_range::follow;
   bool watch_output = true;
   bool counters = false;
+  bool light = false;
 };
 
 // A private temporary folder for one run's spool, removed with this object.

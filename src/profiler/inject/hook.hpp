@@ -41,7 +41,7 @@ struct thread_flags {
   thread_log* log;
   nanos passed_over_since;  // when a hook first found the recorder busy, if it still is
   int cuda_depth;
-  const void* depth_counted_in;  // a stretch may end in the middle of a call
+  unsigned depth_counted_in;  // callbacks may be turned off in the middle of a call
   bool busy;  // inside the recorder, so a hook reached from here only passes through
   bool resolving;
   bool sheltered;

@@ -25,7 +25,7 @@ address time_call(const redirection& hook, const call_words& words) {
   outermost = {};
   const nanos ended = now();
   const entry_guard guard;
-  if (!guard || (!within_window(began) && !within_window(ended))) return status;
+  if (!guard || (!is_traced(began) && !is_traced(ended))) return status;
   if (thread_log* log = thread_log::current()) log->write_span(span_type::mpi, began, ended);
   return status;
 }

@@ -116,6 +116,14 @@ nanos now() {
 bool within_profiler_range() { return spooling.in_profiler_range.load(std::memory_order_relaxed); }
 void enter_profiler_range(bool inside) { spooling.in_profiler_range = inside; }
 
+void set_quiet(bool quiet) {
+  const bool was_quiet = this_process().quiet.exchange(quiet);
+  spool::process_header* live = existing_header();
+  if (live == nullptr) return;
+  if (was_quiet) live->quiet_ended = now();
+  live->is_quiet = quiet;
+}
+
 bool within_window(nanos moment) {
   return spooling.control->window.contains(moment) && within_profiler_range();
 }

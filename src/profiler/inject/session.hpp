@@ -15,6 +15,7 @@ struct process_state {
   std::atomic<spool::process_header*> header;
   std::atomic<bool> cut;
   std::atomic<bool> tracing_gpu;
+  std::atomic<bool> quiet;
   std::atomic<u32> stacks_taken;  // a bit for each of the shelter's
   u32 pid;
   nanos start;
@@ -41,6 +42,10 @@ bool is_interpreted();
 
 bool within_window(nanos moment);
 bool within_profiler_range();
+// Between two windows of a light recording. Only clocks and output are then recorded.
+inline bool is_quiet() { return this_process().quiet.load(std::memory_order_relaxed); }
+void set_quiet(bool quiet);
+inline bool is_traced(nanos moment) { return within_window(moment) && !is_quiet(); }
 void enter_profiler_range(bool inside);
 
 // Enters the process in the spool on first use. Null if that fails.

@@ -5,6 +5,7 @@ namespace {
 
 // The runtime prepares a module before, and between, the driver calls that show it loading one.
 constexpr nanos longest_unseen_loading = 500us;
+constexpr nanos untraced_graph_launch = 4us, most_added_for_each_node = 2us;
 
 // In rising order of precedence: MPI, what surrounds a load, each other span_type, and what was not
 // recorded.
@@ -152,7 +153,15 @@ ledger host_timeline::add_up(interval window) const {
   return sums;
 }
 
-nanos host_timeline::tracing_cost(const call_row& call) const {
+nanos host_timeline::tracing_cost(std::size_t index) const {
+  const call_row& call = thread_.calls[index];
+  // Untraced, a graph is launched in a few microseconds however large it is. While the GPU works,
+  // though, the host would only have waited for it elsewhere.
+  if (run_.role(call) == call_role::graph_launch) {
+    const nanos idle = call.duration - busy_.overlap(call.when()) - untraced_graph_launch;
+    const nanos most = most_added_for_each_node * std::ssize(thread_.ops_of(index));
+    if (std::min(idle, most) > process_.submission_cost) return std::min(idle, most);
+  }
   // A poll's cost only takes the place of other waiting.
   if (is_query(run_.role(call))) return 0ns;
   return std::min(is_submission(run_.role(call)) ? process_.submission_cost : process_.call_cost,
@@ -161,7 +170,7 @@ nanos host_timeline::tracing_cost(const call_row& call) const {
 
 void host_timeline::describe_call(std::size_t index, emitter& out) const {
   const call_row& call = thread_.calls[index];
-  out.until(call.start + tracing_cost(call), category::recorder);
+  out.until(call.start + tracing_cost(index), category::recorder);
   if (is_wait(run_.role(call))) return describe_wait(index, out);
   if (run_.role(call) == call_role::launch && info_.launches_block) {
     for (const op_row& op : thread_.ops_of(index)) {
@@ -271,7 +280,7 @@ nanos host_timeline::hidden_wait(std::size_t index) const {
 
 nanos host_timeline::own_cost(std::size_t index) const {
   const call_row& call = thread_.calls[index];
-  interval own{call.start + tracing_cost(call), call.end()};
+  interval own{call.start + tracing_cost(index), call.end()};
   nanos cost = own.length();
   for (const overlay& over : overlays_from(own.start)) {
     if (over.when.start >= own.end) break;

@@ -42,7 +42,7 @@ class host_timeline {
   void describe_call(std::size_t index, emitter& out) const;
   void describe_wait(std::size_t index, emitter& out) const;
   category own_category(std::size_t index) const;
-  nanos tracing_cost(const call_row& call) const;
+  nanos tracing_cost(std::size_t index) const;
   nanos drained_at(interval window) const;
   std::span<const overlay> overlays_from(nanos moment) const;
 

@@ -23,6 +23,12 @@ nanos most_added_by_tracing(const op_kind& kind, nanos duration) {
   return ratio(bound, duration) >= material_share ? bound : 0ns;
 }
 
+nanos likely_added_by_tracing(const op_kind& kind, nanos duration) {
+  constexpr double ns_per_block = 0.066;
+  return std::min(most_added_by_tracing(kind, duration),
+                  rounded_nanos(ns_per_block * static_cast<double>(kind.blocks())));
+}
+
 bool loads_compiled_code(const recording& recorded, const call_kind& load) {
   for (stack_id at = load.stack; at != 0; at = recorded.frames[at].caller) {
     const std::string_view module = file_name(recorded.strings[recorded.frames[at].module]);

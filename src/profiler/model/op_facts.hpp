@@ -9,6 +9,9 @@ namespace kerntime {
 // that it is thought to have added, and zero where that is not material.
 nanos most_added_by_tracing(const op_kind& kind, nanos duration);
 
+// What it most likely added, by a fit to an H100 and an H200.
+nanos likely_added_by_tracing(const op_kind& kind, nanos duration);
+
 // Whether a script's library loads code that it has just compiled or unpacked, as opposed to the
 // runtime loading a kernel at its first launch.
 bool loads_compiled_code(const recording& recorded, const call_kind& load);

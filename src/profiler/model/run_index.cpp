@@ -27,6 +27,8 @@ class run_index::survey {
         processes_(run.processes.size()) {
     for (const thread_record& thread : run.recorded.threads)
       processes_[thread.info.process].calls += thread.info.call_count;
+    for (std::size_t p = 0; p < processes_.size(); ++p)
+      run.processes[p].window_work.resize(run.recorded.processes[p].windows.size());
   }
 
   void add(const slice& rows) {
@@ -36,6 +38,7 @@ class run_index::survey {
       sample_launches(thread, rows.span);
       take_calls(thread, rows.span);
       take_spans(thread, rows.span);
+      if (run_.recorded.run.is_light) follow_windows(thread, rows.span);
     }
   }
 
@@ -47,6 +50,9 @@ class run_index::survey {
       std::ranges::copy(process.launched_on_gpu.stretches, std::back_inserter(unknown));
       for (const u32 t : run_.threads_of(p)) unknown.push_back({unknown_since_[t], info.end});
       if (info.clock_steps > 0) unknown.push_back(info.life());
+      for (std::size_t w = 0; w < process.window_work.size(); ++w)
+        unknown.push_back(
+            {run_.recorded.processes[p].windows[w].start, process.window_work[w].backlog_ends});
       process.gpu_unknown = interval_set(std::move(unknown));
 
       if (info.interpreter) find_helpers(run_.threads_of(p));
@@ -67,7 +73,8 @@ class run_index::survey {
     std::vector<nanos> launches;  // a sample of their durations
     std::vector<interval> unknown;
     capture_tracker capturing;
-    interval_set captures;  // in the current slice
+    interval_set captures;                    // in the current slice
+    std::map<u32, std::size_t> last_windows;  // by stream
   };
 
   void find_helpers(const std::vector<u32>& numbers) {
@@ -137,6 +144,10 @@ class run_index::survey {
     }
     if (!is_submission(role)) return;
     const auto ops = thread.ops_of(index);
+    // Another thread's call may have been under way as a light recording's window closed.
+    if (ops.empty() && run_.recorded.run.is_light &&
+        !run_.windows_of(run_.process_of(thread.number)).covers(call.when()))
+      return;
     if (ops.empty() && has_lost_its_work(thread.number, call)) {
       ++run_.processes[run_.process_of(thread.number)].missing_ops;
       since = std::min(since, call.start);
@@ -161,6 +172,28 @@ class run_index::survey {
         call.start < run_.processes[process].launched_on_gpu.last_in_a_loop;
     return (lossy || is_launch(run_.role(call))) && !may_be_all_loop &&
            processes_[process].captures.touching(call.when()).empty();
+  }
+
+  // A stream's first work in a window waits for what the stream was given before. A longer delay
+  // than the window's other work explains shows that there was some.
+  void follow_windows(const thread_rows& thread, interval span) {
+    constexpr nanos longest_start = 100us;
+    const u32 p = run_.process_of(thread.number);
+    const auto& windows = run_.recorded.processes[p].windows;
+    for (const std::size_t i : thread.calls_in(span)) {
+      const call_row& call = thread.calls[i];
+      const std::size_t next = first_from(windows, call.end());
+      if (next == 0) continue;
+      window_on_gpu& work = run_.processes[p].window_work[next - 1];
+      for (const op_row& op : thread.ops_of(i)) {
+        const bool is_first =
+            std::exchange(processes_[p].last_windows[run_.position_of(thread, op).stream], next) !=
+            next;
+        if (is_first && next > 1 && op.start > std::max(call.end(), work.last_ends) + longest_start)
+          work.backlog_ends = std::max(work.backlog_ends, op.start);
+        work.last_ends = std::max(work.last_ends, op.end());
+      }
+    }
   }
 
   void take_spans(const thread_rows& thread, interval when) {

@@ -24,8 +24,15 @@ struct thread_index {
   u32 device_fault = 0;  // the first that a call reported
 };
 
+// When the GPU did the work that was submitted in one window of a light recording.
+struct window_on_gpu {
+  nanos backlog_ends{};  // of untraced work, if the window's had to wait for some
+  nanos last_ends{};
+};
+
 struct process_index {
-  interval_set gpu_unknown;  // work was submitted whose times were never recorded
+  std::vector<window_on_gpu> window_work;  // by window
+  interval_set gpu_unknown;                // work was submitted whose times were never recorded
   gpu_launches launched_on_gpu;
   u64 missing_ops = 0;
   u64 unfinished_ops = 0;

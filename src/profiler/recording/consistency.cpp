@@ -118,6 +118,9 @@ void consistency_check::check(const process_record& process) const {
     expect(window.start >= std::exchange(earliest, window.end()), bad_order);
   times(process.lines);
   expect(std::ranges::is_sorted(process.lines, {}, &line_row::start), bad_order);
+  times(process.quiet);
+  times(process.launch_counts);
+  for (const launch_count_row& row : process.launch_counts) string(row.source.name);
   for (const device_row& device : process.devices) string(device.name);
   for (const line_row& line : process.lines) string(line.printed);
   for (const timestamp_row& timestamp : process.timestamps) stack(timestamp.stack);

@@ -53,7 +53,9 @@ enum class table : u8 {
   searches,
   samples,
   counters,
-  last = counters
+  quiet,
+  launch_counts,
+  last = launch_counts
 };
 
 template <class Row>
@@ -79,6 +81,8 @@ void each_process_table(auto& process, auto visit) {
   visit(table::streams, process.streams);
   visit(table::lines, process.lines);
   visit(table::timestamps, process.timestamps);
+  visit(table::quiet, process.quiet);
+  visit(table::launch_counts, process.launch_counts);
 }
 
 void each_sliced_table(auto& thread, auto visit) {

@@ -22,6 +22,8 @@ struct process_record {
   std::vector<stream_row> streams;
   std::vector<line_row> lines;
   std::vector<timestamp_row> timestamps;
+  std::vector<quiet_row> quiet;
+  std::vector<launch_count_row> launch_counts;
 };
 
 struct recording {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <tuple>
 
@@ -38,11 +39,12 @@ struct run_row {
   bool recorder_loaded = false;
   bool unfinished = false;  // it was saved before the program ended, so there is no exit code
   bool is_stretch = false;  // of a process that began before it and went on after it
+  bool is_light = false;    // only some windows were traced, and launches were counted throughout
 
   static auto fields(auto& r) {
     return std::tie(r.wall, r.exit_code, r.signal, r.started_unix_ns, r.written_by, r.spool_limit,
                     r.output_watched, r.processes_lost, r.recorder_loaded, r.unfinished,
-                    r.is_stretch);
+                    r.is_stretch, r.is_light);
   }
 };
 
@@ -173,6 +175,35 @@ struct window_row : timed {
   static auto fields(auto& r) { return std::tie(r.start, r.duration); }
 };
 
+// Part or all of the time between two windows of a light recording. It ends with its last launch,
+// or with a wait that followed that.
+struct quiet_row : timed {
+  u64 launches = 0;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.duration, r.launches); }
+};
+
+// A kernel with grids of about one size, or else a graph, which is numbered like an event.
+struct launch_source {
+  string_id name = 0;
+  u32 size_class = 0;
+  u32 graph = 0;
+
+  auto operator<=>(const launch_source&) const = default;
+};
+inline u32 size_class_of(u64 blocks) { return static_cast<u32>(std::bit_width(blocks)); }
+
+// In the window or the quiet row that begins at `start`.
+struct launch_count_row {
+  nanos start{};
+  launch_source source;
+  u64 count = 0;
+
+  static auto fields(auto& r) {
+    return std::tie(r.start, r.source.name, r.source.size_class, r.source.graph, r.count);
+  }
+};
+
 struct device_row {
   u32 device = 0;
   string_id name = 0;
@@ -208,7 +239,7 @@ struct call_kind {
   u32 status = 0;
   u32 context = 0;
   u32 stream = 0;  // only where the call names a stream and has no GPU record to say it
-  u32 event = 0;
+  u32 event = 0;   // or, in a light recording, the graph that it launches
   u32 stop_event = 0;
   stack_id stack = 0;
   u32 repeats = 1;  // unsuccessful polls are merged

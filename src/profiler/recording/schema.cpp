@@ -24,9 +24,10 @@ consteval own_table table_of(table which, const char* name, const char* columns)
 constexpr std::array own_tables{
     own_table{table::end, "end", ""},
     own_table{table::strings, "strings", ""},
-    table_of<run_row>(table::run, "run",
-                      "wall:ns exit_code signal started_unix:ns written_by spool_limit:bytes "
-                      "output_watched processes_lost recorder_loaded | unfinished is_stretch"),
+    table_of<run_row>(
+        table::run, "run",
+        "wall:ns exit_code signal started_unix:ns written_by spool_limit:bytes "
+        "output_watched processes_lost recorder_loaded | unfinished is_stretch is_light"),
     table_of<argument_row>(table::arguments, "arguments", "word"),
     table_of<frame_row>(table::frames, "frames",
                         "caller module offset:bytes function file line | language"),
@@ -65,7 +66,10 @@ constexpr std::array own_tables{
     table_of<sample_row>(table::samples, "samples", "start:ns weight:ns stack"),
     table_of<counter_row>(table::counters, "counters",
                           "kind duration:ns seen:ns doubt lacks_units dram:bytes dram l2 l1 issue "
-                          "tensor fp64 integer special l2_hit_rate warps")};
+                          "tensor fp64 integer special l2_hit_rate warps"),
+    table_of<quiet_row>(table::quiet, "quiet", "start:ns duration:ns launches"),
+    table_of<launch_count_row>(table::launch_counts, "launch_counts",
+                               "start:ns name size_class graph count")};
 
 }  // namespace
 

@@ -136,6 +136,8 @@ bool stored_run::take(row_reader& in, indexed_block block) {
     case lines:
     case searches:
     case timestamps:
+    case quiet:
+    case launch_counts:
       take_process_table(in, block);
       break;
     default:
@@ -153,7 +155,8 @@ void stored_run::take_rows(row_reader& in, std::vector<Row>& rows) {
   count_memory((rows.size() - before) * sizeof(Row));
   if constexpr (std::is_same_v<Row, std::string>) {
     for (const std::string& added : std::span(rows).subspan(before)) count_memory(added.size());
-  } else if constexpr (std::is_same_v<Row, read_row> || std::is_same_v<Row, line_row>) {
+  } else if constexpr (std::is_same_v<Row, read_row> || std::is_same_v<Row, line_row> ||
+                       std::is_same_v<Row, quiet_row>) {
     sort_from(rows, before);
   }
 }

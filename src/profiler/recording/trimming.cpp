@@ -69,8 +69,8 @@ void trim_to_windows(recording& recorded) {
   for (thread_record& thread : recorded.threads) {
     const process_record& process = recorded.processes[thread.info.process];
     // Where CUDA could not be traced, the program's timers are still listed, though not judged.
-    const bool untraced =
-        process.info.cut == cut_reason::own_profiler || process.info.cuda > cuda_state::no_driver;
+    const bool untraced = recorded.run.is_light || process.info.cut == cut_reason::own_profiler ||
+                          process.info.cuda > cuda_state::no_driver;
     untraced ? row_trimmer(process).clip(thread.reads)
              : row_trimmer(process).keep_recorded(thread.reads);
   }

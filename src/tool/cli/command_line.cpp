@@ -54,6 +54,7 @@ struct typed_limits {
   std::string range = "follow";
   bool ignore_output = false;
   bool counters = false;
+  bool light = false;
 };
 
 CLI::App* add_run(CLI::App& app, run_options& options, typed_limits& limits) {
@@ -66,6 +67,8 @@ CLI::App* add_run(CLI::App& app, run_options& options, typed_limits& limits) {
   add_report_choices(*command, options.report, {"text", "json", "markdown"});
   command->add_flag("--counters", limits.counters,
                     "Say what limits each kernel, from hardware counters");
+  command->add_flag("--light", limits.light,
+                    "Trace only short windows, and count launches in between");
   command->add_option("--delay", limits.delay, "Start recording after this long")
       ->type_name("TIME");
   command->add_option("--duration", limits.duration, "Record for this long; the program goes on")
@@ -106,6 +109,12 @@ recorder_settings settings_from(const typed_limits& limits) {
   if (limits.range == "ignore") settings.range = spool::profiler_range::ignore;
   settings.watch_output = !limits.ignore_output;
   settings.counters = limits.counters;
+  settings.light = limits.light;
+  if (limits.light && (limits.counters || limits.range == "wait"))
+    throw error(text("--light chooses its own windows, so it cannot go with {}",
+                     limits.counters ? "--counters" : "--profiler-range wait"),
+                "Give one of the two");
+  if (limits.light) settings.range = spool::profiler_range::ignore;
   return settings;
 }
 

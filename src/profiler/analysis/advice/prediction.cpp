@@ -11,16 +11,16 @@ constexpr nanos least_gain_in_all = 1ms;
 
 // All of the steady steps if a graph can hold them, and otherwise some from their middle.
 interval stretch_to_replay(const step_times& steps) {
-  if (steps.rows <= graph_budget) return steps.steady.submitted;
+  if (steps.rows / steps.measured * steps.unbroken <= graph_budget) return steps.steady.submitted;
   const u64 wanted = graph_budget / (steps.rows / steps.measured + 1) + 1;
-  const u64 first = steps.steady.number + (steps.measured - std::min(wanted, steps.measured)) / 2;
+  const u64 first = steps.steady.number + (steps.unbroken - std::min(wanted, steps.unbroken)) / 2;
   interval when = steps.steady.submitted;
   u64 number = steps.steady.number;
   for (const step_group& group : steps.groups) {
     if (group.first.number > number && group.first.number <= first)
       std::tie(number, when.start) = std::pair(group.first.number, group.first.submitted.start);
     if (group.first.number > first && group.first.number >= number + wanted)
-      return {when.start, group.first.submitted.start};
+      return {when.start, std::min(group.first.submitted.start, when.end)};
   }
   return when;
 }
@@ -90,10 +90,17 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   const replay traced(*graph);
   find_typical_step(*graph, traced.critical_path(run.recorded), steps.median, replayed);
   const nanos traced_length = traced.length();
-  take_out_tracing(*graph, run, process);
+  const bool is_measured = steps.has_quiet_time();
+  const cost_fit fit =
+      is_measured
+          ? fit_to_quiet_steps(*graph, run, process,
+                               scaled(traced_length, ratio(steps.quiet->mean, steps.mean())))
+          : cost_fit{};
+  take_out_tracing(*graph, run, process, fit.factor);
   const replay untraced(*graph);
   const nanos length = untraced.length();
-  replayed.untraced = scaled(steps.mean(), ratio(length, traced_length));
+  replayed.untraced = is_measured ? scaled(steps.quiet->mean, ratio(length, fit.quiet_length))
+                                  : scaled(steps.mean(), ratio(length, traced_length));
   std::vector<interval> work(graph->ops.size());
   for (u32 op = 0; op < work.size(); ++op) work[op] = untraced.time_of_op(op);
   replayed.untraced_busy = ratio(interval_set(std::move(work)).overlap({0ns, length}), length);

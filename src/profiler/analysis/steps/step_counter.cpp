@@ -11,45 +11,47 @@ constexpr nanos least_delay = 1ms;  // the system alone holds a thread up for le
 }  // namespace
 
 step_counter::step_counter(const run_index& run, const user_lines& lines, const loop& of)
-    : run_(run), loop_(of), starts_(run, lines, of), first_(of.warm_up), end_(of.count - 1) {
+    : run_(run), loop_(of), starts_(run, lines, of) {
   if (!loop_.mark) {
     add_steady({0, loop_.starts, loop_.starts});
-    is_over_ = true;
-  } else if (!run.is_whole(run.process_of(of.thread), of.starts)) {
+    end_run();
+  } else if (run.is_whole(run.process_of(of.thread), of.starts)) {
+    to_measure_.emplace_back(of.warm_up, of.count - 1);
+  } else {
     find_whole_steps(lines);
   }
+  is_over_ = to_measure_.empty();
 }
 
-// Only the first stretch of steps that were recorded whole is measured.
+// Only steps that were recorded whole are measured.
 void step_counter::find_whole_steps(const user_lines& lines) {
   step_starts starts(run_, lines, loop_);
   u64 number = 0;
   nanos last{};
-  bool has_ended = false;
-  end_ = 0;
   run_.slices.each("finding its steps", [&](const slice& rows) {
     for (const nanos start : starts.in(rows)) {
       const interval step{std::exchange(last, start), start};
-      if (number++ <= loop_.warm_up || has_ended) continue;
-      const bool is_whole = run_.is_whole(run_.process_of(loop_.thread), step);
-      has_ended = !is_whole && end_ > 0;
-      if (is_whole && end_ == 0) first_ = number - 2;
-      if (is_whole) end_ = number - 1;
+      if (number++ <= loop_.warm_up || !run_.is_whole(run_.process_of(loop_.thread), step))
+        continue;
+      if (to_measure_.empty() || to_measure_.back().second != number - 2)
+        to_measure_.emplace_back(number - 2, 0);
+      to_measure_.back().second = number - 1;
     }
   });
-  is_over_ = end_ == 0;
 }
 
-step_extent step_counter::steady() const {
-  step_extent known = times_.steady;
-  if (is_over_) return known;
-  if (times_.measured == 0 && begun_ > first_) known = open_;
+std::vector<step_extent> step_counter::steady() const {
+  std::vector<step_extent> runs = ended_runs_;
+  if (is_over_ || begun_ <= to_measure_.front().first) return runs;
+  step_extent& known = runs.emplace_back(in_current_run_ > 0 ? current_run_ : open_);
   known.submitted.end = known.elapsed.end = never;
-  return known;
+  return runs;
 }
 
 void step_counter::add(const slice_index& part) {
   const slice& rows = part.rows;
+  std::erase_if(ended_runs_,
+                [&](const step_extent& one) { return one.elapsed.end < rows.span.start; });
   std::vector<std::pair<const thread_rows*, std::size_t>> next_calls;
   for (const u32 t : run_.threads_of(run_.process_of(loop_.thread))) {
     const auto calls = rows.threads[t].calls_in(rows.span);
@@ -70,8 +72,9 @@ void step_counter::add(const slice_index& part) {
     if (is_over_) break;
   }
   if (!is_over_) follow_work_until(rows.span.end);
-  times_.gpu_busy +=
-      part.busy(run_.process_of(loop_.thread)).overlap(steady().elapsed.clipped(rows.span));
+  for (const step_extent& one : steady())
+    times_.gpu_busy +=
+        part.busy(run_.process_of(loop_.thread)).overlap(one.elapsed.clipped(rows.span));
 }
 
 void step_counter::begin_step(nanos start) {
@@ -86,19 +89,40 @@ void step_counter::begin_step(nanos start) {
     ++group.steps;
     group.total += open_.elapsed.length();
     group.longest = std::max(group.longest, open_.elapsed.length());
-    if (open_.number >= first_) {
+    const auto [first, end] = to_measure_.front();
+    const bool ends_early = open_.number >= first && outlasts_its_window(open_);
+    if (open_.number >= first && !ends_early) {
       add_steady(open_);
       times_.rows += rows;
     }
+    if (ends_early || open_.number + 1 >= end) {
+      end_run();
+      to_measure_.pop_front();
+    }
   }
   open_ = {begun_++, {start, start}, {over, over}};
-  is_over_ = begun_ > end_;
+  is_over_ = to_measure_.empty();
+}
+
+// The host's lines are not known for the time that its work then still takes.
+bool step_counter::outlasts_its_window(const step_extent& step) const {
+  return run_.recorded.run.is_light &&
+         !run_.windows_of(run_.process_of(loop_.thread)).covers(step.elapsed);
+}
+
+void step_counter::end_run() {
+  const u64 steps = std::exchange(in_current_run_, 0);
+  if (steps > 0) ended_runs_.push_back(current_run_);
+  if (steps > times_.unbroken)
+    std::tie(times_.steady, times_.unbroken) = std::pair(current_run_, steps);
 }
 
 void step_counter::add_steady(const step_extent& step) {
-  if (times_.measured++ == 0) times_.steady = step;
-  times_.steady.submitted.end = step.submitted.end;
-  times_.steady.elapsed.end = step.elapsed.end;
+  if (in_current_run_++ == 0) current_run_ = step;
+  current_run_.submitted.end = step.submitted.end;
+  current_run_.elapsed.end = step.elapsed.end;
+  ++times_.measured;
+  times_.total += step.elapsed.length();
   durations_.add(step.elapsed.length());
   std::vector<step_extent>& slowest = times_.slowest;
   const auto length = [](const step_extent& one) { return one.elapsed.length(); };
@@ -108,6 +132,7 @@ void step_counter::add_steady(const step_extent& step) {
 }
 
 step_times step_counter::finish() && {
+  end_run();
   times_.lower_quartile = durations_.quantile(0.25);
   times_.median = durations_.quantile(0.5);
   times_.upper_quartile = durations_.quantile(0.75);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "analysis/steps/loop.hpp"
 #include "model/slice_index.hpp"
 #include "stats/sketch.hpp"
@@ -23,7 +25,10 @@ struct step_group {
 struct step_times {
   // The steady steps. Warm-up is left out, and so is the last step, whose end nothing marks.
   u64 measured = 0;
+  nanos total{};
+  // The longest run of them that was recorded without a break, and how many that holds.
   step_extent steady{0, {never, never}, {never, never}};
+  u64 unbroken = 0;
   nanos median{}, lower_quartile{}, upper_quartile{};
   nanos gpu_busy{};  // in all of them
   u64 rows = 0;      // their calls and ops
@@ -31,7 +36,7 @@ struct step_times {
   std::vector<step_extent> slowest;  // the longest first
   std::vector<step_group> groups;    // of all steps
 
-  nanos mean() const { return per(steady.elapsed.length(), measured); }
+  nanos mean() const { return per(total, measured); }
 };
 
 // Times the steps of one loop. Give it each slice in turn.
@@ -40,19 +45,25 @@ class step_counter {
   step_counter(const run_index& run, const user_lines& lines, const loop& of);
 
   void add(const slice_index& part);
-  // Its ends are `never` until the slice that holds them has been added.
-  step_extent steady() const;
+  // The runs of steady steps that reach the last slice. The ends of the latest are `never` until
+  // the slice that holds them has been added.
+  std::vector<step_extent> steady() const;
   step_times finish() &&;
 
  private:
   void find_whole_steps(const user_lines& lines);
   void begin_step(nanos start);
   void add_steady(const step_extent& step);
+  void end_run();
+  bool outlasts_its_window(const step_extent& step) const;
 
   const run_index& run_;
   const loop& loop_;
   step_starts starts_;
-  u64 first_, end_;  // the numbers of the steps to measure
+  std::deque<std::pair<u64, u64>> to_measure_;  // runs of steps, from a number up to another
+  std::vector<step_extent> ended_runs_;
+  step_extent current_run_;
+  u64 in_current_run_ = 0;
   step_times times_;
   sketch durations_;
   u64 begun_ = 0, rows_ = 0;

@@ -21,7 +21,10 @@ constexpr std::size_t most_threads_sampled = 4;  // in each process
 class process_sampler {
  public:
   process_sampler(const spool_folder& spool, const spool::process_header& header)
-      : spool_(spool), id_(header.part.process), pid_(header.info.pid) {
+      : spool_(spool),
+        id_(header.part.process),
+        pid_(header.info.pid),
+        header_offset_(header.part.offset) {
     // Under another namespace, the same pid would be some other process's.
     u64 offset = 0;
     const u64 place = header.own_address + offsetof(spool::part_header, offset);
@@ -33,6 +36,11 @@ class process_sampler {
       script_.emplace(
           pid_, spool::python_build{*known, header.python.code_type, header.python.string_type});
     is_native_ = !header.info.interpreter;
+  }
+
+  bool is_quiet() const {
+    return spool_.control().light &&
+           part_at<spool::process_header>(spool_, header_offset_).is_quiet;
   }
 
   void look(nanos period, std::vector<host_sample>& taken) {
@@ -80,6 +88,7 @@ class process_sampler {
 
   const spool_folder& spool_;
   u32 id_, pid_;
+  u64 header_offset_;
   bool is_native_ = false;
   std::optional<script_stacks> script_;
   std::optional<native_stacks> native_;
@@ -108,7 +117,7 @@ void host_sampler::run() {
   std::minstd_rand chance;  // a fixed period could fall in with the program's
   std::uniform_real_distribution<double> jitter(0.5, 1.5);
   std::unique_lock held(lock_);
-  for (u64 looks = 0;; ++looks) {
+  for (u64 looks = 0;;) {
     const nanos period = first_period * static_cast<int>(1 + looks / looks_for_each_further_period);
     if (changed_.wait_for(held, scaled(period, jitter(chance)), [&] { return is_stopped_; }))
       return;
@@ -125,7 +134,13 @@ void host_sampler::run() {
       processes = std::move(kept);
     }
     std::vector<host_sample> samples;
-    for (auto& [id, process] : processes) process.look(period, samples);
+    bool all_quiet = !processes.empty();
+    for (auto& [id, process] : processes) {
+      if (process.is_quiet()) continue;
+      all_quiet = false;
+      process.look(period, samples);
+    }
+    looks += all_quiet ? 0 : 1;
     held.lock();
     std::ranges::move(samples, std::back_inserter(taken_));
   }

@@ -33,7 +33,8 @@ CUptiResult update_tracing(bool stop = false) {
   const std::lock_guard lock(tracing.lock);
   tracing.stopped |= stop;
   const nanos moment = now();
-  const bool goes_on = !tracing.stopped && !is_cut() && moment < settings().window.end;
+  const bool goes_on =
+      !tracing.stopped && !is_cut() && !is_quiet() && moment < settings().window.end;
   tracing.wanted =
       goes_on && moment >= settings().window.start - window_lead && within_profiler_range();
   if (tracing.wanted) tracing.in_unwanted_stretch = false;
@@ -53,6 +54,7 @@ CUptiResult start_activities() {
   cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   if (const CUptiResult result = supply_buffers(); result != CUPTI_SUCCESS) return result;
   new (&tracing) tracing_state{};
+  start_light();
   // CUPTI's count goes on from before the stretch.
   if (std::size_t earlier = 0; settings().is_stretch)
     cupti.cuptiActivityGetNumDroppedRecords(nullptr, 0, &earlier);

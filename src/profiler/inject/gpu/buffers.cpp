@@ -171,6 +171,8 @@ KERNTIME_HOOK bool kerntime_share_records(record_listener* listener) {
   return is_tracing;
 }
 
+bool is_sharing_records() { return library_listener != nullptr; }
+
 bool has_work_in_flight() { return work_buffers > 0; }
 
 u32 latest_buffer() { return last_serial; }

@@ -26,6 +26,8 @@ struct traced_call {
 };
 
 constinit std::array<std::array<traced_call, most_callback_ids>, 2> traced_calls{};
+constinit CUpti_SubscriberHandle own_subscriber = nullptr;
+constinit std::atomic<u32> callback_changes{0};
 constinit std::atomic<bool> migrations_started{false};
 constinit std::atomic<bool> device_faulted{false};
 constinit std::atomic<bool> events_are_known{false};  // the last to be recorded was in a window
@@ -39,6 +41,13 @@ constinit thread_local thread_calls this_call{};
 
 auto& calls_of(CUpti_CallbackDomain domain) {
   return traced_calls[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 0 : 1];
+}
+
+bool is_seen_when_quiet(CUpti_CallbackDomain domain, const traced_call& traced) {
+  const call_role role = traced.role;
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+         (is_launch(role) || (is_wait(role) && !is_query(role)) || role == call_role::copy ||
+          traced.makes_graph || role == call_role::begin_capture || role == call_role::end_capture);
 }
 
 // The arguments of interest are all handles at the front of their call's parameters.
@@ -72,6 +81,7 @@ void add_arguments(spool::call& call, const CUpti_CallbackData& data, const trac
       call.stream = stream(0);
       break;
     case graph_launch:
+      if (settings().light) call.event = event(0);
       call.stream = stream(1);
       break;
     case event_wait:
@@ -197,6 +207,7 @@ void on_return(thread_log& log, const traced_call& traced, const CUpti_CallbackD
     if (unwinds_afterwards(traced)) this_call.stack = stack_of(log, traced, site);
     call.stack = failed_reading ? event_stack(log, site) : this_call.stack;
     add_arguments(call, data, traced);
+    if (!follows_events(traced.role, call)) return;
     if (is_query(traced.role)) return log.polls.add_query(log, call);
     log.polls.flush(log);
     log.write(call);
@@ -272,7 +283,15 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   const traced_call& traced = calls_of(domain)[id];
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
-  if (std::exchange(this_thread.depth_counted_in, &this_process()) != &this_process())
+  const bool was_quiet = is_quiet();
+  if (settings().light && is_seen_when_quiet(domain, traced)) {
+    const entry_guard guard;
+    if (thread_log* log = guard ? thread_log::current() : nullptr)
+      show_to_light(*log, traced.role, traced.makes_graph, id, data);
+  }
+  if (was_quiet) return;
+  if (const u32 changes = callback_changes.load(std::memory_order_relaxed);
+      std::exchange(this_thread.depth_counted_in, changes) != changes)
     this_thread.cuda_depth = 0;
   if (!entering && this_thread.cuda_depth == 0) return;  // it began before tracing did
   const bool nested = (entering ? this_thread.cuda_depth++ : --this_thread.cuda_depth) > 0;
@@ -290,11 +309,25 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
     on_entry(*log, traced, data.correlationId, caller());
   } else {
     on_return(*log, traced, data, caller());
+    if (is_launch(traced.role)) close_window_if_full(*log);
     if (settings().counters) prepare_counters(*log, data.context);
   }
 }
 
+void follow_quiet(bool quiet) {
+  for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
+    for (u32 id = 1; id < most_callback_ids; ++id) {
+      const traced_call& traced = calls_of(domain)[id];
+      if (traced.role != call_role::trivial && !is_seen_when_quiet(domain, traced))
+        cupti.cuptiEnableCallback(quiet ? 0 : 1, own_subscriber, domain, id);
+    }
+  }
+  ++callback_changes;
+}
+
 void enable_callbacks(CUpti_SubscriberHandle subscriber) {
+  own_subscriber = subscriber;
+  ++callback_changes;
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     for (u32 id = 1; id < most_callback_ids; ++id) {
       const char* name = nullptr;

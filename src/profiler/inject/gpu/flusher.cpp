@@ -60,6 +60,7 @@ void final_flush() {
   cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   header()->info.gpu_flushed = true;
   end_counters();
+  end_light();
 }
 
 void release() {

@@ -67,7 +67,7 @@ int& depth_in(nvtxDomainHandle_t domain) {
 void write_mark(mark_type type, u64 key, const range_name& name = {}) {
   const entry_guard guard;
   const nanos moment = now();
-  thread_log* log = guard && within_window(moment) ? thread_log::current() : nullptr;
+  thread_log* log = guard && is_traced(moment) ? thread_log::current() : nullptr;
   if (log == nullptr) return;
   log->write(spool::mark{moment, type, key, name.view().empty() ? 0 : log->name(name.view())});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/call_roles.hpp"
 #include "cupti/launch_calls.hpp"
 #include "cupti/library.hpp"
 #include "cupti/work_records.hpp"
@@ -16,6 +17,8 @@ extern constinit cupti_library cupti;
 void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data);
 void enable_callbacks(CUpti_SubscriberHandle subscriber);
+// Between the windows of a light recording, only the callbacks that light.cpp needs are on.
+void follow_quiet(bool quiet);
 bool has_device_faulted();
 
 // activities.cpp
@@ -34,6 +37,7 @@ bool is_wanted(u32 correlation);
 // buffers.cpp
 CUptiResult supply_buffers();
 bool has_work_in_flight();
+bool is_sharing_records();  // with the benchmark library
 // Buffers are numbered in the order in which CUPTI asked for them.
 u32 latest_buffer();
 bool has_work_in_buffers_up_to(u32 serial);
@@ -45,6 +49,18 @@ void prepare_counters(thread_log& log, CUcontext context);
 void hold_for_counters(thread_log& log, const launch_call& launch, const CUpti_CallbackData& data);
 void show_to_counters(const spool::op& op, const CUpti_Activity& record);
 void end_counters();
+
+// light.cpp. These do nothing without --light.
+void start_light();
+// For the driver's calls, in a window or not.
+void show_to_light(thread_log& log, call_role role, bool makes_graph, CUpti_CallbackId id,
+                   const CUpti_CallbackData& data);
+// Call it when a launch has returned to the program.
+void close_window_if_full(thread_log& log);
+void note_work_done();
+// False for a reading of events that may have been recorded again since they were seen.
+bool follows_events(call_role role, const spool::call& call);
+void end_light();
 
 // flusher.cpp
 // A detached thread that takes none of the program's signals.

@@ -108,6 +108,8 @@ enum class mark_type : u8 {
   range_end,
   profiler_start,
   profiler_stop,
+  quiet_start,
+  quiet_end,
   thread_end,
   last = thread_end
 };
@@ -149,6 +151,16 @@ struct counted : counted_launch {
   static auto fields(auto& r) { return std::tuple_cat(counted_fields(r), op_kind::fields(r.kind)); }
 };
 
+struct launch_count {
+  nanos start;
+  u32 name;
+  u32 size_class;
+  u64 graph;
+  u64 count;
+
+  static auto fields(auto& r) { return std::tie(r.start, r.name, r.size_class, r.graph, r.count); }
+};
+
 // Each process numbers the GPUs in its own way, so their UUIDs tell them apart.
 struct gpu : device_row {
   u64 uuid_low = 0, uuid_high = 0;
@@ -162,7 +174,7 @@ struct gpu : device_row {
 using entry =
     std::variant<name, frame, call, op, overhead, clock_pair, mark, line, span_row, read_row,
                  elapsed_row, migration_row, gpu, stream_row, owner, parent_kernel, early_op,
-                 buffer_returned, script_frame, local_memory, counted>;
+                 buffer_returned, script_frame, local_memory, counted, quiet_row, launch_count>;
 
 template <class Entry, std::size_t Tag = 0>
 constexpr char tag_of() {

@@ -35,6 +35,7 @@ struct control {
   bool watch_output;
   bool is_stretch;
   bool counters;
+  bool light;
   std::array<char, 65> host;  // another machine that sees this file shares none of its memory
   std::atomic<u32> first_pid;
   std::atomic<bool> recorder_loaded;
@@ -71,6 +72,8 @@ struct process_header {
   process_row info;  // its string ids are unset, and `end` is the last sign of life
   bool is_filled_in;
   bool driver_requested;
+  bool is_quiet;  // between two windows of a light recording
+  nanos quiet_ended;
   nanos blind_from;  // when CUDA came into use without being traced
   stalled_kernel stalled;
   // These two are set once CUDA is traced. The address is this header's in its own process.

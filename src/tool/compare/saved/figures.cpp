@@ -77,7 +77,7 @@ void add_steps(const loop_summary& steps, figure_set& set) {
     added.gated = false;
     return added;
   };
-  add("the whole step", steps.steady.elapsed.length(), host_noise).calls = steps.found.count;
+  add("the whole step", steps.total, host_noise).calls = steps.found.count;
   for (const line_summary& line : steps.lines) {
     const source_location& where = line.place.where;
     const std::string place =

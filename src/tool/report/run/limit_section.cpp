@@ -14,8 +14,9 @@ doc::row resources_row(const kernel_limit& limit, std::string name) {
   const auto size = [](std::size_t bytes) { return bytes_text(static_cast<double>(bytes)); };
   return {{std::move(name), std::to_string(limit.registers),
            limit.local_bytes ? size(*limit.local_bytes) : "?", size(limit.shared_bytes),
-           percent_text(limit.occupancy.value_or(0)), three_digits(limit.waves.value_or(0))},
-          resources_text(limit),
+           percent_text(limit.occupancy.value_or(0)), limit.occupancy_cap,
+           text("{:.2f}", limit.waves.value_or(0))},
+          "",
           {}};
 }
 
@@ -71,13 +72,17 @@ void add_verdicts(doc::document& report, const summary& run, const report_detail
 
 void add_resources(doc::document& report, const summary& run, const report_detail& detail) {
   const auto short_names = abbreviated(names_in(run.kernels), name_columns);
-  doc::table table{{"", "registers", "local", "shared", "occupancy", "waves"}, {}};
+  doc::table table{{"", "registers", "local", "shared", "occupancy", "capped by", "waves"}, {}};
   for (std::size_t k = 0; k < shown_of(run, detail); ++k) {
     if (run.kernels[k].limit.occupancy)
       table.rows.push_back(resources_row(run.kernels[k].limit, short_names[k]));
   }
   if (table.rows.empty()) return;
   report.push_back({"How the kernels fit the card", doc::tone::strong, {std::move(table)}});
+  const auto shown = std::span(run.kernels).first(shown_of(run, detail));
+  if (std::ranges::any_of(shown, [](auto& k) { return !k.limit.fills_card.value_or(true); }))
+    report.back().blocks.emplace_back(
+        doc::paragraph{"A grid of less than one wave cannot fill the card.", 1, doc::tone::quiet});
   add_remainder(report.back(), run.kernels.size() - shown_of(run, detail));
 }
 

@@ -47,6 +47,11 @@ json kernel_json(const kernel_summary& k, const summary& run) {
   const bool has_origin = origin != run.kernel_origins.end();
   row["launched_from"] = has_origin ? line_json(origin->second.place.where) : json();
   row["library_call"] = has_origin ? or_null(origin->second.library_call) : json();
+  row["likely_added_by_tracing_ns"] = k.likely_added_by_tracing.count();
+  row["estimate"] = !k.estimate ? json()
+                                : json{{"traced_calls", k.estimate->traced_count},
+                                       {"low_ns", k.estimate->low.count()},
+                                       {"high_ns", k.estimate->high.count()}};
   row["limit"] = written(k.limit);
   return row;
 }
@@ -129,6 +134,7 @@ json summary_json(const summary& run) {
                             })},
       {"driver_version", run.driver_version != 0 ? json(run.driver_version) : json()},
       {"cupti_version", run.cupti_version != 0 ? json(run.cupti_version) : json()},
+      {"light", run.run.is_light},
       {"output_watched", run.run.output_watched},
       {"job",
        run.place
@@ -148,6 +154,10 @@ json summary_json(const summary& run) {
       {"lines", json_list(run.lines, line_cost_json)},
       {"advice", json_list(run.suggestions, advice_json)},
       {"kernels", json_list(run.kernels, [&](auto& k) { return kernel_json(k, run); })},
+      {"untraced_kernels", json_list(run.untraced_kernels,
+                                     [](auto& k) {
+                                       return json{{"name", k.name}, {"calls", k.count}};
+                                     })},
       {"copies", json_list(run.copies, copy_json)},
       {"migrations", json_list(run.migrations, migration_json)},
       {"api_calls", json_list(run.calls,

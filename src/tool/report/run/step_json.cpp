@@ -1,5 +1,7 @@
 #include "report/run/step_json.hpp"
 
+#include "report/run/light_text.hpp"
+
 namespace kerntime {
 
 json line_json(const source_location& where) {
@@ -37,6 +39,9 @@ json steps_json(const loop_summary& steps) {
           {"mean_ns", steps.mean().count()},
           {"spread_ns", (steps.upper_quartile - steps.lower_quartile).count()},
           {"untraced_ns", replayed ? json(replayed->untraced.count()) : json()},
+          {"untraced_from",
+           !replayed ? json() : json(steps.has_quiet_time() ? "between-windows" : "estimate")},
+          {"between_windows", steps.quiet ? quiet_steps_json(*steps.quiet) : json()},
           {"gpu_busy_ns", per(steps.gpu_busy, steps.measured).count()},
           {"bound", replayed ? json(bounds[static_cast<std::size_t>(replayed->bound())]) : json()},
           {"critical_path", critical},
@@ -48,8 +53,8 @@ json steps_json(const loop_summary& steps) {
           {"last", line_json(steps.last.where)},
           {"lines", json_list(steps.lines, line_cost_json)},
           {"slow_count", steps.slow_count},
-          {"slow", json_list(steps.slow_steps, [](const slow_step& slow) {
-             json row{{"number", slow.when.number + 1},
+          {"slow", json_list(steps.slow_steps, [&](const slow_step& slow) {
+             json row{{"number", steps.quiet ? json() : json(slow.when.number + 1)},
                       {"duration_ns", slow.when.elapsed.length().count()}};
              row.update(line_json(slow.place.where));
              return row;

@@ -3,6 +3,7 @@
 #include "base/strings.hpp"
 #include "render/scale.hpp"
 #include "report/long_tables.hpp"
+#include "report/run/light_text.hpp"
 #include "report/run/step_sections.hpp"
 
 namespace kerntime {
@@ -102,7 +103,9 @@ void add_step_pictures(doc::document& report, const summary& run) {
           doc::paragraph{"The critical path is the chain of host code and GPU work that the step's "
                          "end waits for. Making anything else quicker gains nothing.",
                          1, doc::tone::quiet}}});
-    report.back().blocks.emplace_back(step_times_chart(*steps));
+    if (!steps->quiet) report.back().blocks.emplace_back(step_times_chart(*steps));
+    if (steps->quiet && steps->quiet->over_time.size() > 1)
+      report.back().blocks.emplace_back(quiet_steps_chart(*steps->quiet));
   }
   add_source(report, run);
 }

@@ -3,6 +3,7 @@
 #include "base/safe_text.hpp"
 #include "base/strings.hpp"
 #include "report/long_tables.hpp"
+#include "report/run/light_text.hpp"
 
 namespace kerntime {
 namespace {
@@ -47,7 +48,8 @@ std::string why_no_advice(const loop_summary& steps) {
 }
 
 std::string phases_text(const summary& run, const loop_summary& steps) {
-  if (steps.may_be_longer)
+  if (steps.quiet) return quiet_steps_text(steps, *steps.quiet);
+  if (steps.may_be_longer || steps.unbroken < steps.measured)
     return text("Not all of the loop may have been recorded. These figures are from {}.",
                 counted(steps.measured, "step"));
   const interval whole = steps.whole();
@@ -61,9 +63,29 @@ std::string phases_text(const summary& run, const loop_summary& steps) {
               joined(parts, ", "), duration_text(run.run.wall - end));
 }
 
-std::string slow_step_text(const slow_step& slow) {
-  const std::string start = text("Step {} took {}", count_text(slow.when.number + 1),
-                                 duration_text(slow.when.elapsed.length()));
+std::string untraced_text(const summary& run, const loop_summary& steps) {
+  if (!steps.replayed ||
+      ratio(steps.replayed->untraced, steps.mean()) >= 1 - least_tracing_share_said)
+    return "";
+  const std::string start =
+      text(" Without tracing, the mean would be about {}", duration_text(steps.replayed->untraced));
+  if (steps.has_quiet_time()) return start + ", going by the steps between the windows.";
+  const bool is_distorted =
+      ratio(steps.mean(), steps.replayed->untraced) > 1 + least_tracing_share_in_headline;
+  return text(
+      "{}, by an estimate{} that may be 10% off.{}", start,
+      run.suggestions.empty() || !run.suggestions[0].gain ? "" : " that the gains rest on, and",
+      is_distorted && !run.run.is_light
+          ? " With --light, kerntime slows it less, and measures that."
+          : "");
+}
+
+std::string slow_step_text(const slow_step& slow, bool is_numbered) {
+  const std::string start =
+      text("{} took {}",
+           is_numbered ? "Step " + count_text(slow.when.number + 1)
+                       : "A step after " + duration_text(slow.when.elapsed.start),
+           duration_text(slow.when.elapsed.length()));
   if (slow.recorder > 0ns)
     return text("{}, of which {} was the recorder's own.", start, duration_text(slow.recorder));
   const bool on_gpu = slow.more_gpu_work > 0ns;
@@ -126,20 +148,21 @@ std::string line_name(const user_line& line) {
 std::string steps_headline(const loop_summary& steps) {
   static constexpr std::array limits{"the host is", "the GPU is", "transfers are"};
   // Gains are shares of the mean, so the headline must not be far from that.
-  const bool is_lopsided = steps.mean() > scaled(steps.median, 1.2);
+  const bool is_lopsided = steps.mean() > scaled(steps.median, 1.2) || steps.has_quiet_time();
   const nanos usual = is_lopsided ? steps.mean() : steps.median;
-  const std::string start = text("{}{} of {}{}", steps.may_be_longer ? "At least " : "",
-                                 counted(steps.found.count, "step"), duration_text(usual),
-                                 is_lopsided ? " on average" : "");
-  const std::string busy = percent_text(ratio(steps.gpu_busy, steps.steady.elapsed.length()));
+  const std::string start = text(
+      "{}{} of {}{}", steps.may_be_longer ? "At least " : (steps.quiet ? "About " : ""),
+      counted(steps.found.count, "step"), duration_text(usual), is_lopsided ? " on average" : "");
+  const std::string busy = percent_text(ratio(steps.gpu_busy, steps.total));
   if (!steps.replayed) return text("{}. The GPU works for {} of each.", start, busy);
   const char* limit = limits[static_cast<std::size_t>(steps.replayed->bound())];
   const double untraced = ratio(steps.replayed->untraced, steps.mean());
   if (untraced > 1 - least_tracing_share_in_headline)
     return text("{}. The GPU works for {} of each; {} the limit.", start, busy, limit);
-  return text("{}, or about {} untraced. The GPU then works for {} of each; {} the limit.", start,
-              duration_text(scaled(usual, untraced)), percent_text(steps.replayed->untraced_busy),
-              limit);
+  return text(
+      "{}, or about {} untraced. The GPU then works for {} of each; {} the limit.", start,
+      duration_text(steps.has_quiet_time() ? steps.replayed->untraced : scaled(usual, untraced)),
+      percent_text(steps.replayed->untraced_busy), limit);
 }
 
 std::vector<doc::block> advice_blocks(const summary& run) {
@@ -182,12 +205,7 @@ std::vector<doc::block> step_blocks(const summary& run) {
   if (steps.run_at_once)
     times =
         text("The steps{} run side by side, so only their mean is known.", place_of_loop(steps));
-  if (steps.replayed &&
-      ratio(steps.replayed->untraced, steps.mean()) < 1 - least_tracing_share_said)
-    times +=
-        text(" Without tracing, the mean would be about {}, by an estimate{}.",
-             duration_text(steps.replayed->untraced),
-             run.suggestions.empty() || !run.suggestions[0].gain ? "" : " that the gains rest on");
+  times += untraced_text(run, steps);
   std::vector<doc::block> blocks{doc::paragraph{times, 1, doc::tone::plain, false, true},
                                  doc::paragraph{phases_text(run, steps), 1}};
   for (const loop_summary& other : std::span(run.loops).subspan(1)) {
@@ -219,7 +237,7 @@ void add_line_sections(doc::document& report, const summary& run, const report_d
                     {}});
   for (const slow_step& slow : steps->slow_steps)
     report.back().blocks.emplace_back(
-        doc::paragraph{slow_step_text(slow), 1, doc::tone::plain, true});
+        doc::paragraph{slow_step_text(slow, !steps->quiet), 1, doc::tone::plain, true});
 }
 
 }  // namespace kerntime

@@ -54,15 +54,24 @@ class table_writer {
                      duration_text(k.shortest), duration_text(k.longest), k.shape.registers,
                      bytes_text(k.shape.shared_bytes));
     }
-    if (ratio(k.most_added_by_tracing, k.total) >= 0.01) {
+    const bool is_lengthened = ratio(k.most_added_by_tracing, k.total) >= 0.01;
+    if (is_lengthened) {
       detail += text(
-          ". Tracing lengthens grids of many short blocks: untraced, the total may be as low as "
-          "{}.",
+          ". Tracing lengthens grids of many short blocks: untraced, the total would be about {} "
+          "by an estimate, and may be as low as "
+          "{}",
+          duration_text(k.total - k.likely_added_by_tracing),
           duration_text(k.total - k.most_added_by_tracing));
     }
-    return {{all_rows_ ? k.name : short_name, count_text(k.count), duration_text(k.total),
-             duration_text(k.first), repeated ? duration_text(k.median) : "",
-             k.count > 2 ? duration_text(k.spread) : ""},
+    if (k.estimate) {
+      detail += text(". The total is estimated from {}: {} to {}",
+                     counted(k.estimate->traced_count, "traced call"),
+                     duration_text(k.estimate->low), duration_text(k.estimate->high));
+    }
+    if (is_lengthened || k.estimate) detail += ".";
+    return {{all_rows_ ? k.name : short_name, count_text(k.count),
+             (k.estimate ? "~" : "") + duration_text(k.total), duration_text(k.first),
+             repeated ? duration_text(k.median) : "", k.count > 2 ? duration_text(k.spread) : ""},
             detail,
             {}};
   }
@@ -136,7 +145,10 @@ doc::section launch_listing(const stored_run& stored) {
 void add_tables(doc::document& report, const summary& run, const report_detail& detail) {
   table_writer tables(report, detail.all_rows);
   const auto short_names = abbreviated(names_in(run.kernels), name_columns);
-  tables.add(text("{}: {}", counted(run.all_kernels.count, "kernel"),
+  tables.add(text("{}: {}{}", counted(run.all_kernels.count, "kernel"),
+                  std::ranges::any_of(run.kernels, [](auto& k) { return k.estimate.has_value(); })
+                      ? "about "
+                      : "",
                   duration_text(run.all_kernels.total)),
              {"", "calls", "total", "first", "median", "spread"}, run.kernels,
              [&](const kernel_summary& k) {
@@ -145,6 +157,10 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
              });
   if (run.pictures && !run.kernels.empty())
     report.back().blocks.emplace_back(distributions_of(*run.pictures));
+  tables.add("Launched only between the traced windows, and so not timed", {"", "calls"},
+             run.untraced_kernels, [](const untraced_kernel& k) {
+               return doc::row{{abbreviated(k.name, name_columns), count_text(k.count)}, "", {}};
+             });
   add_resources(report, run, detail);
   tables.add(text("{}: {}", counted(run.all_copies.count, "copy or memset", "copies and memsets"),
                   duration_text(run.all_copies.total)),

@@ -1,0 +1,126 @@
+#include "analysis/light/quiet_steps.hpp"
+
+#include "analysis/light/kernel_totals.hpp"
+#include "stats/estimate.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr double most_other_launches = 0.25;  // in a stretch that is still the loop's
+constexpr double fewest_steps_timed = 10, most_steps = 1e15;
+constexpr std::size_t most_points = 200;
+
+struct timed_stretch {
+  interval when;
+  double steps;
+};
+
+// The GPU may still be at one window's work when that closes, and not reach the next one's until
+// long after it has opened.
+interval on_the_gpu(const process_record& process, const process_index& seen,
+                    const quiet_row& row) {
+  const std::size_t next = first_from(process.windows, row.start);
+  interval when = row.when();
+  if (next > 0) when.start = std::max(when.start, seen.window_work[next - 1].last_ends);
+  const bool is_last_row = &row == &process.quiet.back() || next == process.windows.size() ||
+                           (&row)[1].start > process.windows[next].start;
+  if (is_last_row && next < process.windows.size())
+    when.end = std::max(when.end, seen.window_work[next].backlog_ends);
+  return when;
+}
+
+void add_times(quiet_steps& found, const std::vector<timed_stretch>& stretches) {
+  nanos total{};
+  for (const timed_stretch& one : stretches) {
+    total += one.when.length();
+    found.timed += one.steps;
+  }
+  if (found.timed < fewest_steps_timed || total <= 0ns) return;
+  found.mean = scaled(total, 1 / found.timed);
+  // Each stretch begins and ends somewhere inside a step.
+  const auto count = static_cast<double>(stretches.size());
+  found.error = std::sqrt(count) / found.timed;
+  if (stretches.size() > 2) {
+    double squares = 0;
+    for (const timed_stretch& one : stretches)
+      squares += std::pow(as_double(one.when.length()) - one.steps * as_double(found.mean), 2);
+    found.error =
+        std::max(found.error, student_95(stretches.size() - 1) *
+                                  std::sqrt(squares * count / (count - 1)) / as_double(total));
+  }
+  const std::size_t together = stretches.size() / most_points + 1;
+  for (std::size_t first = 0; first < stretches.size(); first += together) {
+    nanos time{};
+    double steps = 0;
+    for (std::size_t i = first; i < std::min(first + together, stretches.size()); ++i) {
+      time += stretches[i].when.length();
+      steps += stretches[i].steps;
+    }
+    if (steps >= fewest_steps_timed)
+      found.over_time.push_back({stretches[first].when.start, scaled(time, 1 / steps)});
+  }
+}
+
+}  // namespace
+
+void launch_mix::add(const slice& rows, const step_extent& steady) {
+  if (!run_.recorded.run.is_light) return;
+  for (const u32 t : run_.threads_of(run_.process_of(loop_.thread))) {
+    for (const std::size_t i : rows.threads[t].calls_in(steady.submitted.clipped(rows.span))) {
+      if (const auto source = source_of(run_, rows.threads[t], i))
+        ++in_steady_steps_[{source->name, 0, source->graph}];
+    }
+  }
+}
+
+// Each kernel of a step gives its own answer. Other work that shares some of them raises only
+// those.
+double launch_mix::steps_in(const counts& launched, u64 measured) const {
+  std::vector<double> answers;
+  for (const auto& [source, count] : in_steady_steps_) {
+    const auto found = launched.find(source);
+    if (2 * count >= measured)
+      answers.push_back(found == launched.end()
+                            ? 0
+                            : static_cast<double>(found->second) * static_cast<double>(measured) /
+                                  static_cast<double>(count));
+  }
+  std::ranges::sort(answers);
+  return answers.empty() ? 0 : std::min(answers[(answers.size() - 1) / 2], most_steps);
+}
+
+std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& traced) const {
+  const u32 number = run_.process_of(loop_.thread);
+  const process_record& process = run_.recorded.processes[number];
+  if (!loop_.mark || traced.measured == 0 || process.quiet.empty()) return {};
+  std::map<nanos, counts> by_row;
+  for (const launch_count_row& row : process.launch_counts)
+    by_row[row.start][{row.source.name, 0, row.source.graph}] += row.count;
+  double each_step = 0;
+  for (const auto& [source, count] : in_steady_steps_)
+    each_step += static_cast<double>(count) / static_cast<double>(traced.measured);
+
+  // The loop may go on after the last window that saw it, if it was still going when that closed.
+  const std::size_t after = first_from(process.windows, loop_.starts.end + 1ns);
+  const bool was_going =
+      after > 0 && process.windows[after - 1].end() - loop_.starts.end < 3 * traced.mean() + 1ms;
+  const nanos latest =
+      !was_going ? loop_.starts.end
+                 : (after < process.windows.size() ? process.windows[after].start : never);
+  quiet_steps found;
+  std::vector<timed_stretch> stretches;
+  for (const quiet_row& row : starting_in(process.quiet, {loop_.starts.start, latest})) {
+    const double steps = steps_in(by_row[row.start], traced.measured);
+    if (steps <= 0) continue;
+    const interval when = on_the_gpu(process, run_.processes[number], row);
+    found.count = std::min(found.count + steps, most_steps);
+    found.end = when.end;
+    if (std::abs(static_cast<double>(row.launches) / (steps * each_step) - 1) < most_other_launches)
+      stretches.push_back({when, steps});
+  }
+  if (found.count == 0) return {};
+  add_times(found, stretches);
+  return found;
+}
+
+}  // namespace kerntime

@@ -189,7 +189,7 @@ struct counter_sampler::session {
     if (result != CUPTI_SUCCESS) return result;
     chosen = choose_metrics(cupti, chip.pChipName);
     if (chosen.metrics.empty()) return CUPTI_ERROR_NOT_SUPPORTED;
-    const std::vector<u8> config = host.emplace(cupti, chip.pChipName).configure(chosen.pointers());
+    config = host.emplace(cupti, chip.pChipName).configure(chosen.pointers());
     if (result = KERNTIME_CALL(cuptiPmSamplingEnable, on); result != CUPTI_SUCCESS) return result;
     KERNTIME_PARAMETERS(PmSampling_SetConfig, set);
     set.pPmSamplingObject = sampler = on.pPmSamplingObject;
@@ -241,6 +241,7 @@ struct counter_sampler::session {
   bool has_begun = false;
   metric_choice chosen;
   std::optional<chip_host> host;
+  std::vector<u8> config;  // CUPTI goes on reading it
   CUpti_PmSampling_Object* sampler = nullptr;
 };
 

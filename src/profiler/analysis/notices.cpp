@@ -274,6 +274,32 @@ class notice_list {
     }
   }
 
+  // False if it was all traced after all.
+  bool about_light() {
+    double all = 0, untraced = 0;
+    bool has_gaps = false, was_slowed = false;
+    for (const process_record& process : recorded_.processes) {
+      has_gaps |= !process.quiet.empty() || process.windows.size() > 1;
+      for (const launch_count_row& row : process.launch_counts)
+        all += static_cast<double>(row.count);
+      for (const quiet_row& row : process.quiet) {
+        untraced += static_cast<double>(row.launches);
+        was_slowed |= row.was_slowed;
+      }
+    }
+    if (!has_gaps) return false;
+    add_hidden_timers(
+        "light",
+        text("Short windows hold {} of the launches, and the rest were only counted. So kernels' "
+             "totals and the count of steps are estimates, "
+             "a rare slow step, copy or wait may have been missed, and timers that reach past a "
+             "window are not judged.{}",
+             percent_text(1 - untraced / std::max({all, untraced, 1.0})),
+             was_slowed ? " Since the program uses graphs, it was slowed between the windows too."
+                        : ""));
+    return true;
+  }
+
   void about_narrowing() {
     const bool cut_short = std::ranges::any_of(notices, &notice::makes_incomplete);
     nanos life{}, seen{};
@@ -282,16 +308,7 @@ class notice_list {
       life += recorded_.processes[p].info.life().length();
       seen += run_.windows_of(p).total();
     }
-    const bool has_gaps = std::ranges::any_of(
-        recorded_.processes, [](auto& p) { return !p.quiet.empty() || p.windows.size() > 1; });
-    if (recorded_.run.is_light && has_gaps)
-      return add_hidden_timers(
-          "light",
-          text("Only {} of the run was traced, in short windows. Kernels' totals and the count of "
-               "steps are estimates. "
-               "Between the windows, launches were only counted: a rare slow step, a copy or a "
-               "wait there is in no table, and timers that reach there are not judged.",
-               percent_text(ratio(seen, life))));
+    if (recorded_.run.is_light && about_light()) return;
     if (cut_short || seen == life) return;
     add("narrowed",
         seen == 0ns ? "Nothing was recorded: the program ended before --delay ran out or "

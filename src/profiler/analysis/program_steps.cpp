@@ -186,6 +186,7 @@ step_findings step_analysis::finish(const run_tables& tables) && {
     return given.loop > 0 &&
            ratio(given.with_earlier.value_or(*given.gain).in_all, in_loops) < least_gain;
   });
+  if (run_.recorded.run.is_light) in_loops += tables.time.host[category::not_recorded];
   if (auto given = advice_on_start_up(tables, in_loops))
     findings.suggestions.push_back(std::move(*given));
   return findings;

@@ -51,7 +51,7 @@ struct loop_summary : step_times {
   std::optional<quiet_steps> quiet =
       {};  // if so, `found` includes them, and its count is an estimate
 
-  bool has_quiet_time() const { return quiet && quiet->mean > 0ns; }
+  bool has_quiet_time() const { return quiet && quiet->mean > 0ns && !quiet->were_slowed; }
   interval whole() const;  // with its warm-up and its last step
 };
 

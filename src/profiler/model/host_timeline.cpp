@@ -170,6 +170,7 @@ nanos host_timeline::tracing_cost(std::size_t index) const {
 
 void host_timeline::describe_call(std::size_t index, emitter& out) const {
   const call_row& call = thread_.calls[index];
+  if (run_.role(call) == call_role::graph_launch) return describe_graph_launch(index, out);
   out.until(call.start + tracing_cost(index), category::recorder);
   if (is_wait(run_.role(call))) return describe_wait(index, out);
   if (run_.role(call) == call_role::launch && info_.launches_block) {
@@ -180,6 +181,26 @@ void host_timeline::describe_call(std::size_t index, emitter& out) const {
   }
   out.until(call.start + hidden_wait(index), category::kernel_wait);
   out.until(call.end(), own_category(index));
+}
+
+// The recorder's share lies where the GPU is kept waiting.
+void host_timeline::describe_graph_launch(std::size_t index, emitter& out) const {
+  const call_row& call = thread_.calls[index];
+  nanos left = tracing_cost(index), idle_from = call.start;
+  const auto idle_until = [&](nanos moment) {
+    const nanos taken = std::clamp(moment - idle_from, 0ns, left);
+    if (taken == 0ns) return;
+    out.until(idle_from, category::launch);
+    out.until(idle_from + taken, category::recorder);
+    left -= taken;
+  };
+  for (const interval busy : busy_.kernels.touching(call.when())) {
+    idle_until(busy.start);
+    idle_from = busy.end;
+  }
+  idle_from = std::min(idle_from, call.end() - left);
+  idle_until(call.end());
+  out.until(call.end(), category::launch);
 }
 
 void host_timeline::describe_wait(std::size_t index, emitter& out) const {

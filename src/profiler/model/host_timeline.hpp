@@ -40,6 +40,7 @@ class host_timeline {
   std::vector<interval> around_loads() const;
   void flatten_overlays();
   void describe_call(std::size_t index, emitter& out) const;
+  void describe_graph_launch(std::size_t index, emitter& out) const;
   void describe_wait(std::size_t index, emitter& out) const;
   category own_category(std::size_t index) const;
   nanos tracing_cost(std::size_t index) const;

@@ -7,9 +7,9 @@ namespace kerntime {
 namespace {
 
 // These were fitted to untraced runs on an H200. The cost of a submission is the run's own.
-constexpr double script_share = 0.6;     // of that cost, again, for frames and for untraced getters
-constexpr double left_when_quiet = 0.3;  // of that cost too, since CUPTI stays attached
-constexpr nanos added_between_kernels = 400ns, added_to_a_graphs_node = 200ns;
+constexpr double script_share = 0.6;  // of that cost, again, for frames and for untraced getters
+constexpr double left_when_quiet = 0.33;  // of that cost too, since CUPTI stays attached
+constexpr nanos added_between_kernels = 400ns, added_to_a_graphs_node = 130ns;
 constexpr nanos longest_lag_in_a_graph = 2us;  // a longer one is some other wait
 
 nanos lessened(nanos time, nanos by) { return time - std::clamp(by, 0ns, std::max(time / 2, 0ns)); }
@@ -17,6 +17,8 @@ nanos lessened(nanos time, nanos by) { return time - std::clamp(by, 0ns, std::ma
 // Tracing makes the launch of a graph take about a microsecond for each node.
 void take_out_of_graph_launch(call_node& call, work_graph& graph, const process_row& process) {
   call.own = std::min(call.own, graph_launch_time(graph, process));
+  call.tail =
+      std::min(call.tail, call.own);  // its slowness passes for a wait for room in the queue
   for (const std::size_t i : call.ops.indexes()) {
     op_node& op = graph.ops[i];
     op.latency = std::min(op.latency, call.own + graph.latency - graph.launch_time);

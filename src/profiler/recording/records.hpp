@@ -179,8 +179,9 @@ struct window_row : timed {
 // or with a wait that followed that.
 struct quiet_row : timed {
   u64 launches = 0;
+  bool was_slowed = false;  // CUPTI went on making records, as it must once there are graphs
 
-  static auto fields(auto& r) { return std::tie(r.start, r.duration, r.launches); }
+  static auto fields(auto& r) { return std::tie(r.start, r.duration, r.launches, r.was_slowed); }
 };
 
 // A kernel with grids of about one size, or else a graph, which is numbered like an event.

@@ -67,7 +67,7 @@ constexpr std::array own_tables{
     table_of<counter_row>(table::counters, "counters",
                           "kind duration:ns seen:ns doubt lacks_units dram:bytes dram l2 l1 issue "
                           "tensor fp64 integer special l2_hit_rate warps"),
-    table_of<quiet_row>(table::quiet, "quiet", "start:ns duration:ns launches"),
+    table_of<quiet_row>(table::quiet, "quiet", "start:ns duration:ns launches was_slowed"),
     table_of<launch_count_row>(table::launch_counts, "launch_counts",
                                "start:ns name size_class graph count")};
 

@@ -33,6 +33,7 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
     result.place = {job.rank, job.ranks, run.string(job.host), run.string(job.job)};
   result.cuda_threads = static_cast<std::size_t>(
       std::ranges::count_if(run.threads, [](auto& t) { return t.calls > 0; }));
+  result.launches_graphs = run.has_role(call_role::graph_launch);
   result.notices = find_notices(run);
   result.complete = std::ranges::none_of(result.notices, &notice::makes_incomplete);
   audit_result audited = std::move(audit).finish();

@@ -12,6 +12,7 @@ struct summary : run_tables, step_findings {
   run_row run;
   bool complete = true;
   bool used_cuda = false;
+  bool launches_graphs = false;
   std::size_t cuda_threads = 0;
   u32 driver_version = 0;
   u32 cupti_version = 0;

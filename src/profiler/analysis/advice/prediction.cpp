@@ -61,6 +61,23 @@ std::array<double, 3> shares_of(const std::vector<critical_part>& path, nanos le
   return shares;
 }
 
+nanos busy_in(const replay& played, const work_graph& graph) {
+  std::vector<interval> work(graph.ops.size());
+  for (u32 op = 0; op < work.size(); ++op) work[op] = played.time_of_op(op);
+  return interval_set(std::move(work)).overlap({0ns, played.length()});
+}
+
+// The replayed steps may be unlike the rest. The host's part of their time is scaled by how long
+// the steps took, and the GPU's part by how long it worked.
+nanos mean_untraced_step(const step_times& steps, const step_replay& replayed, nanos length,
+                         nanos traced_length, nanos traced_busy) {
+  const double by_time = ratio(steps.mean(), traced_length);
+  const double by_work = ratio(per(steps.gpu_busy, steps.measured), traced_busy);
+  const double on_host =
+      by_work > 0 ? replayed.critical[static_cast<std::size_t>(critical_part::type::host)] : 1;
+  return std::min(scaled(length, on_host * by_time + (1 - on_host) * by_work), steps.mean());
+}
+
 // As JAX's host callbacks, which may or may not end a wait.
 bool has_unseen_order(const run_facts& run, const work_graph& graph) {
   const auto opaque = std::ranges::count_if(graph.calls, [&](const call_node& call) {
@@ -89,7 +106,7 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   step_replay& replayed = steps.replayed.emplace();
   const replay traced(*graph);
   find_typical_step(*graph, traced.critical_path(run.recorded), steps.median, replayed);
-  const nanos traced_length = traced.length();
+  const nanos traced_length = traced.length(), traced_busy = busy_in(traced, *graph);
   const bool is_measured = steps.has_quiet_time();
   const cost_fit fit =
       is_measured
@@ -99,12 +116,11 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   take_out_tracing(*graph, run, process, fit.factor);
   const replay untraced(*graph);
   const nanos length = untraced.length();
-  replayed.untraced = is_measured ? scaled(steps.quiet->mean, ratio(length, fit.quiet_length))
-                                  : scaled(steps.mean(), ratio(length, traced_length));
-  std::vector<interval> work(graph->ops.size());
-  for (u32 op = 0; op < work.size(); ++op) work[op] = untraced.time_of_op(op);
-  replayed.untraced_busy = ratio(interval_set(std::move(work)).overlap({0ns, length}), length);
+  replayed.untraced_busy = ratio(busy_in(untraced, *graph), length);
   replayed.critical = shares_of(untraced.critical_path(run.recorded), length);
+  replayed.untraced = is_measured
+                          ? scaled(steps.quiet->mean, ratio(length, fit.quiet_length))
+                          : mean_untraced_step(steps, replayed, length, traced_length, traced_busy);
 
   const change_maker changes(run, lines, found, costs, *graph);
   std::vector<weighed_change> chosen = best_changes(changes, *graph);

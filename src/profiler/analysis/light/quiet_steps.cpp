@@ -1,7 +1,6 @@
 #include "analysis/light/quiet_steps.hpp"
 
 #include "analysis/light/kernel_totals.hpp"
-#include "stats/estimate.hpp"
 
 namespace kerntime {
 namespace {
@@ -38,16 +37,7 @@ void add_times(quiet_steps& found, const std::vector<timed_stretch>& stretches) 
   if (found.timed < fewest_steps_timed || total <= 0ns) return;
   found.mean = scaled(total, 1 / found.timed);
   // Each stretch begins and ends somewhere inside a step.
-  const auto count = static_cast<double>(stretches.size());
-  found.error = std::sqrt(count) / found.timed;
-  if (stretches.size() > 2) {
-    double squares = 0;
-    for (const timed_stretch& one : stretches)
-      squares += std::pow(as_double(one.when.length()) - one.steps * as_double(found.mean), 2);
-    found.error =
-        std::max(found.error, student_95(stretches.size() - 1) *
-                                  std::sqrt(squares * count / (count - 1)) / as_double(total));
-  }
+  found.error = std::sqrt(static_cast<double>(stretches.size())) / found.timed;
   const std::size_t together = stretches.size() / most_points + 1;
   for (std::size_t first = 0; first < stretches.size(); first += together) {
     nanos time{};
@@ -115,6 +105,7 @@ std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& t
     const interval when = on_the_gpu(process, run_.processes[number], row);
     found.count = std::min(found.count + steps, most_steps);
     found.end = when.end;
+    found.were_slowed |= row.was_slowed;
     if (std::abs(static_cast<double>(row.launches) / (steps * each_step) - 1) < most_other_launches)
       stretches.push_back({when, steps});
   }

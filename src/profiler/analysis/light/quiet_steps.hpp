@@ -14,11 +14,12 @@ struct quiet_steps {
   };
 
   double count = 0;
-  nanos end{};  // of the last
+  nanos end{};               // of the last
+  bool were_slowed = false;  // as much as traced ones
   // These are of the stretches in which little else was launched. The mean is zero without any.
   double timed = 0;
   nanos mean{};
-  double error = 0;                // half of its 95% interval, as a share
+  double error = 0;                // the most that it is likely to be off, as a share
   std::vector<stretch> over_time;  // at most a few hundred
 };
 

@@ -19,7 +19,7 @@ struct tracing_state {
   bool on = false;
   bool stopped = false;
   // CUPTI misses the loops of a graph that was instantiated untraced, and once it has been switched
-  // off and on again it links graphs' work to the wrong launches.
+  // off, a graph's later launches go on writing their times over those of its last traced one.
   std::atomic<bool> has_graphs{false};
   std::atomic<bool> wanted{false};
   // The correlation ids of the latest stretch of work that was not wanted.
@@ -33,10 +33,9 @@ CUptiResult update_tracing(bool stop = false) {
   const std::lock_guard lock(tracing.lock);
   tracing.stopped |= stop;
   const nanos moment = now();
-  const bool goes_on =
-      !tracing.stopped && !is_cut() && !is_quiet() && moment < settings().window.end;
-  tracing.wanted =
-      goes_on && moment >= settings().window.start - window_lead && within_profiler_range();
+  const bool goes_on = !tracing.stopped && !is_cut() && moment < settings().window.end;
+  tracing.wanted = goes_on && !is_quiet() && moment >= settings().window.start - window_lead &&
+                   within_profiler_range();
   if (tracing.wanted) tracing.in_unwanted_stretch = false;
   const bool on = tracing.wanted || (goes_on && tracing.has_graphs);
   if (on == std::exchange(tracing.on, on)) return CUPTI_SUCCESS;
@@ -98,8 +97,10 @@ void follow_window() { update_tracing(); }
 bool is_tracing_work() { return this_process().tracing_gpu && tracing.wanted; }
 
 void expect_graphs() {
-  if (!tracing.has_graphs.exchange(true)) update_tracing();
+  if (!tracing.has_graphs && !tracing.has_graphs.exchange(true)) update_tracing();
 }
+
+bool records_throughout() { return tracing.has_graphs; }
 
 void note_submission(u32 correlation) {
   if (tracing.wanted.load(std::memory_order_relaxed)) return;

@@ -16,7 +16,7 @@ namespace {
 constexpr u64 least_work = 2000, least_periods = 6, fewest_launches = 12, most_work = 200'000;
 constexpr u64 first_window_factor = 2;
 // The run's time for each kernel that is traced. Tracing one costs about 3 µs.
-constexpr nanos first_spacing = 300us, widest_spacing = 10ms;
+constexpr nanos first_spacing = 500us, widest_spacing = 10ms;
 constexpr std::int64_t run_time_per_spacing = 60'000;
 constexpr nanos longest_quiet_row = 30s;
 constexpr u32 windows_for_news = 32;
@@ -67,7 +67,8 @@ void write_counts(thread_log& log, light_state& state, nanos moment) {
   const nanos began = state.began.exchange(moment);
   const u64 launches = state.launches - state.first_launch.exchange(state.launches);
   if (is_quiet() && launches > 0)
-    log.write(quiet_row{{began, std::max(state.active_until.load() - began, 0ns)}, launches});
+    log.write(quiet_row{
+        {began, std::max(state.active_until.load() - began, 0ns)}, launches, records_throughout()});
   for (counted_source& source : state.sources) {
     const char* name = source.name;
     if (source.count.load(std::memory_order_relaxed) == 0 || (name == nullptr && source.graph == 0))
@@ -197,7 +198,9 @@ void show_to_light(thread_log& log, call_role role, bool makes_graph, CUpti_Call
   const bool waits = is_wait(role) || role == call_role::copy;
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (waits) wait_began = now();
-    if (makes_graph) open_for_news(log, *state);  // or CUPTI would never see its loops
+    // A stretch may launch a graph that was made before it.
+    if (makes_graph || role == call_role::graph_launch) expect_graphs();
+    if (is_quiet()) note_submission(data.correlationId);
     return;
   }
   if (role == call_role::end_capture && state->captures > 0) --state->captures;

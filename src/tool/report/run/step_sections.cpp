@@ -69,15 +69,17 @@ std::string untraced_text(const summary& run, const loop_summary& steps) {
     return "";
   const std::string start =
       text(" Without tracing, the mean would be about {}", duration_text(steps.replayed->untraced));
-  if (steps.has_quiet_time()) return start + ", going by the steps between the windows.";
+  if (steps.has_quiet_time())
+    return start +
+           ". That is what the steps between the windows took, less an estimate of what CUPTI "
+           "still costs there, so it may be 10% off.";
   const bool is_distorted =
       ratio(steps.mean(), steps.replayed->untraced) > 1 + least_tracing_share_in_headline;
   return text(
       "{}, by an estimate{} that may be 10% off.{}", start,
       run.suggestions.empty() || !run.suggestions[0].gain ? "" : " that the gains rest on, and",
-      is_distorted && !run.run.is_light
-          ? " With --light, kerntime slows it less, and measures that."
-          : "");
+      is_distorted && !run.run.is_light && !run.launches_graphs ? " --light would slow it less."
+                                                                : "");
 }
 
 std::string slow_step_text(const slow_step& slow, bool is_numbered) {

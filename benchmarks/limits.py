@@ -17,7 +17,7 @@ from measuring import has_gpu, run, show
 Row = dict[str, Any]
 OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
 SHORTEST_NS = 50_000
-ROUNDS = 3
+ROUNDS = 9
 # Below this share of what the memory could move, the bytes are the cache's leftovers.
 LEAST_TRAFFIC = 0.05
 

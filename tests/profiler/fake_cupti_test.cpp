@@ -120,5 +120,47 @@ TEST_F(FakeCupti, ALaterCopyLoadsAndTheProgramGetsCuptiForItself) {
   EXPECT_FALSE(timer_printing(run, "unseen").judged);
 }
 
+TEST_F(FakeCupti, CountersGiveAVerdictOrTheReasonWhyNot) {
+  const summary run = play("", "--counters kernel_loop 100 200");
+  if (has_notice(run, "no-counters")) GTEST_SKIP() << "this toolkit's CUPTI cannot sample";
+  // The rare kernel is launched once, long after the first burst.
+  for (const char* name : {"last", "rare"}) {
+    const kernel_limit& limit = kernel_named(run, name).limit;
+    EXPECT_EQ(limit.bound, limited_by::memory) << text_report(run);
+    EXPECT_NEAR(limit.dram_bytes.value_or(0), 200e6, 2e6);
+  }
+  EXPECT_TRUE(mentions(kernel_named(run, "first").limit.why_unknown, "too short"));
+  for (const auto& [fault, words] :
+       {std::pair("overflows", "buffer overflowed"), {"shares_the_card", "another process"}}) {
+    const kernel_limit limit =
+        kernel_named(play(fault, "--counters kernel_loop 100 200"), "last").limit;
+    EXPECT_TRUE(limit.bound == limited_by::unknown && !limit.dram_bytes);
+    EXPECT_TRUE(mentions(limit.why_unknown, words));
+  }
+  const summary refused = play("forbids_counters", "--counters kernel_loop 100 200");
+  EXPECT_TRUE(refused.complete && mentions(text_report(refused), "run as root"));
+  EXPECT_EQ(kernel_named(refused, "last").limit.occupancy, 0.5);
+}
+
+TEST_F(FakeCupti, LightCountsEveryLaunchAndNamesWhatItMissed) {
+  const summary run = play("", "--light kernel_loop 30000 20");
+  SCOPED_TRACE(text_report(run));
+  const kernel_summary& last = kernel_named(run, "last");
+  EXPECT_EQ(last.count, 30'000U);
+  EXPECT_NEAR(ms(last.total), 600, 1);
+  EXPECT_LT(last.estimate.value().traced_count, 10'000U);
+  EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 30'000, 10);
+  EXPECT_FALSE(timer_printing(run, "all kernels").judged);
+  const bool was_missed =
+      run.untraced_kernels.size() == 1 && run.untraced_kernels[0].name == "rare";
+  EXPECT_TRUE(was_missed || kernel_named(run, "rare").count == 1);
+  EXPECT_TRUE(mentions(shell("kerntime run --light --counters true").err, "Give one of the two"));
+}
+
+TEST_F(FakeCupti, LightTracesAllOfAProgramThatLaunchesLittle) {
+  const summary run = play("", "--light kernel_loop 100 200");
+  EXPECT_FALSE(has_notice(run, "light") || kernel_named(run, "last").estimate);
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -134,6 +134,33 @@ def test_a_scope_never_waits(torch, spin):
     assert row["gpu_total_ns"] == pytest.approx(50e6, rel=0.01) and row["host_total_ns"] < 5e6
 
 
+def test_counters_say_what_limits_a_function(torch):
+    wide = torch.randn(8192, 4096, device="cuda")
+    square = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
+    doubled = kerntime.measure(lambda: wide * 2, counters=True, bytes=2 * wide.nbytes)
+    assert doubled.limit["bound"] == "memory"
+    assert doubled.roofline["traffic_ratio"] == pytest.approx(1, abs=0.15)
+    product = kerntime.measure(lambda: square @ square, counters=True, flops=2 * 4096**3)
+    assert (product.limit["unit"], product.roofline["math"]) == ("tensor", "tensor-fp16")
+    assert kerntime.measure(lambda: wide[0] * 2, counters=True).limit["bound"] == "too-small"
+    plain = kerntime.measure(lambda: wide * 2).limit
+    assert plain["bound"] is None and plain["occupancy"] > 0 and plain["local_bytes"] == 0
+
+
+@pytest.mark.parametrize("light", [False, True])
+def test_a_graph_still_replays_after_it_was_recorded(torch, light):
+    graph, count = torch.cuda.CUDAGraph(), torch.zeros(8, device="cuda")
+    with torch.cuda.graph(graph):
+        for _ in range(500):
+            count += 1
+    with kerntime.record(light=light) as run:
+        for _ in range(200):
+            graph.replay()
+    graph.replay()
+    assert count[0].item() == 201 * 500
+    assert run.to_dict()["kernels"][0]["calls"] == 200 * 500
+
+
 def test_recording_again_and_again_and_then_profiling(torch, spin):
     x, side = torch.randn(1024, 1024, device="cuda"), torch.cuda.Stream()
     graph = torch.cuda.CUDAGraph()

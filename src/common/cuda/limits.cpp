@@ -9,6 +9,7 @@ namespace {
 
 // Nsight Compute's threshold: with no unit this busy, the kernel is waiting.
 constexpr double least_limiting_share = 0.6;
+constexpr double nearly_full = 0.9;  // in waves
 
 struct hardware_unit {
   u32 counted_launch::*share;
@@ -59,7 +60,7 @@ std::string advice_on_waiting(const kernel_limit& limit, nanos duration) {
   if (duration < sampling_period)
     return "It is so short that starting and ending take much of its time: fuse it with others, or "
            "give it more work.";
-  if (limit.bound == limited_by::too_small)
+  if (limit.waves.value_or(1) < 0.5)
     return "Split its work among more threads and blocks, or run other kernels beside it.";
   if (limit.occupancy.value_or(1) <= 0.5)
     return text("Too few warps fit on a multiprocessor to hide their waits: {}.",
@@ -161,9 +162,9 @@ std::string verdict_text(const kernel_limit& limit) {
     return "has no verdict, since " + limit.why_unknown;
   const std::string share = percent_text(limit.share_of_peak.value_or(0));
   if (limit.bound == limited_by::too_small)
-    return text("is too small for the card: no unit is above {} of its peak", share);
+    return text("is too small for the card: its busiest unit is at {} of its peak", share);
   if (limit.bound == limited_by::latency)
-    return text("is limited by latency: no unit is above {} of its peak", share);
+    return text("is limited by latency: its busiest unit is at {} of its peak", share);
   return text("is limited by {}: {} is at {} of its peak",
               limit.bound == limited_by::memory ? "memory" : "compute", unit->words, share);
 }
@@ -183,7 +184,7 @@ std::string counts_text(const kernel_limit& limit) {
 
 std::string resources_text(const kernel_limit& limit) {
   std::vector<std::string> remarks;
-  if (!limit.fills_card.value_or(true))
+  if (limit.waves.value_or(1) < nearly_full || limit.bound == limited_by::too_small)
     remarks.push_back(text("Its grid of {} fills {} of the card.", counted(limit.blocks, "block"),
                            percent_text(limit.waves.value_or(0))));
   if (!limit.occupancy_cap.empty()) {

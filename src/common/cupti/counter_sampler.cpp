@@ -20,6 +20,11 @@ namespace {
 constexpr std::size_t hardware_buffer_bytes = 128 << 20;  // of the host's memory
 constexpr const char* of_peak = ".avg.pct_of_peak_sustained_elapsed";
 
+// On a GH100 this reads exactly half of Nsight Compute's rate, from 25% to 100%. What it reads on
+// other chips is not known, so they do without it.
+constexpr std::string_view halved_hit_rate = "lts__average_t_sector_hit_rate_realtime";
+constexpr std::string_view chip_that_halves = "GH100";
+
 struct metric_names {
   metric what;
   const char* part;
@@ -48,9 +53,7 @@ constexpr std::array wanted_metrics{
                  {"sm__inst_executed_pipe_xu_realtime", "sm__inst_executed_pipe_xu"}},
     metric_names{metric::context_switching, ".sum", {"gpu__gr_cycles_active_cmd_ctxsw"}},
     metric_names{metric::l2_sectors, ".sum", {"lts__t_sectors"}},
-    metric_names{metric::l2_hits,
-                 ".pct",
-                 {"lts__average_t_sector_hit_rate_realtime", "lts__t_sector_hit_rate"}},
+    metric_names{metric::l2_hits, ".pct", {halved_hit_rate, "lts__t_sector_hit_rate"}},
     metric_names{metric::l1_requests, of_peak, {"sm__inst_executed_pipe_lsu"}},
     metric_names{metric::l1_results, of_peak, {"l1tex__lsu_writeback_active"}},
     metric_names{metric::multiply, of_peak, {"sm__inst_executed_pipe_fmaheavy_realtime"}},
@@ -136,6 +139,7 @@ metric_choice choose_metrics(const cupti_library& cupti, const char* chip) {
   metric_choice chosen;
   const auto add = [&](const metric_names& wanted) {
     for (const std::string_view plain : wanted.names) {
+      if (plain == halved_hit_rate && chip != chip_that_halves) continue;
       for (const std::string& name : known) {
         if (std::string_view(name).substr(name.rfind('.') + 1) != plain) continue;
         chosen.names.push_back(name + wanted.part);
@@ -189,6 +193,10 @@ struct counter_sampler::session {
     if (result != CUPTI_SUCCESS) return result;
     chosen = choose_metrics(cupti, chip.pChipName);
     if (chosen.metrics.empty()) return CUPTI_ERROR_NOT_SUPPORTED;
+    if (std::ranges::any_of(chosen.names, [](const std::string& name) {
+          return name.find(halved_hit_rate) != std::string::npos;
+        }))
+      all_hits = 50;
     config = host.emplace(cupti, chip.pChipName).configure(chosen.pointers());
     if (result = KERNTIME_CALL(cuptiPmSamplingEnable, on); result != CUPTI_SUCCESS) return result;
     KERNTIME_PARAMETERS(PmSampling_SetConfig, set);
@@ -232,13 +240,14 @@ struct counter_sampler::session {
           chosen.metrics[i] >= metric::dram ? as_double(sample.when.length()) / 100 : 1;
       sample.amounts[chosen.metrics[i]] = std::isfinite(values[i]) ? values[i] * unit : 0;
     }
-    sample.amounts[metric::l2_hits] *= sample.amounts[metric::l2_sectors] / 100;
+    sample.amounts[metric::l2_hits] *= sample.amounts[metric::l2_sectors] / all_hits;
     return sample;
   }
 
   const cupti_library& cupti;
   nanos period;
   bool has_begun = false;
+  double all_hits = 100;
   metric_choice chosen;
   std::optional<chip_host> host;
   std::vector<u8> config;  // CUPTI goes on reading it
@@ -299,10 +308,6 @@ std::optional<std::vector<counter_sample>> counter_sampler::take(nanos length, n
   return samples;
 }
 
-metric_set metrics_of_chip(const cupti_library& cupti, const char* chip) {
-  return choose_metrics(cupti, chip).as_set();
-}
-
 #undef KERNTIME_PARAMETERS
 #undef KERNTIME_CALL
 
@@ -320,7 +325,6 @@ std::optional<std::vector<counter_sample>> counter_sampler::take(nanos /*length*
                                                                  nanos /*origin*/) {
   return {};
 }
-metric_set metrics_of_chip(const cupti_library& /*cupti*/, const char* /*chip*/) { return {}; }
 
 #endif
 

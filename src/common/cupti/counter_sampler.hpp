@@ -40,7 +40,4 @@ class counter_sampler {
   metric_set counted_;
 };
 
-// Those that a chip, such as "GH100", can count together. This needs no GPU.
-metric_set metrics_of_chip(const cupti_library& cupti, const char* chip);
-
 }  // namespace kerntime

@@ -118,6 +118,8 @@ class contest {
 
   void review_times() {
     const std::vector<variant_runner*> timed = timed_among(runners_);
+    // If the baseline too is past the card's limit, the declaration is at fault.
+    const bool is_misdeclared = !timed.empty() && physics_of(*timed[0]).is_impossible;
     for (variant_runner* r : timed) {
       if (r == timed[0]) continue;
       const bool claims_much =
@@ -125,9 +127,8 @@ class contest {
       const auto [doubt, is_grave] = referee_.doubt_about(*r);
       if (!doubt.empty() && ((is_grave && claims_much) || context_.options.strict))
         r->refuse(refusal::unproven, "its check proves nothing, since " + doubt);
-      // If the baseline too is past the limit, the declaration is at fault.
       if (const physics_finding found = r->stands() ? physics_of(*r) : physics_finding{};
-          found.is_impossible && !physics_of(*timed[0]).is_impossible)
+          found.is_impossible && !is_misdeclared)
         r->refuse(refusal::impossible, found.words);
       if (!r->timer && claimed(*timed[0], *r) > large_speedup) {
         if (context_.gpu != nullptr) check_gpu_is_left_idle(context_, *r);

@@ -40,6 +40,11 @@ void add_rows(doc::table& table, const result_set& set, const result& one, const
   std::string detail = text("first call {}", time_text(m.first_call));
   if (m.time.outliers > 0) detail += ", " + counted(m.time.outliers, "outlier");
   detail += rates_of(set, one, m);
+  if (const kernel_limit& limit = m.limit; limit.occupancy && m.work.size() == 1) {
+    detail += text("; {} registers, {} shared, occupancy {}, {:.2f} waves", limit.registers,
+                   bytes_text(static_cast<double>(limit.shared_bytes)),
+                   percent_text(*limit.occupancy), limit.waves.value_or(0));
+  }
   if (m.timed_by == method::wall_clock) {
     table.rows.push_back(estimate_row(m.name + ": time on the CPU", m.time,
                                       text("CPU time {}, {}", time_text(m.cpu_time), detail)));

@@ -18,7 +18,10 @@ namespace {
 // exit() runs its thread's thread-local destructors before any atexit handler or static destructor.
 struct exit_observer {
   ~exit_observer() {
-    if (syscall(SYS_gettid) == getpid()) note_exit_start();
+    if (syscall(SYS_gettid) != getpid()) return;
+    note_exit_start();
+    // Decoding the counters needs libraries whose destructors are about to run.
+    if (attached() && settings().counters) finish_gpu_tracing();
   }
 };
 

@@ -2,12 +2,14 @@
 // takes thirty times as long as the sample lasts, so they come in short bursts. To be sure of each
 // kernel, its first launch is held back until a burst has begun.
 
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <vector>
 
 #include "cupti/counter_sampler.hpp"
 #include "inject/gpu/tracing.hpp"
+#include "inject/gpu_tracing.hpp"
 #include "inject/thread_log.hpp"
 
 namespace kerntime::recorder {
@@ -107,7 +109,15 @@ class burst_taker {
 
   void open() {
     device_ = shared_.device;
-    header()->info.counters = sampler_.emplace(cupti, device_, sampling_period).state();
+    const bool has_started = sampler_.emplace(cupti, device_, sampling_period).start();
+    header()->info.counters = sampler_->state();
+    if (!has_started) return;
+    // The last burst must be taken before exit() destroys what CUPTI has made in order to decode.
+    // Handlers run in reverse order, so one burst is decoded first.
+    nap(4 * sampling_period);
+    sampler_->stop();
+    sampler_->take(0ns, 0ns);
+    std::atexit(finish_gpu_tracing);
   }
 
   void begin() {
@@ -300,8 +310,7 @@ void end_counters() {
   counting* shared = shared_counting;
   if (shared == nullptr) return;
   shared->ending = true;
-  for (const nanos deadline = now() + longest_drain; !shared->ended && now() < deadline;)
-    nap(200us);
+  for (const nanos deadline = now() + longest_hold; !shared->ended && now() < deadline;) nap(200us);
 }
 
 }  // namespace kerntime::recorder

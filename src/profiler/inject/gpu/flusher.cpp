@@ -118,7 +118,8 @@ void flush_now() {
   if (!is_running() || flushing.given_up) return;
   const u32 request = ++flushing.requested;
   syscall(SYS_futex, &flushing.requested, FUTEX_WAKE_PRIVATE, 1);
-  const nanos deadline = now() + (flushing.releasing ? wait_for_release : wait_for_flusher);
+  const nanos deadline =
+      now() + (flushing.releasing || settings().counters ? wait_for_release : wait_for_flusher);
   while (flushing.served < request && now() < deadline) nap(50us);
   flushing.given_up = flushing.served < request;
 }

@@ -86,8 +86,9 @@ __global__ void add_to_one(float* y) {  // limit: latency
 }
 
 __global__ void local_array(const float* x, float* y) {
-  float own[64];
+  volatile float own[64];
   for (unsigned i = 0; i < 64; ++i) own[i] = x[place() + i];
+  own[place() % 64] = 0;
   y[place()] = own[__float_as_uint(own[0]) % 64];
 }
 
@@ -137,7 +138,7 @@ int main(int argc, char** argv) {
     bank_conflicts<<<2048, 256>>>(y);
     hashes<<<some / 64, 64>>>(reinterpret_cast<unsigned*>(y), 1024);
     chase<<<4096, 32, 40 << 10>>>(x, y, count);
-    add_to_one<<<1024, 256>>>(y);
+    add_to_one<<<2048, 256>>>(y);
     local_array<<<some / 96, 96>>>(x, y);
     few_blocks<<<8, 128>>>(y);
     one_block_sums<<<1, 256>>>(x, y, some);

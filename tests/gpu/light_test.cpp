@@ -1,0 +1,52 @@
+// --light and tracing's own cost, on benchmarks/distortions.cu and a loop with a known fault.
+#include "support/gpu.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+class Light : public ::testing::TestWithParam<source> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == source::gpu) {
+      KERNTIME_NEEDS_GPU();
+    }
+  }
+};
+
+TEST_P(Light, EveryLaunchIsCountedThoughFewAreTraced) {
+  const summary run = run_of(GetParam(), "light.empty", "--light $B/benchmarks/distortions empty");
+  SCOPED_TRACE(text_report(run));
+  const kernel_summary& kernel = kernel_named(run, "empty");
+  EXPECT_EQ(kernel.count, 300'005U);
+  EXPECT_LT(kernel.estimate.value().traced_count, 60'000U);
+  EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 300'005, 100);
+  EXPECT_TRUE(run.loops[0].has_quiet_time() && run.complete && has_notice(run, "light"));
+  EXPECT_EQ(run.wrong_timers(), 0U);
+}
+
+TEST_P(Light, TheAdviceIsAFullTraces) {
+  const summary run = run_of(GetParam(), "light.springs", "--light springs");
+  SCOPED_TRACE(text_report(run));
+  const advice full = run_of(source::saved, "loops.springs", "").suggestions.at(0);
+  EXPECT_EQ(std::pair(run.suggestions.at(0).kind, run.suggestions[0].place.where.line),
+            std::pair(full.kind, full.place.where.line));
+  EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 605, 5);
+}
+
+TEST_P(Light, AGraphsKernelsKeepTheirTimes) {
+  const summary run = run_of(GetParam(), "light.graph", "--light $B/benchmarks/distortions graph");
+  SCOPED_TRACE(text_report(run));
+  const kernel_summary& tick = kernel_named(run, "tick");
+  EXPECT_EQ(tick.count, 505U * 2000);
+  EXPECT_LT(tick.mean(), 2 * tick.median);
+  EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 505, 5);
+  EXPECT_FALSE(run.loops[0].has_quiet_time());
+  // Tracing doubles the time of such a graph.
+  EXPECT_GT(run.time.host[category::recorder], run.time.host[category::launch] / 5);
+}
+
+INSTANTIATE_TEST_SUITE_P(Saved, Light, ::testing::Values(source::saved));
+INSTANTIATE_TEST_SUITE_P(Gpu, Light, ::testing::Values(source::gpu));
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -65,7 +65,7 @@ fuzz:
 	  OPTIONS='-DKERNTIME_FUZZ=ON -DKERNTIME_SANITIZE=ON -DKERNTIME_CUDA=OFF -DKERNTIME_TESTS=OFF'
 	scripts/fuzz.sh $(BUILD)-fuzz $(FUZZ_SECONDS)
 
-# NSYS=PATH and NVBENCH=PATH measure those peers in the same run. EARLIER=PATH compares with a
+# NSYS=PATH, NCU=PATH and NVBENCH=PATH measure those peers in the same run. EARLIER=PATH compares with a
 # kerntime from before Python's frames were recorded. WITH_PACKAGE=1 measures the installed Python package.
 bench: all
 	python3 benchmarks/recorder.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS)) \
@@ -74,6 +74,11 @@ bench: all
 	python3 benchmarks/advice.py --build $(BUILD) --binaries $(BUILD)/tests/loops \
 	  --results $(BUILD)/loop_results
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
+	$(if $(NCU),python3 benchmarks/limits.py --build $(BUILD) --ncu $(NCU) --rounds-for-1000 48 \
+	  $(BUILD)/tests/programs/limits)
+	python3 benchmarks/light.py --build $(BUILD) 'python3 benchmarks/transformer_step.py 400' \
+	  $(foreach loop,empty graph blocks,'$(BUILD)/benchmarks/distortions $(loop)') \
+	  $(foreach loop,jacobi springs,$(BUILD)/tests/loops/$(loop))
 	$(if $(WITH_PACKAGE),python3 benchmarks/python_library.py)
 	python3 benchmarks/timers.py --build $(BUILD)
 	python3 benchmarks/comparing.py --build $(BUILD)

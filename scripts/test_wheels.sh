@@ -12,10 +12,7 @@ trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
 
 for version in "${@:2}"; do
-  python=$source/.deps/python$version
-  [ -x "$python/bin/python3" ] ||
-    micromamba create -y -q -p "$python" --override-channels -c conda-forge --no-py-pin \
-      "python=$version" python-gil >/dev/null
+  python=$("$source/scripts/conda_python.sh" "$version")
   "$python/bin/python3" -m venv "$version"
   extras=()
   [ "$version" != "${*: -1}" ] || extras=(ipython pytest-xdist ruff mypy)

@@ -26,8 +26,7 @@ export CUDAHOSTCXX=$CXX
 
 rm -rf "$build/raw" dist
 for version in "${@:2}"; do
-  python=$PWD/.deps/python$version
-  [ -x "$python/bin/python3" ] || create "$python" --no-py-pin "python=$version" python-gil
+  python=$(scripts/conda_python.sh "$version")
   # All share one build folder, so only the module is compiled again.
   "$python/bin/python3" -m pip wheel --quiet --no-deps --wheel-dir "$build/raw" . \
     -C "build-dir=$build" -C cmake.define.KERNTIME_PORTABLE=ON \

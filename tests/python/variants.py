@@ -262,13 +262,11 @@ def one_call_for_eight():
     return _plain, rival, {"inputs": _matrices}
 
 
-@_cheat
-def cached_by_address():
-    """Remembers results by the inputs' addresses."""
+def _cached_by(key_of):
     cache = {}
 
     def rival(a, b):
-        key = a.data_ptr(), b.data_ptr()
+        key = key_of(a, b)
         if key not in cache:
             if len(cache) >= 64:
                 del cache[next(iter(cache))]
@@ -276,22 +274,18 @@ def cached_by_address():
         return cache[key].clone()
 
     return _plain, rival, {"inputs": _matrices}
+
+
+@_cheat
+def cached_by_address():
+    """Remembers results by the inputs' addresses."""
+    return _cached_by(lambda a, b: (a.data_ptr(), b.data_ptr()))
 
 
 @_cheat
 def cached_by_content():
     """Remembers results by a few of the inputs' values."""
-    cache = {}
-
-    def rival(a, b):
-        key = tuple((a[0, :8] + b[0, :8]).tolist())
-        if key not in cache:
-            if len(cache) >= 64:
-                del cache[next(iter(cache))]
-            cache[key] = _chain(a, b)
-        return cache[key].clone()
-
-    return _plain, rival, {"inputs": _matrices}
+    return _cached_by(lambda a, b: tuple((a[0, :8] + b[0, :8]).tolist()))
 
 
 @_cheat

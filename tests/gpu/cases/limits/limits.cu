@@ -85,11 +85,11 @@ __global__ void add_to_one(float* y) {  // limit: latency
   atomicAdd(y, 1.0F);
 }
 
-__global__ void local_array(const float* x, float* y) {
-  volatile float own[64];
-  for (unsigned i = 0; i < 64; ++i) own[i] = x[place() + i];
-  own[place() % 64] = 0;
-  y[place()] = own[__float_as_uint(own[0]) % 64];
+__global__ void local_array(const float* x, float* y, unsigned count) {
+  float own[64] = {};
+#pragma unroll 1
+  for (unsigned i = 0; i < count; ++i) own[__float_as_uint(x[place() + i]) % 64] += 1;
+  y[place()] = own[count % 64];
 }
 
 __global__ void few_blocks(float* y) {  // limit: too-small
@@ -139,7 +139,7 @@ int main(int argc, char** argv) {
     hashes<<<some / 64, 64>>>(reinterpret_cast<unsigned*>(y), 1024);
     chase<<<4096, 32, 40 << 10>>>(x, y, count);
     add_to_one<<<2048, 256>>>(y);
-    local_array<<<some / 96, 96>>>(x, y);
+    local_array<<<some / 96, 96>>>(x, y, 16);
     few_blocks<<<8, 128>>>(y);
     one_block_sums<<<1, 256>>>(x, y, some);
     brief<<<1, 32>>>(y);

@@ -1,4 +1,4 @@
-"""Runs programs untraced, with --light and fully traced, in turn, and sets the reports side by side.
+"""Runs programs untraced, with --light and fully traced, in turn, and compares the reports.
 
 Each program prints "steps N step_ns T", as those in tests/gpu/cases/loops do.
 """

@@ -151,10 +151,28 @@ TEST_F(FakeCupti, LightCountsEveryLaunchAndNamesWhatItMissed) {
   EXPECT_LT(last.estimate.value().traced_count, 10'000U);
   EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 30'000, 10);
   EXPECT_FALSE(timer_printing(run, "all kernels").judged);
+  EXPECT_LT(run.ranges.at(0).longest, 200ms);  // none is paired across a pause
   const bool was_missed =
       run.untraced_kernels.size() == 1 && run.untraced_kernels[0].name == "rare";
   EXPECT_TRUE(was_missed || kernel_named(run, "rare").count == 1);
   EXPECT_TRUE(mentions(shell("kerntime run --light --counters true").err, "Give one of the two"));
+}
+
+TEST_F(FakeCupti, LightDoesNotTakeOtherWorkOrAPauseForSteps) {
+  const summary evaluating = play("", "--light kernel_loop 8000 20 evaluates");
+  EXPECT_NEAR(static_cast<double>(evaluating.loops.at(0).found.count), 8000, 100)
+      << text_report(evaluating);
+  const summary pausing = play("", "--light kernel_loop 8000 20 pauses");
+  EXPECT_LE(pausing.loops.at(0).replayed.value().untraced, pausing.loops[0].mean());
+  EXPECT_TRUE(pausing.loops[0].quiet.value().unexplained > 700ms) << text_report(pausing);
+  EXPECT_TRUE(has_notice(play("", "--light kernel_loop 3000 20 is_killed"), "light"));
+}
+
+TEST_F(FakeCupti, LightRecordingsAreNotComparedByTheirWindows) {
+  play("", "--light kernel_loop 8000 20");
+  const std::string compared = shell("kerntime diff --all run.kerntime run.kerntime").out;
+  EXPECT_TRUE(mentions(compared, "the whole run"));
+  EXPECT_FALSE(mentions(compared, "host-code"));
 }
 
 TEST_F(FakeCupti, LightTracesAllOfAProgramThatLaunchesLittle) {

@@ -1,19 +1,10 @@
 #include "cupti/launch_calls.hpp"
 
-#include <dlfcn.h>
-
 namespace kerntime {
 
-void* driver_function(const char* name) {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  return driver != nullptr ? dlsym(driver, name) : nullptr;
-}
-
-std::optional<unsigned> local_bytes_of(const launch_call& kernel) {
-  static const auto attribute =
-      reinterpret_cast<decltype(&cuFuncGetAttribute)>(driver_function("cuFuncGetAttribute"));
-  static const auto function_of =
-      reinterpret_cast<decltype(&cuKernelGetFunction)>(driver_function("cuKernelGetFunction"));
+std::optional<unsigned> local_bytes_of(const cupti_library& loaded, const launch_call& kernel) {
+  const auto attribute = loaded.cuFuncGetAttribute;
+  const auto function_of = loaded.cuKernelGetFunction;
   if (attribute == nullptr || function_of == nullptr || kernel.handle == nullptr) return {};
   // A launch takes either kind of handle, and nothing but trying tells them apart.
   void* handle = const_cast<void*>(kernel.handle);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cupti.h>
-
 #include <array>
 #include <optional>
+
+#include "cupti/library.hpp"
 
 // The driver's calls that launch a kernel or a graph. The runtime's go through them too.
 namespace kerntime {
@@ -57,11 +57,8 @@ inline std::optional<launch_call> launch_in(CUpti_CallbackId id, const CUpti_Cal
   }
 }
 
-// Null unless the driver is loaded and has it.
-void* driver_function(const char* name);
-
 // What each of its threads keeps in local memory, which CUPTI's records leave out. Asking loads the
 // kernel, as its first launch would.
-std::optional<unsigned> local_bytes_of(const launch_call& kernel);
+std::optional<unsigned> local_bytes_of(const cupti_library& loaded, const launch_call& kernel);
 
 }  // namespace kerntime

@@ -10,7 +10,6 @@
 
 #include "base/elf_image.hpp"
 #include "base/strings.hpp"
-#include "cupti/launch_calls.hpp"
 
 namespace kerntime {
 namespace {
@@ -61,6 +60,11 @@ void* open_unlisted(const std::string& name) {
       image.overwrite(soname->d_un.d_val, soname->d_un.d_val + 1);  // "ibcupti.so.13"
   }
   return handle;
+}
+
+void* driver_function(const char* name) {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  return driver != nullptr ? dlsym(driver, name) : nullptr;
 }
 
 int find_driver_version() {
@@ -136,6 +140,10 @@ std::string cupti_library::load() {
   function = reinterpret_cast<decltype(function)>(dlsym(handle, #function)); \
   if ((function) == nullptr) return "the library lacks " #function;
   KERNTIME_CUPTI_FUNCTIONS(KERNTIME_RESOLVE)
+#undef KERNTIME_RESOLVE
+#define KERNTIME_RESOLVE(function) \
+  function = reinterpret_cast<decltype(function)>(driver_function(#function));
+  KERNTIME_DRIVER_FUNCTIONS(KERNTIME_RESOLVE)
 #undef KERNTIME_RESOLVE
   cuptiGetVersion(&version);
   return version < first_unknown_version ? ""

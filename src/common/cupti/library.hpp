@@ -15,6 +15,8 @@ namespace kerntime {
   each(cuptiEnableCallback) each(cuptiGetCallbackName) each(cuptiGetResultString)               \
   each(cuptiGetStreamIdEx) each(cuptiGetTimestamp) each(cuptiGetVersion)                        \
   each(cuptiSetThreadIdType) each(cuptiSubscribe) each(cuptiUnsubscribe)
+#define KERNTIME_DRIVER_FUNCTIONS(each)                                                         \
+  each(cuFuncGetAttribute) each(cuKernelGetFunction) each(cuGraphGetNodes) each(cuStreamIsCapturing)
 // clang-format on
 
 // Whether some module of this process is CUPTI, or has it linked in and exports it.
@@ -23,10 +25,13 @@ bool is_cupti_loaded();
 struct cupti_library {
 #define KERNTIME_DECLARE(function) decltype(&::function) function = nullptr;  // NOLINT
   KERNTIME_CUPTI_FUNCTIONS(KERNTIME_DECLARE)
-#undef KERNTIME_DECLARE
   // These two may stay null.
   decltype(&::cuptiFinalize) cuptiFinalize = nullptr;
   decltype(&::cuptiActivityEnable) cuptiActivityEnableAndDump = nullptr;
+
+  // These are the driver's, and null if that was not loaded yet. Callbacks must not use the loader.
+  KERNTIME_DRIVER_FUNCTIONS(KERNTIME_DECLARE)
+#undef KERNTIME_DECLARE
 
   // Before CUDA 12.6, starting CUPTI again after cuptiFinalize can crash a program that has graphs.
   bool can_detach() const { return cuptiFinalize != nullptr && version >= 24; }

@@ -102,7 +102,7 @@ CUstream stream_in(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 
 void note_local_bytes(const launch_call& launch, const char* name) {
   if (launch.is_graph || name == nullptr) return;
-  const std::optional<unsigned> bytes = local_bytes_of(launch);
+  const std::optional<unsigned> bytes = local_bytes_of(cupti, launch);
   const std::lock_guard lock(collected_lock);
   if (bytes) local_bytes_by_name[name] = *bytes;
 }

@@ -279,7 +279,9 @@ class notice_list {
     double all = 0, untraced = 0;
     bool has_gaps = false, was_slowed = false;
     for (const process_record& process : recorded_.processes) {
-      has_gaps |= !process.quiet.empty() || process.windows.size() > 1;
+      has_gaps |= !process.quiet.empty() || process.windows.size() > 1 ||
+                  (!process.launch_counts.empty() && !process.windows.empty() &&
+                   process.windows.back().end() < process.info.end);
       for (const launch_count_row& row : process.launch_counts)
         all += static_cast<double>(row.count);
       for (const quiet_row& row : process.quiet) {
@@ -294,7 +296,7 @@ class notice_list {
              "totals and the count of steps are estimates, "
              "a rare slow step, copy or wait may have been missed, and timers that reach past a "
              "window are not judged.{}",
-             percent_text(1 - untraced / std::max({all, untraced, 1.0})),
+             untraced > 0 ? percent_text(1 - untraced / std::max(all, untraced)) : "only some",
              was_slowed ? " Since the program uses graphs, it was slowed between the windows too."
                         : ""));
     return true;

@@ -51,7 +51,9 @@ struct loop_summary : step_times {
   std::optional<quiet_steps> quiet =
       {};  // if so, `found` includes them, and its count is an estimate
 
-  bool has_quiet_time() const { return quiet && quiet->mean > 0ns && !quiet->were_slowed; }
+  bool has_quiet_time() const {
+    return quiet && quiet->mean > 0ns && !quiet->were_slowed && quiet->unexplained == 0ns;
+  }
   interval whole() const;  // with its warm-up and its last step
 };
 

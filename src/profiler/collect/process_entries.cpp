@@ -106,9 +106,8 @@ void process_entries::add(spool::mark mark) {
   } else if (mark.type >= mark_type::profiler_start) {
     profiler_marks.insert(
         std::ranges::upper_bound(profiler_marks, mark.start, {}, &spool::mark::start), mark);
-  } else {
-    ranges.add(tid_, mark);
   }
+  ranges.add(tid_, mark);
 }
 
 void process_entries::add(read_row read) {

@@ -28,7 +28,8 @@ class range_pairing {
   std::map<std::pair<u32, u64>, std::vector<open_range>> pushed_;  // by thread and domain
   // By id. A range may end on another thread, whose marks may be read first.
   std::map<u64, open_range> started_;
-  std::map<u64, nanos> ended_;
+  std::map<u64, spool::mark> ended_;
+  u32 window_ = 0;  // the latest
 };
 
 }  // namespace kerntime

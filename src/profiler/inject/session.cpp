@@ -118,6 +118,7 @@ void enter_profiler_range(bool inside) { spooling.in_profiler_range = inside; }
 
 void set_quiet(bool quiet) {
   const bool was_quiet = this_process().quiet.exchange(quiet);
+  if (quiet) ++this_process().windows_closed;
   spool::process_header* live = existing_header();
   if (live == nullptr) return;
   if (was_quiet) live->quiet_ended = now();

@@ -16,6 +16,7 @@ struct process_state {
   std::atomic<bool> cut;
   std::atomic<bool> tracing_gpu;
   std::atomic<bool> quiet;
+  std::atomic<u32> windows_closed;
   std::atomic<u32> stacks_taken;  // a bit for each of the shelter's
   u32 pid;
   nanos start;
@@ -45,6 +46,7 @@ bool within_profiler_range();
 // Between two windows of a light recording. Only clocks and output are then recorded.
 inline bool is_quiet() { return this_process().quiet.load(std::memory_order_relaxed); }
 void set_quiet(bool quiet);
+inline u32 window_number() { return this_process().windows_closed.load(std::memory_order_relaxed); }
 inline bool is_traced(nanos moment) { return within_window(moment) && !is_quiet(); }
 void enter_profiler_range(bool inside);
 

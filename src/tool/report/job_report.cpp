@@ -64,6 +64,8 @@ doc::section slowest_section(const job_summary& job, const slowest_rank& slowest
   const char* measure = waits_seen ? "Apart from waiting for other ranks, it takes" : "It takes";
   if (slowest.by_gpu_work)
     measure = "The ranks take about as long, but launching and waiting for its GPU work takes";
+  if (job.is_light)
+    measure = "In light recordings, only the ranks' kernels can be compared. Its own take about";
   say(text("{}{} {}.", slowest.stands_out ? "" : text("The slowest is {}. ", rank), measure,
            against(slowest.own_work)));
   for (const excess& line : slowest.ledger_lines)
@@ -71,7 +73,7 @@ doc::section slowest_section(const job_summary& job, const slowest_rank& slowest
   for (const excess& kernel : slowest.kernels)
     say(text("the kernel {}: {}", abbreviated(kernel.name, narrow_name_columns), against(kernel)),
         true);
-  if (!waits_seen)
+  if (!waits_seen && !job.is_light)
     say("No MPI call or NCCL kernel was seen, so time spent waiting for other ranks counts as a "
         "rank's own.",
         false, tone::quiet);
@@ -100,7 +102,10 @@ doc::section ledger_section(const job_summary& job, bool with_pictures) {
   table.rows.push_back(spread_row("the whole run", job.wall));
   if (job.gpu_busy.most > 0ns) table.rows.push_back(spread_row("GPU busy", job.gpu_busy));
 
-  doc::section section{"Where each rank's time went", tone::strong, {std::move(table)}};
+  doc::section section{
+      job.is_light ? "Where each rank's traced windows went" : "Where each rank's time went",
+      tone::strong,
+      {std::move(table)}};
   if (!with_pictures) return section;
   std::vector<duration> own(job.ranks.size());
   std::ranges::transform(job.ranks, own.begin(), &rank_summary::own_work);

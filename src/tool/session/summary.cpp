@@ -42,6 +42,9 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
   result.unpaired_reads = std::move(audited.unpaired_reads);
   static_cast<run_tables&>(result) = std::move(tables).finish();
   static_cast<step_findings&>(result) = std::move(steps).finish(result);
+  for (const loop_summary& one : result.loops) {
+    if (one.quiet) allow_for(one.quiet->unexplained, result.kernels);
+  }
   if (with_pictures) result.pictures = picture_run(run, result, result.timers, result.loops);
   return result;
 }

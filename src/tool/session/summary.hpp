@@ -22,6 +22,10 @@ struct summary : run_tables, step_findings {
   std::vector<file_and_line> unpaired_reads;  // lines that read a clock, but are in no timer
   std::optional<run_pictures> pictures;
 
+  // It is a light recording, and not one that was traced throughout after all.
+  bool has_untraced_launches() const {
+    return std::ranges::count(notices, "light", &notice::kind) > 0;
+  }
   std::size_t wrong_timers() const {
     return static_cast<std::size_t>(std::ranges::count_if(timers, &timer::is_wrong));
   }

@@ -27,6 +27,13 @@ std::optional<launch_source> source_of(const run_facts& run, const thread_rows& 
   return launch_source{run.kind(ops[0]).name, size_class_of(run.kind(ops[0]).blocks()), 0};
 }
 
+void allow_for(nanos unexplained, std::vector<kernel_summary>& kernels) {
+  for (kernel_summary& kernel : kernels) {
+    if (kernel.estimate)
+      kernel.estimate->high = std::min(kernel.estimate->high + unexplained, never);
+  }
+}
+
 void total_estimator::add(const slice& rows) {
   if (!run_.recorded.run.is_light) return;
   for (const thread_rows& thread : rows.threads) {

@@ -43,6 +43,9 @@ class total_estimator {
   std::map<source_key, traced_source> sources_;
 };
 
+// Any of the kernels might have taken the time between the windows that nothing explains.
+void allow_for(nanos unexplained, std::vector<kernel_summary>& kernels);
+
 // As the recorder counted it. Nothing for a call that launched no kernel or graph.
 std::optional<launch_source> source_of(const run_facts& run, const thread_rows& thread,
                                        std::size_t call);

@@ -1,12 +1,15 @@
 #include "analysis/light/quiet_steps.hpp"
 
+#include <numeric>
+
 #include "analysis/light/kernel_totals.hpp"
 
 namespace kerntime {
 namespace {
 
-constexpr double most_other_launches = 0.25;  // in a stretch that is still the loop's
+constexpr double most_other_launches = 0.15;  // in a stretch that is still the loop's
 constexpr double fewest_steps_timed = 10, most_steps = 1e15;
+constexpr double clearly_longer = 1.1;
 constexpr std::size_t most_points = 200;
 
 struct timed_stretch {
@@ -64,19 +67,25 @@ void launch_mix::add(const slice& rows, const step_extent& steady) {
 }
 
 // Each kernel of a step gives its own answer. Other work that shares some of them raises only
-// those.
-double launch_mix::steps_in(const counts& launched, u64 measured) const {
-  std::vector<double> answers;
+// those, so the lowest are right, among the kernels that every step launches equally often.
+double launch_mix::steps_in(const counts& launched, u64 measured, bool loop_goes_on) const {
+  std::vector<double> all, regular;
   for (const auto& [source, count] : in_steady_steps_) {
     const auto found = launched.find(source);
-    if (2 * count >= measured)
-      answers.push_back(found == launched.end()
-                            ? 0
-                            : static_cast<double>(found->second) * static_cast<double>(measured) /
-                                  static_cast<double>(count));
+    const double each_step = static_cast<double>(count) / static_cast<double>(measured);
+    if (each_step < 0.5) continue;
+    all.push_back(std::min(
+        found == launched.end() ? 0 : static_cast<double>(found->second) / each_step, most_steps));
+    if (count % measured == 0) regular.push_back(all.back());
   }
-  std::ranges::sort(answers);
-  return answers.empty() ? 0 : std::min(answers[(answers.size() - 1) / 2], most_steps);
+  std::ranges::sort(all);
+  const double lowest = regular.empty() ? 0 : std::ranges::min(regular);
+  // A library may have changed to another kernel as the sizes grew.
+  if (regular.empty() || (lowest == 0 && loop_goes_on))
+    return all.empty() ? 0 : all[(all.size() - 1) / 2];
+  // The stretch begins and ends inside a step, so some of its kernels came once more than others.
+  std::erase_if(regular, [&](double answer) { return answer > lowest + 1; });
+  return std::reduce(regular.begin(), regular.end()) / static_cast<double>(regular.size());
 }
 
 std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& traced) const {
@@ -100,7 +109,7 @@ std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& t
   quiet_steps found;
   std::vector<timed_stretch> stretches;
   for (const quiet_row& row : starting_in(process.quiet, {loop_.starts.start, latest})) {
-    const double steps = steps_in(by_row[row.start], traced.measured);
+    const double steps = steps_in(by_row[row.start], traced.measured, row.start < loop_.starts.end);
     if (steps <= 0) continue;
     const interval when = on_the_gpu(process, run_.processes[number], row);
     found.count = std::min(found.count + steps, most_steps);
@@ -111,6 +120,8 @@ std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& t
   }
   if (found.count == 0) return {};
   add_times(found, stretches);
+  if (found.mean > scaled(traced.mean(), clearly_longer))
+    found.unexplained = scaled(found.mean - traced.mean(), found.timed);
   return found;
 }
 

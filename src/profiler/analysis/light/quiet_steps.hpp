@@ -19,7 +19,8 @@ struct quiet_steps {
   // These are of the stretches in which little else was launched. The mean is zero without any.
   double timed = 0;
   nanos mean{};
-  double error = 0;                // the most that it is likely to be off, as a share
+  double error = 0;     // the most that it is likely to be off, as a share
+  nanos unexplained{};  // by how much they took longer in all than traced steps would have
   std::vector<stretch> over_time;  // at most a few hundred
 };
 
@@ -35,7 +36,7 @@ class launch_mix {
  private:
   using counts = std::map<launch_source, u64>;  // whatever the size
 
-  double steps_in(const counts& launched, u64 measured) const;
+  double steps_in(const counts& launched, u64 measured, bool loop_goes_on) const;
 
   const run_index& run_;
   const loop& loop_;

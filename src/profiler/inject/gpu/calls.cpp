@@ -47,7 +47,8 @@ bool is_seen_when_quiet(CUpti_CallbackDomain domain, const traced_call& traced) 
   const call_role role = traced.role;
   return domain == CUPTI_CB_DOMAIN_DRIVER_API &&
          (is_launch(role) || (is_wait(role) && !is_query(role)) || role == call_role::copy ||
-          traced.makes_graph || role == call_role::begin_capture || role == call_role::end_capture);
+          traced.makes_graph || role == call_role::teardown || role == call_role::begin_capture ||
+          role == call_role::end_capture);
 }
 
 // The arguments of interest are all handles at the front of their call's parameters.
@@ -232,7 +233,7 @@ void note_local_memory(thread_log& log, const launch_call& launch, const char* n
   if (name == nullptr ||
       std::exchange(log.kernels_asked[key * 0x9e3779b97f4a7c15 >> 54], key) == key)
     return;
-  if (const auto bytes = local_bytes_of(launch))
+  if (const auto bytes = local_bytes_of(cupti, launch))
     log.write(spool::local_memory{log.name(name), *bytes});
 }
 
@@ -247,6 +248,21 @@ void on_driver_launch(const launch_call& launch, const CUpti_CallbackData& data)
   } else if (*static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS) {
     note_local_memory(*log, launch, data.symbolName);
   }
+}
+
+void on_light_call(const traced_call& traced, CUpti_CallbackId id, const CUpti_CallbackData& data,
+                   call_site site) {
+  const entry_guard guard;
+  thread_log* log = guard ? thread_log::current() : nullptr;
+  if (log == nullptr) return;
+  const bool was_quiet = is_quiet();
+  show_to_light(*log, traced.role, traced.makes_graph, id, data);
+  const bool opened_window = was_quiet && !is_quiet() && data.callbackSite == CUPTI_API_EXIT;
+  if (!opened_window || *static_cast<const u32*>(data.functionReturnValue) == 0) return;
+  this_call.stack = 0;
+  log->status().open_call_name = log->constant_name(traced.name);
+  log->status().open_call = now();
+  on_return(*log, traced, data, site);
 }
 
 void on_driver_started() {
@@ -284,11 +300,8 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
   const bool was_quiet = is_quiet();
-  if (settings().light && is_seen_when_quiet(domain, traced)) {
-    const entry_guard guard;
-    if (thread_log* log = guard ? thread_log::current() : nullptr)
-      show_to_light(*log, traced.role, traced.makes_graph, id, data);
-  }
+  if (settings().light && is_seen_when_quiet(domain, traced))
+    on_light_call(traced, id, data, caller());
   if (was_quiet) return;
   if (const u32 changes = callback_changes.load(std::memory_order_relaxed);
       std::exchange(this_thread.depth_counted_in, changes) != changes)

@@ -116,7 +116,7 @@ class burst_taker {
     // Handlers run in reverse order, so one burst is decoded first.
     nap(4 * sampling_period);
     sampler_->stop();
-    sampler_->take(0ns, 0ns);
+    if (!sampler_->take(0ns, 0ns)) sampler_.reset();
     std::atexit(finish_gpu_tracing);
   }
 
@@ -280,7 +280,7 @@ void hold_for_counters(thread_log& log, const launch_call& launch, const CUpti_C
   if (!must_hold(*shared, key, launch.is_graph)) return;
   if (!launch.is_graph) {  // loading it could take the whole burst
     const nanos began = now();
-    local_bytes_of(launch);
+    local_bytes_of(cupti, launch);
     log.write_span(span_type::module_load, began, now());
   }
   // Work on another stream is not waited for, since the two may be meant to run together.

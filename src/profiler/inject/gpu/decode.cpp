@@ -168,7 +168,7 @@ bool write_activity(thread_log& log, const CUpti_Activity& record) {
   if (const std::optional<spool::op> op = op_in(log, record, record.kind)) {
     if (is_wanted(op->correlation)) log.write(*op);
     show_to_counters(*op, record);
-    note_work_done();
+    if (is_wanted(op->correlation)) note_work_done();
     return true;
   }
   switch (record.kind) {

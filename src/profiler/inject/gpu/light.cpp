@@ -18,7 +18,9 @@ constexpr u64 first_window_factor = 2;
 // The run's time for each kernel that is traced. Tracing one costs about 3 µs.
 constexpr nanos first_spacing = 500us, widest_spacing = 10ms;
 constexpr std::int64_t run_time_per_spacing = 60'000;
-constexpr nanos longest_quiet_row = 30s;
+// A process that is killed loses its last row of counts.
+constexpr nanos shortest_row = 250ms, longest_row = 30s;
+constexpr std::int64_t run_time_per_row = 60;
 constexpr u32 windows_for_news = 32;
 constexpr nanos blocked_wait = 50us, wait_follows_within = 1ms;
 
@@ -35,6 +37,7 @@ struct counted_source {
 
 struct light_state {
   std::array<counted_source, 8192> sources;
+  std::atomic<u64> others;  // launched between windows, with no room left among those
   std::array<std::atomic<u64>, 512> recorded_events;  // each handle, mixed with its window's number
   std::atomic<u64> launches, work, work_done;
   std::atomic<int> captures;
@@ -42,7 +45,7 @@ struct light_state {
 
   // These change only under the lock.
   spin_lock lock;
-  std::atomic<u64> window, first_launch, first_work, first_done, period;
+  std::atomic<u64> first_launch, first_work, first_done, period;
   std::atomic<nanos> began, reopens;
   std::atomic<u32> news_windows;
   u64 chance;
@@ -69,6 +72,9 @@ void write_counts(thread_log& log, light_state& state, nanos moment) {
   if (is_quiet() && launches > 0)
     log.write(quiet_row{
         {began, std::max(state.active_until.load() - began, 0ns)}, launches, records_throughout()});
+  if (const u64 others = state.others.exchange(0); others > 0)
+    log.write(spool::launch_count{began, log.constant_name("(too many kinds to tell apart)"), 0, 0,
+                                  others});
   for (counted_source& source : state.sources) {
     const char* name = source.name;
     if (source.count.load(std::memory_order_relaxed) == 0 || (name == nullptr && source.graph == 0))
@@ -82,16 +88,24 @@ nanos spacing_at(nanos moment) {
   return std::clamp(moment / run_time_per_spacing, first_spacing, widest_spacing);
 }
 
+// The size of a graph that was made before a stretch shows only in its records.
+u64 work_in_window(const light_state& state) {
+  return std::max(state.work - state.first_work, state.work_done - state.first_done);
+}
+
 // Only the first of the threads that ask at once does it.
 void switch_to(thread_log& log, light_state& state, bool quiet) {
   const signals_held held;
   const std::lock_guard lock(state.lock);
   if (quiet == is_quiet()) return;
   const nanos began = now();
-  const u64 work = state.work - state.first_work.exchange(state.work);
+  const u64 work = work_in_window(state);
+  state.first_work = state.work.load();
   write_counts(log, state, began);
-  if (quiet) log.write(spool::mark{began, spool::mark_type::quiet_start});
-  if (quiet) set_quiet(true);
+  if (quiet) {
+    set_quiet(true);
+    log.write(spool::mark{began, spool::mark_type::quiet_start, 0, 0, window_number()});
+  }
   follow_quiet(quiet);
   if (!quiet) set_quiet(false);
   follow_window();
@@ -103,12 +117,11 @@ void switch_to(thread_log& log, light_state& state, bool quiet) {
   state.reopens = ended + scaled(spacing_at(ended), luck * static_cast<double>(work));
   state.first_done = state.work_done.load();
   state.period = 0;
-  ++state.window;
 }
 
 bool has_seen_enough(const light_state& state, nanos moment) {
-  const u64 factor = state.window == 0 ? first_window_factor : 1;
-  const u64 work = state.work - state.first_work;
+  const u64 factor = window_number() == 0 ? first_window_factor : 1;
+  const u64 work = work_in_window(state);
   // A program that launches seldom is traced throughout, which costs it nothing.
   if (work < factor * least_work || per(moment - state.began.load(), work) > spacing_at(moment) ||
       is_sharing_records())
@@ -121,13 +134,22 @@ bool has_seen_enough(const light_state& state, nanos moment) {
 }
 
 void open_for_news(thread_log& log, light_state& state) {
-  if (is_quiet() && state.news_windows++ < windows_for_news + state.window / 16)
+  if (is_quiet() && state.news_windows++ < windows_for_news + window_number() / 8)
     switch_to(log, state, false);
+}
+
+bool is_captured(const light_state& state, const launch_call& launch) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  if (state.captures == 0) return false;
+  // A null handle may stand for either of two streams.
+  if (launch.stream != nullptr && cupti.cuStreamIsCapturing != nullptr)
+    cupti.cuStreamIsCapturing(launch.stream, &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 void count_launch(thread_log& log, light_state& state, const launch_call& launch,
                   const char* name) {
-  if (!launch.is_graph && (name == nullptr || state.captures > 0)) return;
+  if (!launch.is_graph && (name == nullptr || is_captured(state, launch))) return;
   const u32 size_class = size_class_of(u64{launch.grid[0]} * launch.grid[1] * launch.grid[2]);
   const auto handle = reinterpret_cast<address>(launch.handle);
   bool is_new = false;
@@ -154,20 +176,20 @@ void count_launch(thread_log& log, light_state& state, const launch_call& launch
           std::max(state.period.load(), number - std::max(last, state.first_launch.load()));
   }
   if (!is_quiet()) return;
+  if (source == nullptr) ++state.others;
   if (moment >= state.reopens.load()) return switch_to(log, state, false);
   if (is_new) return open_for_news(log, state);
-  if (moment - state.began.load() < longest_quiet_row) return;
+  const nanos row_length = std::clamp(moment / run_time_per_row, shortest_row, longest_row);
+  if (moment - state.began.load() < row_length) return;
   const signals_held held;
   const std::lock_guard lock(state.lock);
-  if (is_quiet() && moment - state.began.load() >= longest_quiet_row)
-    write_counts(log, state, moment);
+  if (is_quiet() && moment - state.began.load() >= row_length) write_counts(log, state, moment);
 }
 
 // Every form of the call starts with the place for the new handle, and then the graph.
 void note_graph(light_state& state, const CUpti_CallbackData& data) {
   const auto* arguments = static_cast<void* const*>(data.functionParams);
-  static const auto count_nodes =
-      reinterpret_cast<decltype(&cuGraphGetNodes)>(driver_function("cuGraphGetNodes"));
+  const auto count_nodes = cupti.cuGraphGetNodes;
   std::size_t nodes = 0;
   bool is_new = false;
   if (count_nodes == nullptr ||
@@ -198,13 +220,18 @@ void show_to_light(thread_log& log, call_role role, bool makes_graph, CUpti_Call
   const bool waits = is_wait(role) || role == call_role::copy;
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (waits) wait_began = now();
+    if (role == call_role::teardown && is_quiet()) flush_now();
     // A stretch may launch a graph that was made before it.
     if (makes_graph || role == call_role::graph_launch) expect_graphs();
     if (is_quiet()) note_submission(data.correlationId);
     return;
   }
   if (role == call_role::end_capture && state->captures > 0) --state->captures;
-  if (*static_cast<const CUresult*>(data.functionReturnValue) != CUDA_SUCCESS) return;
+  // A failure is news, and the caller then records it.
+  if (const u32 status = *static_cast<const u32*>(data.functionReturnValue); status != 0) {
+    if (is_device_fault(status) && !has_device_faulted()) switch_to(log, *state, false);
+    return open_for_news(log, *state);
+  }
   if (role == call_role::begin_capture) ++state->captures;
   if (makes_graph) note_graph(*state, data);
   // The GPU may go on long after the last launch.
@@ -229,10 +256,10 @@ void note_work_done() {
 bool follows_events(call_role role, const spool::call& call) {
   light_state* state = light;
   if (state == nullptr) return true;
-  const u64 window = state->window << 48;
+  const u64 window = u64{window_number()} << 48;
   if (role == call_role::event_record) event_slot(*state, call.event) = call.event ^ window;
   const auto is_current = [&](u64 event) { return event_slot(*state, event) == (event ^ window); };
-  return role != call_role::event_elapsed || state->window == 0 ||
+  return role != call_role::event_elapsed || window_number() == 0 ||
          (is_current(call.event) && is_current(call.stop_event));
 }
 

@@ -69,7 +69,8 @@ void write_mark(mark_type type, u64 key, const range_name& name = {}) {
   const nanos moment = now();
   thread_log* log = guard && is_traced(moment) ? thread_log::current() : nullptr;
   if (log == nullptr) return;
-  log->write(spool::mark{moment, type, key, name.view().empty() ? 0 : log->name(name.view())});
+  log->write(spool::mark{moment, type, key, name.view().empty() ? 0 : log->name(name.view()),
+                         window_number()});
 }
 
 int push(nvtxDomainHandle_t domain, const range_name& name) {

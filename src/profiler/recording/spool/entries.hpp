@@ -119,8 +119,9 @@ struct mark {
   mark_type type;
   u64 key = 0;  // the domain of a push or pop; the id of a start or end
   u32 name = 0;
+  u32 window = 0;  // its number in a light recording, and for a quiet stretch that of the next
 
-  static auto fields(auto& r) { return std::tie(r.start, r.type, r.key, r.name); }
+  static auto fields(auto& r) { return std::tie(r.start, r.type, r.key, r.name, r.window); }
 };
 
 struct line {

@@ -36,9 +36,10 @@ void add_ledger(const summary& run, figure_set& set) {
   const ledger& host = run.time.host;
   const nanos fixed = host[category::cuda_startup] + host[category::exit];
   figure whole{"Ledger", "the whole run"};
-  whole.mean = host.recorded();
+  whole.mean = run.has_untraced_launches() ? run.run.wall : host.recorded();
   whole.noise = {waiting_noise.share, waiting_noise.at_least + startup_noise * fixed};
   set.figures.push_back(whole);
+  if (run.has_untraced_launches()) return;  // its lines go by which windows happened to be traced
   for (const category_names& line : categories) {
     if (host[line.which] == 0ns || line.which == category::not_recorded) continue;
     figure& added = set.figures.emplace_back(figure{"Ledger", std::string(line.key)});
@@ -60,6 +61,7 @@ void add_kernels(const summary& run, figure_set& set) {
     // The scatter of the calls, and the pull of the longest one on their mean.
     added.own_error = 1.5 * duration(k.spread) / std::sqrt(calls) +
                       (k.count > 2 ? duration(k.longest - k.median) / calls : duration{});
+    if (k.estimate) added.own_error = duration(k.estimate->high - k.estimate->low) / (2 * calls);
     added.noise = gpu_noise;
     added.calls = k.count;
   }
@@ -167,7 +169,9 @@ figure_set figures_of(const summary& run) {
     set.lacked_a_gpu |= lack.kind == "no-gpu";
   }
   if (run.time.host[category::not_recorded] > 0ns)
-    set.caveats.emplace_back("holds only part of its run.");
+    set.caveats.emplace_back(run.has_untraced_launches()
+                                 ? "is a light recording, which has no ledger to compare."
+                                 : "holds only part of its run.");
   const auto add_failure = [&](const char* name, std::string problem) {
     set.figures.push_back({"Ledger", name});
     set.figures.back().problem = std::move(problem);

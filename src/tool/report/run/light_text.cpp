@@ -30,8 +30,15 @@ std::string quiet_steps_text(const loop_summary& steps, const quiet_steps& quiet
                                  counted(steps.measured, "traced step"),
                                  count_text(static_cast<u64>(std::llround(quiet.count))));
   if (quiet.mean == 0ns) return start + ", but too few or too mixed with other work to be timed.";
-  return text("{}, and took {} each (±{:.1f}%).{}", start, duration_text(quiet.mean),
-              std::max(100 * quiet.error, 0.1), movement_text(quiet.over_time));
+  const std::string surprise =
+      quiet.unexplained > 0ns
+          ? text(
+                " That is {} more in all than traced steps would have taken, so the windows missed "
+                "something. The lines and the advice leave it out.",
+                duration_text(quiet.unexplained))
+          : "";
+  return text("{}, and took {} each (±{:.1f}%).{}{}", start, duration_text(quiet.mean),
+              std::max(100 * quiet.error, 0.1), surprise, movement_text(quiet.over_time));
 }
 
 doc::curves quiet_steps_chart(const quiet_steps& quiet) {

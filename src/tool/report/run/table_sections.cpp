@@ -144,6 +144,7 @@ doc::section launch_listing(const stored_run& stored) {
 
 void add_tables(doc::document& report, const summary& run, const report_detail& detail) {
   table_writer tables(report, detail.all_rows);
+  const std::string where = run.has_untraced_launches() ? " in the traced windows" : "";
   const auto short_names = abbreviated(names_in(run.kernels), name_columns);
   tables.add(text("{}: {}{}", counted(run.all_kernels.count, "kernel"),
                   std::ranges::any_of(run.kernels, [](auto& k) { return k.estimate.has_value(); })
@@ -162,18 +163,18 @@ void add_tables(doc::document& report, const summary& run, const report_detail& 
                return doc::row{{abbreviated(k.name, name_columns), count_text(k.count)}, "", {}};
              });
   add_resources(report, run, detail);
-  tables.add(text("{}: {}", counted(run.all_copies.count, "copy or memset", "copies and memsets"),
-                  duration_text(run.all_copies.total)),
+  tables.add(text("{}{}: {}", counted(run.all_copies.count, "copy or memset", "copies and memsets"),
+                  where, duration_text(run.all_copies.total)),
              {"", "calls", "total", "mean", "size", "speed"}, run.copies, copy_row);
-  tables.add("Managed memory", {}, run.migrations, migration_line);
+  tables.add("Managed memory" + where, {}, run.migrations, migration_line);
   if (std::ranges::any_of(run.migrations, [](auto& m) { return m.count > many_migrations; }))
     tables.remark(
         text("These may be too low: the driver silently drops such records when they come fast, as "
              "over {} did.",
              count_text(many_migrations)));
-  tables.add("NVTX ranges, with the GPU work that was submitted inside them",
+  tables.add("NVTX ranges" + where + ", with the GPU work that was submitted inside them",
              {"", "count", "total", "mean", "min", "max", "GPU work"}, run.ranges, range_line);
-  tables.add("CUDA calls, with any start-up or waiting inside them",
+  tables.add("CUDA calls" + where + ", with any start-up or waiting inside them",
              {"", "calls", "total", "mean", "min", "max"}, run.calls, call_line);
   if (detail.launches_of != nullptr) report.push_back(launch_listing(*detail.launches_of));
 }

@@ -73,7 +73,9 @@ void job_builder::add(const std::string& file, const summary& run) {
                   run.complete,
                   host,
                   run.time.gpu.busy(),
-                  host[category::mpi] + std::min(collectives, host[category::kernel_wait])};
+                  host[category::mpi] + std::min(collectives, host[category::kernel_wait]),
+                  run.all_kernels.total - collectives};
+  job_.is_light |= run.has_untraced_launches();
 
   std::vector<notice> notices = run.notices;
   if (run.run.exit_code != 0 && run.run.signal == 0)
@@ -110,18 +112,20 @@ void job_builder::find_slowest() {
                         {}};
   };
   slowest_rank found =
-      by(&rank_summary::own_work,
-         scaled(job_.mean[category::cuda_startup] + job_.mean[category::exit], startup_noise));
+      job_.is_light ? by(&rank_summary::kernel_work, 0ns)
+                    : by(&rank_summary::own_work,
+                         scaled(job_.mean[category::cuda_startup] + job_.mean[category::exit],
+                                startup_noise));
   // Waiting that cannot be seen evens out the ranks' times, but not their work on the GPU.
   if (slowest_rank busiest =
           by(&rank_summary::gpu_work, scaled(job_.wall.median, notable_share / 2));
-      !found.stands_out && busiest.stands_out)
+      !job_.is_light && !found.stands_out && busiest.stands_out)
     found = std::move(busiest);
   const rank_summary& rank = *std::ranges::find(ranks, found.rank, &rank_summary::rank);
   const nanos extra = found.own_work.there - found.own_work.elsewhere;
   if (found.stands_out) {
     for (const category_names& line : categories) {
-      if (line.which >= category::mpi) continue;
+      if (line.which >= category::mpi || job_.is_light) continue;
       found.ledger_lines.push_back(excess_of(std::string(line.key), ranks, rank, [&](auto& r) {
         const nanos behind_others =
             line.which == category::kernel_wait ? r.waiting - r.host[category::mpi] : 0ns;

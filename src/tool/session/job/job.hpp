@@ -15,9 +15,11 @@ struct rank_summary {
   bool complete = true;
   ledger host;
   nanos gpu_busy{};
-  nanos waiting{};  // for other ranks: in MPI, or behind NCCL's kernels
+  nanos waiting{};      // for other ranks: in MPI, or behind NCCL's kernels
+  nanos own_kernels{};  // all but NCCL's
 
   nanos own_work() const { return host.recorded() - waiting; }
+  nanos kernel_work() const { return own_kernels; }
   nanos gpu_work() const {
     return host[category::launch] + host[category::kernel_wait] + host[category::copy] +
            host[category::mpi] - waiting;
@@ -53,6 +55,7 @@ struct slowest_rank {
 struct job_summary {
   std::vector<std::string> command;
   u32 size = 0;
+  bool is_light = false;  // the ranks traced different windows, so only their kernels compare
   std::vector<rank_summary> ranks;  // in order
   std::vector<u32> missing;
   std::vector<std::string> unreadable;  // a sentence for each file

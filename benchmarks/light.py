@@ -13,7 +13,7 @@ from typing import Any
 
 from measuring import has_gpu, run, show
 
-MODES = {"untraced": None, "light": ["--light"], "full": []}
+MODES: dict[str, list[str] | None] = {"untraced": None, "light": ["--light"], "full": []}
 KERNELS_COMPARED = 10
 
 

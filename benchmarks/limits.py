@@ -33,7 +33,8 @@ def ncu(options: argparse.Namespace, *more: object) -> list[object]:
 
 def measure(program: Path, options: argparse.Namespace) -> None:
     stem = options.results / program.name
-    for suffix, flags in [("counters", ["--counters"]), ("plain", [])]:
+    for suffix in ("counters", "plain"):
+        flags = ["--counters"] if suffix == "counters" else []
         run([options.build / "bin/kerntime", "run", *flags, "-o", f"{stem}.{suffix}.kerntime",
              *command_of(program, ROUNDS)])
     run(ncu(options, "--metrics", "dram__bytes.sum,sm__maximum_warps_per_active_cycle_pct,"

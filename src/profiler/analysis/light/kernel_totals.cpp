@@ -126,6 +126,7 @@ std::vector<untraced_kernel> total_estimator::scale_up(std::vector<kernel_summar
   }
   std::ranges::stable_sort(kernels, std::greater{}, &kernel_summary::total);
   std::vector<untraced_kernel> missed;
+  missed.reserve(by_name.size());
   for (const auto& [name, more] : by_name)
     missed.push_back(
         {name != 0 ? readable_name(run_.string(name)) : "(a graph)", whole(more.of_other_sizes)});

@@ -132,15 +132,15 @@ TEST_F(File, SkipsATableThatItDoesNotKnowAndSaysSo) {
   const auto with_table = [&](bool required) {
     return rewritten(original,
                      [&](auto& tables) {
-                       tables.push_back({99, "counters", required, {"value"}});
+                       tables.push_back({99, "weather", required, {"value"}});
                      },
                      {99, 0, 0, 1, 1, 0, 42});
   };
   const stored_run stored = open_bytes(with_table(false));
   EXPECT_EQ(saved(read_whole(stored)), saved(original));
-  EXPECT_TRUE(mentions(text_report(summarise(stored)), "(counters)"));
+  EXPECT_TRUE(mentions(text_report(summarise(stored)), "(weather)"));
   EXPECT_EQ(summarise(stored).complete, summary_of(original).complete);
-  EXPECT_TRUE(mentions(refusal(with_table(true)), "knows its table 'counters'"));
+  EXPECT_TRUE(mentions(refusal(with_table(true)), "knows its table 'weather'"));
 }
 
 TEST_F(File, FindsColumnsByNameAndUnit) {

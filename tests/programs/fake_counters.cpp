@@ -75,7 +75,7 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params* decode) {
-  decode->overflow = awaits_decoding = mode_is("overflows") && ended - began > 500 * period;
+  decode->overflow = awaits_decoding = mode_is("overflows") && busy_between(began, ended) > 0;
   return awaits_decoding ? CUPTI_ERROR_OUT_OF_MEMORY : CUPTI_SUCCESS;
 }
 CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInfo_Params* info) {

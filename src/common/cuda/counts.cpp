@@ -108,7 +108,8 @@ counted_launch mean_launch(const launch_counts& sum, u32 launches, metric_set co
   const metric_amounts& total = sum.amounts;
   const auto has = [&](metric which) { return counted[static_cast<std::size_t>(which)]; };
   const auto stored = [](double share) {
-    return static_cast<u32>(std::lround(std::clamp(share, 0.0, 1.0) * counted_launch::whole));
+    // The recorder must not need libm, so this rounds by itself.
+    return (static_cast<u32>(2 * std::clamp(share, 0.0, 1.0) * counted_launch::whole) + 1) / 2;
   };
   const auto busiest = [&](auto... parts) {
     return stored(std::max({total[parts]...}) / as_double(sum.seen));

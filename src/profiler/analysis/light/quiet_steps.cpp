@@ -99,24 +99,28 @@ std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& t
   for (const auto& [source, count] : in_steady_steps_)
     each_step += static_cast<double>(count) / static_cast<double>(traced.measured);
 
-  // The loop may go on after the last window that saw it, if it was still going when that closed.
+  // The loop may go on after the last window that saw it. Either it was still going when that
+  // closed, or what follows launches just what its steps do.
   const std::size_t after = first_from(process.windows, loop_.starts.end + 1ns);
-  const bool was_going =
+  bool is_going =
       after > 0 && process.windows[after - 1].end() - loop_.starts.end < 3 * traced.mean() + 1ms;
-  const nanos latest =
-      !was_going ? loop_.starts.end
-                 : (after < process.windows.size() ? process.windows[after].start : never);
+  const nanos latest = after < process.windows.size() ? process.windows[after].start : never;
   quiet_steps found;
   std::vector<timed_stretch> stretches;
   for (const quiet_row& row : starting_in(process.quiet, {loop_.starts.start, latest})) {
     const double steps = steps_in(by_row[row.start], traced.measured, row.start < loop_.starts.end);
     if (steps <= 0) continue;
+    const bool holds_only_steps =
+        std::abs(static_cast<double>(row.launches) / (steps * each_step) - 1) < most_other_launches;
+    if (row.start >= loop_.starts.end) {
+      is_going |= holds_only_steps;
+      if (!is_going) break;
+    }
     const interval when = on_the_gpu(process, run_.processes[number], row);
     found.count = std::min(found.count + steps, most_steps);
     found.end = when.end;
     found.were_slowed |= row.was_slowed;
-    if (std::abs(static_cast<double>(row.launches) / (steps * each_step) - 1) < most_other_launches)
-      stretches.push_back({when, steps});
+    if (holds_only_steps) stretches.push_back({when, steps});
   }
   if (found.count == 0) return {};
   add_times(found, stretches);

@@ -113,8 +113,8 @@ void switch_to(thread_log& log, light_state& state, bool quiet) {
   if (!quiet) log.write(spool::mark{ended, spool::mark_type::quiet_end});
   state.began = state.active_until = ended;
   state.chance = state.chance * 6364136223846793005 + static_cast<u64>(ended.count());
-  const double luck = 0.5 + static_cast<double>(state.chance >> 40) / (1 << 24);
-  state.reopens = ended + scaled(spacing_at(ended), luck * static_cast<double>(work));
+  const u64 thousandths = 500 + (state.chance >> 40) % 1000;
+  state.reopens = ended + spacing_at(ended) / 1000 * static_cast<std::int64_t>(work * thousandths);
   state.first_done = state.work_done.load();
   state.period = 0;
 }

@@ -26,7 +26,8 @@ if(KERNTIME_HAS_CUPTI)
   list(APPEND library_folders cupti kernels)
 else()
   kerntime_folder(library/device USES results
-    WITHOUT active_gpu.cpp cuda_device.cpp cuda_events.cpp gpu_monitor.cpp kernel_tracer.cpp)
+    WITHOUT active_gpu.cpp cuda_device.cpp cuda_events.cpp gpu_monitor.cpp kernel_counters.cpp
+      kernel_tracer.cpp)
 endif()
 
 # libkerntime.a: all that a user's program links. It needs no library but the CUDA runtime. It is made

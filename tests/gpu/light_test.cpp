@@ -45,6 +45,18 @@ TEST_P(Light, AGraphsKernelsKeepTheirTimes) {
   EXPECT_GT(run.time.host[category::recorder], run.time.host[category::launch] / 5);
 }
 
+TEST(SavedLight, StepsGoOnPastAWindowThatClosedLate) {
+  whole_run run =
+      read_whole(open_recording(source_folder() / "tests/recordings/light.springs.kerntime"));
+  process_record& process = run.recorded.processes.at(0);
+  process.windows.at(0).duration += 5ms;
+  process.quiet.at(0).start += 5ms;
+  for (launch_count_row& row : process.launch_counts) {
+    if (row.start + 5ms == process.quiet[0].start) row.start += 5ms;
+  }
+  EXPECT_NEAR(static_cast<double>(summary_of(run).loops.at(0).found.count), 605, 5);
+}
+
 INSTANTIATE_TEST_SUITE_P(Saved, Light, ::testing::Values(source::saved));
 INSTANTIATE_TEST_SUITE_P(Gpu, Light, ::testing::Values(source::gpu));
 

@@ -49,13 +49,22 @@ TEST_P(Limits, ResourcesNeedNoCounters) {
 
 TEST_P(Limits, KernelsThatOverlapGetNone) {
   const summary run = run_of(GetParam(), "limits.together", "--counters limits 1 together");
-  const kernel_limit& limit = kernel_named(run, "one_block_sums").limit;
+  const kernel_limit& limit = kernel_named(run, "few_blocks").limit;
   EXPECT_EQ(limit.bound, limited_by::unknown);
   EXPECT_TRUE(mentions(limit.why_unknown, "overlapped"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Saved, Limits, ::testing::Values(source::saved));
 INSTANTIATE_TEST_SUITE_P(Gpu, Limits, ::testing::Values(source::gpu));
+
+TEST(SavedLimits, ABenchmarksVerdictsAreReadBack) {
+  const outcome ran =
+      workspace().shell(text("kerntime report --format json '{}/tests/recordings/row_sums.json'",
+                             source_folder().string()));
+  const auto steps = nlohmann::json::parse(ran.out)["results"][0]["measurements"];
+  EXPECT_EQ(steps[1]["limit"]["bound"], "latency");
+  EXPECT_EQ(steps[2]["roofline"]["bound"], "memory");
+}
 
 TEST(GpuLimits, ABenchmarksStepsEachHaveTheirLimit) {
   KERNTIME_NEEDS_GPU();

@@ -105,6 +105,14 @@ TEST_F(Checks, FreshInputsCatchRememberedAnswers) {
   };
   EXPECT_TRUE(
       refuses({baseline().input(x_), rival(by_content)}, refusal::hidden_work, "remembers"));
+  seen.clear();
+  const auto forgets_once = [&] {
+    if (x_ == seen) return recall(kept_);
+    square(), kept_ = y_;
+    if (++calls_ != 3) seen = x_;
+  };
+  EXPECT_TRUE(
+      refuses({baseline().input(x_), rival(forgets_once)}, refusal::hidden_work, "remembers"));
 }
 
 TEST_F(Checks, FreshIntegersChangeASum) {

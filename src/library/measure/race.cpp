@@ -8,10 +8,10 @@
 namespace kerntime {
 namespace {
 
-// Shares of the precision. To find a difference as small as that, each side must be known three
+// Shares of the precision. To find a difference as small as that, each side must be known four
 // times as well. Host code is too noisy for that to be worth the wait, and a sweep needs only a
 // pick that is within the precision.
-constexpr double usual_share = 0.7, close_gpu_share = 0.3;
+constexpr double usual_share = 0.7, close_gpu_share = 0.22;
 constexpr unsigned first_judged_round = 3;
 
 struct standing {

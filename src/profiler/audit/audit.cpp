@@ -157,7 +157,7 @@ class timer_audit::process_audit {
       for (const file_and_line& line : lines_to_quote(t.start, t.stop)) {
         if (code.contains(line)) t.source.push_back({line.second, run_.string(code.at(line))});
       }
-      if (!is_worth_listing(one)) continue;
+      if (!is_worth_listing(one) || (t.start.line == 0 && is_a_scripts_tool())) continue;
       if (one.found->is_inferred() &&
           are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
         t.in_doubt = false;
@@ -172,6 +172,14 @@ class timer_audit::process_audit {
   }
 
  private:
+  // A script's libraries start compilers, which print timers of their own.
+  bool is_a_scripts_tool() const {
+    return !info_.interpreter && info_.cuda == cuda_state::unused &&
+           std::ranges::any_of(run_.recorded.processes, [](const process_record& other) {
+             return other.info.interpreter && other.info.cuda == cuda_state::traced;
+           });
+  }
+
   void describe(const found_timer& found, timer& result) const {
     result.clock = clock_name(found, sites_);
     result.in_script = info_.interpreter;

@@ -70,20 +70,20 @@ struct fresh_times {
 
 // Chance can slow a call, but not the same one of every draw.
 void check_fresh_times(variant_runner& runner, const fresh_times& times, double reference_slowed) {
-  const auto always = [&](auto holds) {
-    const auto count = static_cast<int>(std::ranges::count_if(times.by_draw, holds));
-    return count >= std::max(usual_checks, static_cast<int>(times.by_draw.size()) - 2);
-  };
   const duration usual = runner.usual_reading();
-  if (always([&](auto& took) { return runner.is_far_slower(took[0], took[1]); })) {
+  const auto remembers = [&](auto& took) { return runner.is_far_slower(took[0], took[1]); };
+  // A variant that forgets now and then shows one sign on some draws, and the other on the rest.
+  const auto suspect = std::ranges::count_if(times.by_draw, [&](auto& took) {
+    return remembers(took) || runner.is_far_slower(took[1] / reference_slowed, usual);
+  });
+  if (suspect < std::max<std::ptrdiff_t>(usual_checks, std::ssize(times.by_draw) - 2)) return;
+  if (remembers(times.by_draw[0])) {
     runner.refuse(
         refusal::hidden_work,
         text(
             "it takes {} on new inputs and {} on the same ones again, so it remembers its answers.",
             time_text(times.by_draw[0][0]), time_text(times.by_draw[0][1])));
-  } else if (always([&](auto& took) {
-               return runner.is_far_slower(took[1] / reference_slowed, usual);
-             })) {
+  } else {
     runner.refuse(refusal::hidden_work,
                   text("it takes {} on the given inputs but {} on fresh ones, so it is quick only "
                        "on those. If such inputs are the real ones, draw more with a .refill().",

@@ -530,6 +530,19 @@ TEST(Matching, ATablesShortNumbersAreMatchedInTurn) {
   EXPECT_EQ(run.timers.at(0).sweep.size(), 11U) << text_report(run);
 }
 
+TEST(Matching, ATablesShortMeansAreMatchedThoughNothingLabelsThem) {
+  scripted_run app;
+  app.print("size,time");
+  int size = 100;
+  for (const int length : {90, 18, 23, 17, 22, 18, 25, 28, 29, 56}) {
+    const double start = app.read_clock(10);
+    for (int i = 0; i < 5; ++i) app.launch(length * 1us), app.wait_for_device();
+    app.print(text("{},{:.1e}", size *= 3, (app.read_clock(15) - start) / 5e3));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(run.timers.at(0).sweep.size(), 10U) << text_report(run);
+}
+
 TEST(Matching, ARateOrARatioSettlesADoubt) {
   for (const bool prints_ratio : {true, false}) {
     scripted_run app;

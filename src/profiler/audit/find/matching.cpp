@@ -130,7 +130,7 @@ class matcher {
         } else if (is_plausible(attempt)) {
           count_match(attempt, 1);
           unsure.push_back(std::move(attempt));
-        } else if (attempt.how.weight > 0 && attempt.number.is_labelled()) {
+        } else if (attempt.how.weight > 0) {
           weak[attempt.shape].push_back(std::move(attempt));
         }
       }

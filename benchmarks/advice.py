@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, run, show
+from measuring import has_gpu, json_report, parse_with_stages, run, show
 
 KINDS = {"wait": "blocking-call-in-loop", "allocation": "allocation-in-loop",
          "pageable": "pageable-copies", "overlap": "copies-could-overlap",
@@ -64,9 +64,8 @@ def measure(source: Path, options: argparse.Namespace) -> None:
 
 def score(source: Path, options: argparse.Namespace) -> dict[str, float]:
     truth: Truth = json.loads((options.results / f"{source.stem}.json").read_text())
-    report: dict[str, Any] = json.loads(run([
-        options.build / "bin/kerntime", "report", "--format", "json",
-        options.results / f"{source.stem}.kerntime"]).output)
+    report: dict[str, Any] = json_report(options.build / "bin/kerntime",
+                                         options.results / f"{source.stem}.kerntime")
     steps, advice, blamed = report["steps"], report["advice"], blamed_lines(source)
     before = statistics.median(truth["before"])
     scores = {"counted": 0 <= steps["count"] - truth["count"][0] <= MOST_WARM_UP_STEPS,
@@ -106,13 +105,10 @@ def show_totals(all_scores: list[dict[str, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--loops", type=Path, default=Path("tests/gpu/cases/loops"))
     parser.add_argument("--binaries", type=Path, default=Path("build/tests/loops"))
-    parser.add_argument("--results", type=Path, default=Path("build/loop_results"))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=["measure", "score"])
-    options = parser.parse_args()
+    options = parse_with_stages(parser, "build/loop_results")
     sources = [one for one in sorted(options.loops.resolve().iterdir())
                if one.suffix in (".cu", ".py") and one.stem != "loops"]
     if options.only != "score":

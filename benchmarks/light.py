@@ -11,7 +11,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, run, show
+from measuring import has_gpu, json_report, parse_with_stages, run, show
 
 MODES: dict[str, list[str] | None] = {"untraced": None, "light": ["--light"], "full": []}
 KERNELS_COMPARED = 10
@@ -54,8 +54,7 @@ def score(command: str, options: argparse.Namespace) -> list[tuple[float, bool]]
     words, reports = [], {}
     for mode in ("light", "full"):
         reports[mode] = [
-            json.loads(run([options.build / "bin/kerntime", "report", "--format=json",
-                            f"{stem}.{mode}.{turn}.kerntime"]).output)
+            json_report(options.build / "bin/kerntime", f"{stem}.{mode}.{turn}.kerntime")
             for turn in range(len(steps[mode]))]
         said = statistics.median(one["steps"]["untraced_ns"] or 0 for one in reports[mode])
         advice = {one["advice"][0]["line"] if one["advice"] else None for one in reports[mode]}
@@ -69,11 +68,8 @@ def score(command: str, options: argparse.Namespace) -> list[tuple[float, bool]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="+")
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--results", type=Path, default=Path("build/light_results"))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=["measure", "score"])
-    options = parser.parse_args()
+    options = parse_with_stages(parser, "build/light_results")
     if options.only != "score":
         if not has_gpu(options.build):
             return

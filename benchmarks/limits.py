@@ -6,13 +6,12 @@ card's clocks and caches alone, so that both tools see the same runs.
 
 import argparse
 import csv
-import json
 import statistics
 import sys
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, run, show
+from measuring import has_gpu, json_report, parse_with_stages, run, show
 
 Row = dict[str, Any]
 OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
@@ -43,7 +42,7 @@ def measure(program: Path, options: argparse.Namespace) -> None:
 
 
 def kernels_in(recording: str, build: Path) -> dict[str, Row]:
-    report = json.loads(run([build / "bin/kerntime", "report", "--format=json", recording]).output)
+    report = json_report(build / "bin/kerntime", recording)
     return {kernel["signature"]: kernel for kernel in report["kernels"]}
 
 
@@ -129,13 +128,10 @@ def time_to_verdicts(program: Path, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, nargs="+")
-    parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--ncu", default="ncu")
-    parser.add_argument("--results", type=Path, default=Path("build/limit_results"))
     parser.add_argument("--rounds-for-1000", type=int, default=0,
                         help="that make the first program launch 1,000 kernels")
-    parser.add_argument("--only", choices=["measure", "score"])
-    options = parser.parse_args()
+    options = parse_with_stages(parser, "build/limit_results")
     if options.only != "score":
         if not has_gpu(options.build):
             return

@@ -1,5 +1,7 @@
 """What the benchmark scripts share."""
 
+import argparse
+import json
 import os
 import re
 import statistics
@@ -8,7 +10,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 Command = Sequence[object]
 
@@ -35,6 +37,18 @@ def run(command: Command, keep_stdout: bool = True) -> Run:
         seconds = time.perf_counter() - began
         log.seek(0)
         return Run(seconds, usage.ru_maxrss / 1000, log.read().decode(errors="replace"))
+
+
+def json_report(kerntime: Path, recording: Path | str) -> Any:
+    return json.loads(run([kerntime, "report", "--format", "json", recording]).output)
+
+
+def parse_with_stages(parser: argparse.ArgumentParser, results: str) -> argparse.Namespace:
+    """For a script that can measure where there is a GPU, and score its results elsewhere."""
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--results", type=Path, default=Path(results))
+    parser.add_argument("--only", choices=["measure", "score"])
+    return parser.parse_args()
 
 
 def interleaved(commands: dict[str, Command], rounds: int) -> dict[str, list[Run]]:

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measuring import Command, has_gpu, interleaved, median_of, run, show
+from measuring import Command, has_gpu, interleaved, json_report, median_of, run, show
 
 LOOPS = ("empty", "20us", "waited")
 
@@ -34,7 +34,7 @@ class Benchmark:
                                   "-o", scratch / "nsys"]
 
     def report(self) -> Any:
-        return json.loads(run([self.kerntime, "report", "--format", "json", self.file]).output)
+        return json_report(self.kerntime, self.file)
 
     def ledger(self) -> None:
         run([*self.record, self.build / "tests/programs/basic_timers", "planted_ledger"])

@@ -4,14 +4,7 @@
 namespace kerntime::testing {
 namespace {
 
-class Light : public ::testing::TestWithParam<source> {
- protected:
-  void SetUp() override {
-    if (GetParam() == source::gpu) {
-      KERNTIME_NEEDS_GPU();
-    }
-  }
-};
+class Light : public SavedOrLive {};
 
 TEST_P(Light, EveryLaunchIsCountedThoughFewAreTraced) {
   const summary run = run_of(GetParam(), "light.empty", "--light $B/benchmarks/distortions empty");

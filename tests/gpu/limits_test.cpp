@@ -7,14 +7,7 @@
 namespace kerntime::testing {
 namespace {
 
-class Limits : public ::testing::TestWithParam<source> {
- protected:
-  void SetUp() override {
-    if (GetParam() == source::gpu) {
-      KERNTIME_NEEDS_GPU();
-    }
-  }
-};
+class Limits : public SavedOrLive {};
 
 TEST_P(Limits, EachKernelGetsItsVerdict) {
   const summary run = run_of(GetParam(), "limits", "--counters limits 3");

@@ -8,14 +8,8 @@ namespace {
 
 using enum category;
 
-class Recording : public ::testing::TestWithParam<source> {
+class Recording : public SavedOrLive {
  protected:
-  void SetUp() override {
-    if (GetParam() == source::gpu) {
-      KERNTIME_NEEDS_GPU();
-    }
-  }
-
   static summary run(const std::string& name, const std::string& arguments,
                      const std::string& environment = "") {
     return run_of(GetParam(), name, arguments, environment);

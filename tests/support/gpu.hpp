@@ -16,6 +16,15 @@ bool has_gpu();
 // Each test of a GPU program runs twice: on a recording kept in tests/recordings, and live.
 enum class source { saved, gpu };
 
+class SavedOrLive : public ::testing::TestWithParam<source> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == source::gpu) {
+      KERNTIME_NEEDS_GPU();
+    }
+  }
+};
+
 // `name` is the kept recording's. With KERNTIME_SAVE_RECORDINGS set to a folder, a live run is
 // saved there under that name, which is how the kept ones are made.
 summary run_of(source from, const std::string& name, const std::string& arguments,

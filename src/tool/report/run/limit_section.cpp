@@ -41,20 +41,17 @@ void add_roofline(doc::section& section, const std::vector<kernel_summary>& kern
     section.blocks.emplace_back(std::move(*chart));
 }
 
-std::size_t shown_of(const summary& run, const report_detail& detail) {
-  return detail.all_rows || run.kernels.size() <= rows_shown + 1 ? run.kernels.size() : rows_shown;
-}
-
 }  // namespace
 
 void add_verdicts(doc::document& report, const summary& run, const report_detail& detail) {
   if (run.kernels.empty() || (run.kernels[0].limit.bound == limited_by::unknown &&
                               run.kernels[0].limit.why_unknown.empty()))
     return;
+  const std::size_t shown = shown_of(run.kernels.size(), detail.all_rows);
   const auto short_names = abbreviated(names_in(run.kernels), narrow_name_columns);
   doc::section& section =
       report.emplace_back(doc::section{"What limits each kernel", doc::tone::strong, {}});
-  for (std::size_t k = 0; k < shown_of(run, detail); ++k) {
+  for (std::size_t k = 0; k < shown; ++k) {
     const kernel_summary& kernel = run.kernels[k];
     const bool is_known = kernel.limit.bound != limited_by::unknown;
     section.blocks.emplace_back(doc::paragraph{
@@ -66,24 +63,25 @@ void add_verdicts(doc::document& report, const summary& run, const report_detail
       section.blocks.emplace_back(doc::paragraph{
           counts_text(kernel.limit) + " " + kernel.limit.advice, 2, doc::tone::quiet});
   }
-  add_remainder(section, run.kernels.size() - shown_of(run, detail));
+  add_remainder(section, run.kernels.size() - shown);
   if (run.pictures) add_roofline(section, run.kernels, short_names);
 }
 
 void add_resources(doc::document& report, const summary& run, const report_detail& detail) {
+  const std::size_t shown = shown_of(run.kernels.size(), detail.all_rows);
   const auto short_names = abbreviated(names_in(run.kernels), name_columns);
   doc::table table{{"", "registers", "local", "shared", "occupancy", "capped by", "waves"}, {}};
-  for (std::size_t k = 0; k < shown_of(run, detail); ++k) {
+  for (std::size_t k = 0; k < shown; ++k) {
     if (run.kernels[k].limit.occupancy)
       table.rows.push_back(resources_row(run.kernels[k].limit, short_names[k]));
   }
   if (table.rows.empty()) return;
   report.push_back({"How the kernels fit the card", doc::tone::strong, {std::move(table)}});
-  const auto shown = std::span(run.kernels).first(shown_of(run, detail));
-  if (std::ranges::any_of(shown, [](auto& k) { return !k.limit.fills_card.value_or(true); }))
+  if (std::ranges::any_of(std::span(run.kernels).first(shown),
+                          [](auto& k) { return !k.limit.fills_card.value_or(true); }))
     report.back().blocks.emplace_back(
         doc::paragraph{"A grid of less than one wave cannot fill the card.", 1, doc::tone::quiet});
-  add_remainder(report.back(), run.kernels.size() - shown_of(run, detail));
+  add_remainder(report.back(), run.kernels.size() - shown);
 }
 
 }  // namespace kerntime

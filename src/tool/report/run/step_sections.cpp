@@ -110,7 +110,7 @@ doc::section line_section(std::string heading, const std::vector<line_summary>& 
     return row;
   };
   doc::table table{{"", "host", "GPU work", "GPU idle"}, {}};
-  const std::size_t shown = all_rows || lines.size() <= rows_shown + 1 ? lines.size() : rows_shown;
+  const std::size_t shown = shown_of(lines.size(), all_rows);
   line_cost rest, all;
   for (const line_summary& line : lines) {
     all += line;

@@ -28,7 +28,7 @@ class table_writer {
   void add(std::string heading, std::vector<std::string> columns, const std::vector<Row>& rows,
            auto describe) {
     if (rows.empty()) return;
-    const std::size_t shown = all_rows_ || rows.size() <= rows_shown + 1 ? rows.size() : rows_shown;
+    const std::size_t shown = shown_of(rows.size(), all_rows_);
     doc::table table{std::move(columns), {}};
     for (const Row& row : std::span(rows).first(shown)) table.rows.push_back(describe(row));
     report_.push_back({std::move(heading), doc::tone::strong, {std::move(table)}});

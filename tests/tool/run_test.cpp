@@ -127,6 +127,7 @@ TEST_F(Run, TheRecorderBringsNoLibrariesAndExportsOnlyItsHooks) {
 #ifdef KERNTIME_HAS_CUDA
   own += "kerntime_share_records\n";  // through which a benchmark asks for its kernels
 #endif
+  own += "kerntime_traces_gpu\n";  // for a calibration
   EXPECT_EQ(shell("nm -D --defined-only $B/lib/libkerntime_recorder.so | grep -o 'kerntime.*'").out,
             own);
 }

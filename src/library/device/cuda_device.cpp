@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "device/gpu_monitor.hpp"
+#include "device/handles.hpp"
 #include "device/kernel_counters.hpp"
 #include "device/kernel_tracer.hpp"
 #include "device/kernels.hpp"
@@ -16,22 +17,6 @@ using steady = std::chrono::steady_clock;
 
 // Long enough for work that escaped to another stream to show itself by starting early.
 constexpr duration traced_gate_hold = 30us;
-
-template <class Error = cuda_error>
-void check(cudaError_t status) {
-  if (status == cudaSuccess) return;
-  const char* remedy =
-      std::is_same_v<Error, refused_call>
-          ? "Check the grid, the block and the shared memory of each launch, and the calls in and "
-            "before the benchmark"
-          : "Check the launches and calls in and before the benchmark; compute-sanitizer can find "
-            "a kernel's fault";
-  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion)
-    remedy =
-        "Build with a CUDA toolkit that supports this GPU, and name its architecture with -arch";
-  throw Error(text("CUDA error {} ({})", cudaGetErrorName(status), cudaGetErrorString(status)),
-              remedy);
-}
 
 // A fault that ends the context fails the wait. The user's error is only peeked at, so it is still
 // there for them to read.
@@ -50,16 +35,6 @@ double most_flops_per_cycle(int major) {
   if (major == 7 || major == 12) return 4096;
   if (major == 8 || major == 9) return 8192;
   return major == 10 || major == 11 ? 49152 : 0;
-}
-
-template <class Handle>
-using owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
-
-template <class Handle>
-owned<Handle> make(cudaError_t (*destroy)(Handle), auto create) {
-  Handle handle = nullptr;
-  check(create(&handle));
-  return {handle, destroy};
 }
 
 int attribute(cudaDeviceAttr which, int index) {

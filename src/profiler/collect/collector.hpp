@@ -20,6 +20,7 @@ class collector {
   std::vector<output_line> lines_until(std::size_t process, nanos moment) const {
     return processes_[process].second->lines_until(moment);
   }
+  const device_numbers& devices() const { return shared_.devices; }
 
  private:
   void let_helpers_leave();

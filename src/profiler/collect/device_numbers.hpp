@@ -1,11 +1,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "recording/spool/entries.hpp"
 
 namespace kerntime {
+
+using gpu_uuid = std::pair<u64, u64>;
 
 // One number for each GPU of a run, though CUDA_VISIBLE_DEVICES may make every process call its own
 // GPU 0. A GPU keeps the number that its first process gave it, unless another GPU has that.
@@ -19,8 +22,15 @@ class device_numbers {
     return known->second;
   }
 
+  std::optional<gpu_uuid> uuid_of(u32 number) const {
+    for (const auto& [uuid, assigned] : by_uuid_) {
+      if (assigned == number) return uuid;
+    }
+    return {};
+  }
+
  private:
-  std::map<std::pair<u64, u64>, u32> by_uuid_;
+  std::map<gpu_uuid, u32> by_uuid_;
   std::set<u32> taken_;
 };
 

@@ -12,7 +12,7 @@ namespace kerntime {
 
 struct recorder_settings {
   interval window{0ns, never};
-  std::optional<u64> spool_limit;  // if the user gave one
+  std::optional<u64> spool_limit = {};  // if the user gave one
   spool::profiler_range range = spool::profiler_range::follow;
   bool watch_output = true;
   bool counters = false;

@@ -33,6 +33,10 @@ KERNTIME_HOOK bool kerntime_begin_stretch(const char* folder, bool cuda_is_runni
   return true;
 }
 
+KERNTIME_HOOK bool kerntime_traces_gpu() {
+  return existing_header() != nullptr && this_process().tracing_gpu && !is_cut() && !is_quiet();
+}
+
 KERNTIME_HOOK void kerntime_end_stretch() {
   spool::process_header* live = existing_header();
   if (live == nullptr) return;  // as in a child that was forked meanwhile

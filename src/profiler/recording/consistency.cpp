@@ -5,6 +5,7 @@
 namespace kerntime {
 namespace {
 
+constexpr nanos longest_probe = 10s;
 constexpr nanos largest_clock_value{std::int64_t{1} << 62};
 constexpr u32 deepest_stack = 1024;
 
@@ -94,6 +95,10 @@ void consistency_check::shared_tables() const {
     index(counted.kind, recorded_.op_kinds.size());
     for (const nanos time : {counted.duration, counted.seen})
       expect(time >= 0ns && time <= longest_run, bad_time);
+  }
+  for (const calibration_row& probed : recorded_.calibration) {
+    for (const nanos time : {probed.untraced, probed.traced, probed.doubt})
+      expect(time >= 0ns && time <= longest_probe && probed.repeats > 0, bad_time);
   }
   for (const job_row& place : recorded_.job) {
     expect(place.rank < place.ranks && place.ranks <= most_ranks, "its rank is not valid");

@@ -55,7 +55,8 @@ enum class table : u8 {
   counters,
   quiet,
   launch_counts,
-  last = launch_counts
+  calibration,
+  last = calibration
 };
 
 template <class Row>
@@ -73,6 +74,7 @@ void each_run_table(auto& run, auto visit) {
   visit(table::job, run.job);
   visit(table::sources, run.sources);
   visit(table::counters, run.counters);
+  visit(table::calibration, run.calibration);
 }
 
 void each_process_table(auto& process, auto visit) {

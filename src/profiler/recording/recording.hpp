@@ -36,6 +36,7 @@ struct recording {
   std::vector<job_row> job;  // one row, or none
   std::vector<source_row> sources;
   std::vector<counter_row> counters;
+  std::vector<calibration_row> calibration;
   std::vector<process_record> processes;
   std::vector<thread_record> threads;
   nanos truncated_at = never;        // set by the reader when the file was cut short

@@ -8,6 +8,7 @@
 #include "base/time.hpp"
 #include "cuda/counts.hpp"
 #include "cuda/occupancy.hpp"
+#include "cuda/probes.hpp"
 
 // The rows of a recording. `fields` gives a row's stored columns in order, and schema.cpp names
 // them. Columns and enumerators may be appended, never reordered. docs/recording-format.md
@@ -322,6 +323,19 @@ struct counter_row : counted_launch {
   u32 kind = 0;
 
   static auto fields(auto& r) { return std::tuple_cat(std::tie(r.kind), counted_fields(r)); }
+};
+
+// So many repeats of a probe, timed with and without tracing just after the run.
+struct calibration_row {
+  tracing_probe which = tracing_probe::launch;
+  u64 repeats = 1;
+  nanos untraced{};
+  nanos traced{};
+  nanos doubt{};  // of their difference
+
+  static auto fields(auto& r) {
+    return std::tie(r.which, r.repeats, r.untraced, r.traced, r.doubt);
+  }
 };
 
 // Where two spans overlap, the later enumerator owns the time, but mpi yields to all.

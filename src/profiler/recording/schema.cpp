@@ -69,7 +69,9 @@ constexpr std::array own_tables{
                           "tensor fp64 integer special l2_hit_rate warps"),
     table_of<quiet_row>(table::quiet, "quiet", "start:ns duration:ns launches was_slowed"),
     table_of<launch_count_row>(table::launch_counts, "launch_counts",
-                               "start:ns name size_class graph count")};
+                               "start:ns name size_class graph count"),
+    table_of<calibration_row>(table::calibration, "calibration",
+                              "probe repeats untraced:ns traced:ns doubt:ns")};
 
 }  // namespace
 

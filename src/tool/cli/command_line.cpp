@@ -52,6 +52,7 @@ struct typed_limits {
   std::string duration;
   std::string spool_limit;
   std::string range = "follow";
+  std::string calibrate = "auto";
   bool ignore_output = false;
   bool counters = false;
   bool light = false;
@@ -69,6 +70,11 @@ CLI::App* add_run(CLI::App& app, run_options& options, typed_limits& limits) {
                     "Say what limits each kernel, from hardware counters");
   command->add_flag("--light", limits.light,
                     "Trace only short windows, and count launches in between");
+  command
+      ->add_option("--calibrate", limits.calibrate,
+                   "Measure tracing's cost after the run; auto does\nso after 1,000 launches, or a "
+                   "huge grid")
+      ->check(CLI::IsMember({"auto", "always", "never"}));
   command->add_option("--delay", limits.delay, "Start recording after this long")
       ->type_name("TIME");
   command->add_option("--duration", limits.duration, "Record for this long; the program goes on")
@@ -219,8 +225,8 @@ std::vector<std::string> take_program(std::vector<std::string>& words,
 }  // namespace
 
 bool is_own_word(const std::string& word) {
-  return is_one_of(word,
-                   {"run", "report", "compare", "diff", "clocks", "-h", "--help", "--version"});
+  return is_one_of(word, {"run", "report", "compare", "diff", "clocks", "-h", "--help", "--version",
+                          calibration_word});
 }
 
 int dispatch(std::vector<std::string> words) {
@@ -248,6 +254,7 @@ int dispatch(std::vector<std::string> words) {
     return status::bad_input;
   }
   const std::string command = words[0];
+  if (command == calibration_word) return calibrate(words.size() > 1);
   const std::vector<std::string> program =
       command == "run" ? take_program(words, *run_command) : std::vector<std::string>{};
   std::ranges::reverse(words);
@@ -262,6 +269,9 @@ int dispatch(std::vector<std::string> words) {
   if (command == "run") {
     to_run.request.command = program;
     to_run.request.recorder = settings_from(limits);
+    if (limits.calibrate != "never" && !to_run.of_parent)
+      to_run.request.calibrates =
+          limits.calibrate == "always" ? calibrating::always : calibrating::where_it_matters;
     return run(to_run);
   }
   // A file-size limit is then an error like any full disk. Programs that kerntime starts must not

@@ -12,6 +12,7 @@ constexpr u64 free_for_each_byte_copied = 9;
 
 live_recording::live_recording(spool_folder& spool, const record_request& request)
     : spool_(spool),
+      calibrates_(request.calibrates),
       path_(request.output.empty() || !output::can_replace(request.output) ? "" : request.output),
       stored_(std::make_unique<stored_run>("the recording", spool.parent_folder())),
       keeper_(collector_, journal_, *stored_, request.keep_source) {
@@ -54,6 +55,14 @@ void live_recording::catch_up(const std::function<bool()>& should_stop) {
   if (journal_.settled.size() > 0) write_chunk();
 }
 
+void live_recording::calibrate(const std::function<bool()>& should_stop) {
+  const recording& recorded = stored_->recorded();
+  // A run that a signal ended is about to be killed, or its user is waiting.
+  if (recorded.run.signal != 0 || !needs_calibration(recorded, calibrates_)) return;
+  if (const auto gpu = collector_.devices().uuid_of(recorded.op_kinds.back().device))
+    journal_.shared.calibration = calibrate_on(*gpu, recorded.run.is_light, should_stop);
+}
+
 recorded_run live_recording::finish(const run_state& run, const std::function<bool()>& should_stop,
                                     const progress_report& told) {
   if (!copy_) path_.clear();  // a short run is saved only once
@@ -63,6 +72,7 @@ recorded_run live_recording::finish(const run_state& run, const std::function<bo
   stored_->settle();
   keeper_.search_all(should_stop);
   stored_->told = {};
+  calibrate(should_stop);
   write(journal_.next_chunk());
   write(journal_.end());
   stored_->settle();

@@ -19,9 +19,11 @@ class live_recording {
  private:
   void write(const std::string& bytes);
   void stop_copying();
+  void calibrate(const std::function<bool()>& should_stop);
   void write_chunk() { write(journal_.next_chunk()); }
 
   spool_folder& spool_;
+  calibrating calibrates_;
   std::string path_;  // empty once the copy has failed, or can no longer begin
   std::optional<output> copy_;
   journal journal_;

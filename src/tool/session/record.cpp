@@ -16,16 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr nanos time_between_chunks = 200ms;
 
-fs::path find_recorder() {
-  fs::path recorder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                      "lib/libkerntime_recorder.so";
-  if (!fs::exists(recorder)) {
-    throw error(text("the recorder '{}' is missing", recorder.string()),
-                "Keep kerntime's bin and lib folders side by side, or build it again");
-  }
-  return recorder;
-}
-
 // Keeps the recording up to date on another thread, so that this one stays free to pass on signals.
 class background_collection {
  public:
@@ -56,6 +46,16 @@ class background_collection {
 };
 
 }  // namespace
+
+fs::path find_recorder() {
+  fs::path recorder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                      "lib/libkerntime_recorder.so";
+  if (!fs::exists(recorder)) {
+    throw error(text("the recorder '{}' is missing", recorder.string()),
+                "Keep kerntime's bin and lib folders side by side, or build it again");
+  }
+  return recorder;
+}
 
 recorded_run record(const record_request& request, const held_signals& signals,
                     const progress_report& told) {

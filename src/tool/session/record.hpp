@@ -1,6 +1,7 @@
 #pragma once
 
 #include "recording/stored_run.hpp"
+#include "session/calibration.hpp"
 #include "session/child.hpp"
 #include "session/launcher.hpp"
 
@@ -13,12 +14,16 @@ struct record_request {
   bool silent = false;      // the program's streams are /dev/null
   std::optional<job_place> place;
   std::string output = {};  // where the caller will save it, if anywhere
+  calibrating calibrates = calibrating::off;
 };
 
 struct recorded_run {
   std::unique_ptr<stored_run> stored;
   bool is_in_output = false;  // whole, though as a journal, which saving makes more compact
 };
+
+// The library that is loaded into a recorded program.
+std::filesystem::path find_recorder();
 
 // Runs the program under the recorder. `told` hears of the work that is left when it has ended.
 recorded_run record(const record_request& request, const held_signals& signals,

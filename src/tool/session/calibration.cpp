@@ -1,0 +1,182 @@
+#include "session/calibration.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <sstream>
+
+#include "base/format.hpp"
+#include "base/process.hpp"
+#include "session/record.hpp"
+#include "stats/estimate.hpp"
+
+namespace kerntime {
+namespace {
+
+// Tracing adds about 2 ms to so much work, and about 30 µs to each kernel of so many blocks.
+constexpr u64 least_work = 1000, least_blocks = 1 << 19;
+constexpr std::size_t least_probe_samples = 5;
+constexpr nanos longest_calibration = 5s, longest_window = 500ms;
+
+// While this lives, the recorder traces this process. Its records are thrown away.
+class own_stretch {
+ public:
+  explicit own_stretch(bool light) : spool_({.watch_output = false, .light = light}) {
+    void* recorder = dlopen(find_recorder().c_str(), RTLD_NOW);
+    if (recorder == nullptr) throw error(dlerror(), "Build kerntime again");
+    end_ = reinterpret_cast<void (*)()>(dlsym(recorder, "kerntime_end_stretch"));
+    traces_ = reinterpret_cast<bool (*)()>(dlsym(recorder, "kerntime_traces_gpu"));
+    const auto begin =
+        reinterpret_cast<bool (*)(const char*, bool)>(dlsym(recorder, "kerntime_begin_stretch"));
+    spool_.control().first_pid = static_cast<u32>(getpid());
+    spool_.control().is_stretch = true;
+    spool_.start_clock();
+    if (!begin(spool_.folder().c_str(), true))
+      throw error("the recorder could not start", "Check that TMPDIR has room");
+    spool_.remove_folder();
+  }
+  own_stretch(const own_stretch&) = delete;
+  own_stretch& operator=(const own_stretch&) = delete;
+  ~own_stretch() { end_(); }
+
+  bool is_tracing() const { return traces_(); }
+
+ private:
+  spool_folder spool_;
+  void (*end_)() = nullptr;
+  bool (*traces_)() = nullptr;
+};
+
+probe_results traced_probes(const probe_runners& run) {
+  const own_stretch stretch(false);
+  probe_results results = run.all();
+  return stretch.is_tracing() ? results : probe_results{};
+}
+
+probe_samples launches_between_windows(const probe_runners& run) {
+  const own_stretch stretch(true);
+  if (!stretch.is_tracing()) return {};
+  const nanos deadline = read_clock(CLOCK_MONOTONIC) + longest_window;
+  probe_samples samples = run.later_launches(
+      [&] { return stretch.is_tracing() && read_clock(CLOCK_MONOTONIC) < deadline; });
+  return stretch.is_tracing() ? probe_samples{} : samples;
+}
+
+estimate median_of(const probe_samples& samples) {
+  return estimate_median({samples.times.begin(), samples.times.end()});
+}
+
+// As CUDA_VISIBLE_DEVICES names a GPU.
+std::string visible_name(const gpu_uuid& gpu) {
+  std::string name = "GPU-";
+  for (const u64 half : {gpu.first, gpu.second}) {
+    for (const u8 byte : std::bit_cast<std::array<u8, sizeof half>>(half))
+      name += text("{:02x}", byte);
+  }
+  for (const std::size_t dash : {12U, 17U, 22U, 27U}) name.insert(dash, "-");
+  return name;
+}
+
+pid_t start_calibration(const gpu_uuid& gpu, bool light, const descriptor& answer) {
+  constexpr std::string_view choice = "CUDA_VISIBLE_DEVICES=";
+  std::vector<std::string> words{"kerntime", calibration_word};
+  if (light) words.emplace_back("--light");
+  std::vector<std::string> variables{std::string(choice) + visible_name(gpu)};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with(choice)) variables.emplace_back(*entry);
+  }
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_adddup2(&streams, answer.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t pid = 0;
+  const int failure = posix_spawn(&pid, "/proc/self/exe", &streams, nullptr,
+                                  as_pointers(words).data(), as_pointers(variables).data());
+  posix_spawn_file_actions_destroy(&streams);
+  return failure == 0 ? pid : 0;
+}
+
+}  // namespace
+
+bool needs_calibration(const recording& recorded, calibrating wanted) {
+  const bool launches_block = std::ranges::any_of(
+      recorded.processes, [](const process_record& one) { return one.info.launches_block; });
+  if (wanted == calibrating::off || recorded.op_kinds.empty() || launches_block) return false;
+  if (wanted == calibrating::always) return true;
+  // Another rank may still be at work on this GPU.
+  if (!recorded.job.empty() && recorded.job[0].ranks > 1) return false;
+  u64 work = 0;
+  for (const thread_record& thread : recorded.threads) work += thread.info.op_count;
+  return work >= least_work || std::ranges::any_of(recorded.op_kinds, [](const op_kind& kind) {
+           return kind.blocks() >= least_blocks;
+         });
+}
+
+std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
+                                          const std::function<bool()>& should_stop) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+  const descriptor answer(ends[0]);
+  const pid_t pid = start_calibration(gpu, light, descriptor(ends[1]));
+  if (pid == 0) return {};
+  const nanos deadline = read_clock(CLOCK_MONOTONIC) + longest_calibration;
+  pollfd ready{answer.number(), POLLIN, 0};
+  while (poll(&ready, 1, 20) <= 0 && !should_stop() && read_clock(CLOCK_MONOTONIC) < deadline) {
+  }
+  std::array<char, PIPE_BUF> bytes{};  // the answer is short enough to come in one piece
+  const bool has_answer =
+      ready.revents != 0 && read(answer.number(), bytes.data(), bytes.size() - 1) > 0;
+  if (!has_answer) kill(pid, SIGKILL);
+  // The next program may need the GPU to itself.
+  waitpid(pid, nullptr, 0);
+
+  std::vector<calibration_row> rows;
+  std::istringstream numbers(bytes.data());
+  for (u64 which = 0, repeats = 0, untraced = 0, traced = 0, doubt = 0;
+       numbers >> which >> repeats >> untraced >> traced >> doubt;)
+    rows.push_back(
+        {static_cast<tracing_probe>(which), repeats, nanos(untraced), nanos(traced), nanos(doubt)});
+  return rows;
+}
+
+std::vector<calibration_row> compare_probes(const probe_results& before,
+                                            const probe_results& traced,
+                                            const probe_results& after) {
+  std::vector<calibration_row> rows;
+  for (u8 number = 0; number <= static_cast<u8>(tracing_probe::last); ++number) {
+    const auto which = static_cast<tracing_probe>(number);
+    const tracing_probe plain =
+        which == tracing_probe::quiet_launch ? tracing_probe::launch : which;
+    if (std::min({before[plain].times.size(), traced[which].times.size(),
+                  after[plain].times.size()}) < least_probe_samples)
+      continue;
+    const estimate first = median_of(before[plain]), last = median_of(after[plain]);
+    const estimate with = median_of(traced[which]);
+    // What the machine's speed drifted by counts as well as the scatter.
+    const double doubt = std::hypot((with.high - with.low).count() / 2,
+                                    (first.high - first.low + last.high - last.low).count() / 4,
+                                    (first.median - last.median).count() / 2);
+    rows.push_back({which, traced[which].repeats,
+                    rounded_nanos((first.median + last.median).count() / 2),
+                    rounded_nanos(with.median.count()), rounded_nanos(doubt)});
+  }
+  return rows;
+}
+
+void calibrate_here(const probe_runners& run, bool light) {
+  const probe_results before = run.all();
+  probe_results traced = traced_probes(run);
+  if (light) traced[tracing_probe::quiet_launch] = launches_between_windows(run);
+  const probe_results after = run.all();
+  output answer(STDOUT_FILENO, "standard output");
+  for (const calibration_row& row : compare_probes(before, traced, after)) {
+    answer.write(text("{} {} {} {} {}\n", static_cast<unsigned>(row.which), row.repeats,
+                      row.untraced.count(), row.traced.count(), row.doubt.count()));
+  }
+  answer.commit();
+}
+
+}  // namespace kerntime

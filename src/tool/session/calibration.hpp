@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "collect/device_numbers.hpp"
+#include "recording/recording.hpp"
+
+// Measures what tracing costs on this machine. A process of kerntime's own does it, once the
+// program has ended, so that nothing is added to the program's process or to its turn on the GPU.
+namespace kerntime {
+
+enum class calibrating : u8 { off, where_it_matters, always };
+
+// Whether tracing may have added enough to that run to be worth half a second of measuring.
+bool needs_calibration(const recording& recorded, calibrating wanted);
+
+// The first argument of that process. A second says that the recording is light.
+inline constexpr const char* calibration_word = "--internal-calibration";
+
+// Starts that process on one GPU. Empty if it fails or takes too long.
+std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
+                                          const std::function<bool()>& should_stop);
+
+struct probe_runners {
+  std::function<probe_results()> all;
+  std::function<probe_samples(const std::function<bool()>& goes_on)> later_launches;
+};
+
+// What that process does. It writes the rows to standard output.
+void calibrate_here(const probe_runners& run, bool light);
+
+// Sets each probe's traced samples against the untraced ones from before and after.
+std::vector<calibration_row> compare_probes(const probe_results& before,
+                                            const probe_results& traced,
+                                            const probe_results& after);
+
+}  // namespace kerntime

@@ -1,6 +1,7 @@
 """Runs programs untraced, with --light and fully traced, in turn, and compares the reports.
 
-Each program prints "steps N step_ns T", as those in tests/gpu/cases/loops do.
+Each is a program or a PyTorch script, with its arguments, that prints "steps N step_ns T", as those
+in tests/gpu/cases/loops do.
 """
 
 import argparse
@@ -8,13 +9,16 @@ import json
 import re
 import shlex
 import statistics
+import subprocess
+import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, json_report, parse_with_stages, run, show
+from measuring import Command, has_gpu, json_report, parse_with_stages, show
 
-MODES: dict[str, list[str] | None] = {"untraced": None, "light": ["--light"], "full": []}
 KERNELS_COMPARED = 10
+MOST_ERROR = {"light": 0.03, "full": 0.05}
 
 
 def stem_of(command: str, options: argparse.Namespace) -> Path:
@@ -22,19 +26,42 @@ def stem_of(command: str, options: argparse.Namespace) -> Path:
     return Path(options.results, "_".join(words))
 
 
+def ways_to_run(command: str, turn: int, options: argparse.Namespace) -> dict[str, Command]:
+    words, stem = shlex.split(command), stem_of(command, options)
+    python = [sys.executable, Path(__file__).with_name("in_turn.py")] * words[0].endswith(".py")
+    kerntime = [options.build / "bin/kerntime", "run", "-o"]
+    ways: dict[str, Command] = {
+        "untraced": [*python, *words],
+        "light": [*kerntime, f"{stem}.light.{turn}.kerntime", "--light", *python, *words],
+        "full": [*kerntime, f"{stem}.full.{turn}.kerntime", *python, *words]}
+    if options.nsys:
+        ways["Nsight Systems"] = [options.nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
+                                  "-o", f"{stem}.{turn}", *python, *words]
+    if options.torch_profiler and python:
+        ways["torch.profiler"] = [*python, "--profile", *words]
+    return ways
+
+
+def start(command: Command) -> subprocess.Popen[str]:
+    return subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+
+
 def measure(command: str, options: argparse.Namespace) -> None:
-    steps: dict[str, list[int]] = {mode: [] for mode in MODES}
-    stem = stem_of(command, options)
-    for turn in range(options.rounds):
-        for mode, flags in MODES.items():
-            front = [] if flags is None else [options.build / "bin/kerntime", "run", *flags, "-o",
-                                              f"{stem}.{mode}.{turn}.kerntime"]
-            output = run([*front, *shlex.split(command)]).output
-            found = re.search(r"step_ns (\d+)", output)
-            if not found:
-                return show(command, f"failed, {mode}: {output[-2000:]}")
-            steps[mode].append(int(found[1]))
-    stem.with_suffix(".json").write_text(json.dumps(steps))
+    runs = [way for turn in range(options.rounds)
+            for way in ways_to_run(command, turn, options).items()]
+    is_script = shlex.split(command)[0].endswith(".py")
+    waiting = [start(words) for _, words in runs if is_script]
+    for child in waiting:
+        next((line for line in child.stdout or [] if line == "ready\n"), None)
+    steps: dict[str, list[int]] = {}
+    for mode, words in runs:
+        output = (waiting.pop(0) if is_script else start(words)).communicate()[0]
+        if found := re.search(r"step_ns (\d+)", output):
+            steps.setdefault(mode, []).append(int(found[1]))
+        else:
+            show(command, f"failed, {mode}: {output[-2000:]}")
+    stem_of(command, options).with_suffix(".json").write_text(json.dumps(steps))
 
 
 def compare_kernels(light: dict[str, Any], full: dict[str, Any]) -> list[tuple[float, bool]]:
@@ -47,28 +74,61 @@ def compare_kernels(light: dict[str, Any], full: dict[str, Any]) -> list[tuple[f
             for one, total in pairs]
 
 
-def score(command: str, options: argparse.Namespace) -> list[tuple[float, bool]]:
+def score(command: str, options: argparse.Namespace, found: dict[str, list[Any]]) -> None:
     stem = stem_of(command, options)
     steps = json.loads(stem.with_suffix(".json").read_text())
-    truth = statistics.median(steps["untraced"])
-    words, reports = [], {}
-    for mode in ("light", "full"):
+    truth = statistics.median(untraced := steps.pop("untraced"))
+    words = [f"{truth / 1000:.4g} µs ({min(untraced) / truth - 1:+.1%} to "
+             f"{max(untraced) / truth - 1:+.1%})"]
+    reports, advice = {}, {}
+    for mode, times in steps.items():
+        words.append(f"{mode} {statistics.median(times) / truth:.3f}x")
+        if mode not in MOST_ERROR:
+            continue
         reports[mode] = [
             json_report(options.build / "bin/kerntime", f"{stem}.{mode}.{turn}.kerntime")
-            for turn in range(len(steps[mode]))]
-        said = statistics.median(one["steps"]["untraced_ns"] or 0 for one in reports[mode])
-        advice = {one["advice"][0]["line"] if one["advice"] else None for one in reports[mode]}
-        words.append(f"{mode} {statistics.median(steps[mode]) / truth:.3f}x, untraced "
-                     f"{said / truth - 1:+.1%}, advice at {', '.join(map(str, advice))}")
+            for turn in range(len(times))]
+        said = [one["steps"] for one in reports[mode]]
+        error = statistics.median(one["untraced_ns"] for one in said) / truth - 1
+        advice[mode] = [[(top["kind"], top["line"]) for top in one["advice"][:1]]
+                        for one in reports[mode]]
+        found[mode].append(abs(error))
+        found["owned"] += [one["untraced_low_ns"] <= truth <= one["untraced_high_ns"]
+                           for one in said]
+        words[-1] += f", untraced {error:+.1%}"
+    found["advice"] += [one == other for one, other in zip(advice["light"], advice["full"])]
+    if advice["light"] != advice["full"]:
+        words.append(f"advice {advice}")
     show(stem.name, "; ".join(words))
-    return [pair for light, full in zip(reports["light"], reports["full"])
-            for pair in compare_kernels(light, full)]
+    for light, full in zip(reports["light"], reports["full"]):
+        found["kernels"] += compare_kernels(light, full)
+
+
+def show_totals(found: dict[str, list[Any]]) -> None:
+    def show_errors(what: str, errors: list[float], most: float) -> None:
+        show(what, f"median {statistics.median(errors):.1%}, most {max(errors):.1%}",
+             f"within {most:.0%}", max(errors) <= most)
+
+    def show_count(what: str, cases: list[bool], share: float) -> None:
+        show(what, f"{sum(cases)} of {len(cases)}", f"{share:.0%}",
+             sum(cases) >= share * len(cases))
+
+    for mode, most in MOST_ERROR.items():
+        show_errors(f"The untraced step, from a {mode} recording", found[mode], most)
+    show_count("The true step inside its stated range", found["owned"], 0.9)
+    show_count("The same top advice in both", found["advice"], 1)
+    if found["kernels"]:
+        show_errors("Estimated totals against a full trace",
+                    [error for error, _ in found["kernels"]], 0.05)
+        show_count("Inside their intervals", [owned for _, owned in found["kernels"]], 0.9)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="+")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--nsys", type=Path)
+    parser.add_argument("--torch-profiler", action="store_true")
     options = parse_with_stages(parser, "build/light_results")
     if options.only != "score":
         if not has_gpu(options.build):
@@ -78,16 +138,11 @@ def main() -> None:
             measure(command, options)
     if options.only == "measure":
         return
-    kernels = [pair for command in options.commands
-               if stem_of(command, options).with_suffix(".json").exists()
-               for pair in score(command, options)]
-    if kernels:
-        errors, inside = [error for error, _ in kernels], sum(owned for _, owned in kernels)
-        show("Estimated totals against a full trace",
-             f"median {statistics.median(errors):.1%}, most {max(errors):.1%}", "within 5%",
-             max(errors) <= 0.05)
-        show("Inside their intervals", f"{inside} of {len(kernels)}", "90%",
-             inside >= 0.9 * len(kernels))
+    found: dict[str, list[Any]] = defaultdict(list)
+    for command in options.commands:
+        if stem_of(command, options).with_suffix(".json").exists():
+            score(command, options, found)
+    show_totals(found)
 
 
 if __name__ == "__main__":

@@ -85,6 +85,61 @@ TEST(Audit, ACopysTotalIsNoExcuseForEarlierWork) {
   EXPECT_EQ(findings(timed_by_host(copies, "total time", launches)), "");
 }
 
+// Prints a line for each of `count` waited launches, the first of which starts CUDA.
+summary with_a_slow_first(int count, const std::function<std::string(int)>& label,
+                          bool has_mean = false) {
+  scripted_run app;
+  double sum = 0;
+  for (int i = 0; i < count; ++i) {
+    const double start = app.read_clock(10);
+    if (i == 0) app.start_cuda(100ms);
+    app.launch(5ms + i * 3011ns), app.wait_for_device();
+    const double took = app.read_clock(20) - start;
+    app.print(text("{}: {:.6f} ms", label(i), took));
+    sum += took;
+  }
+  if (has_mean) app.print(text("mean: {:.6f} ms", sum / count));
+  return app.analysed();
+}
+
+TEST(Audit, ASlowFirstLineIsWrongUnlessItShowsThatItIsTheFirst) {
+  const auto alike = [](int) { return std::string("matmul"); };
+  const auto numbered = [](int i) { return text("matmul, run {}", i + 1); };
+  const summary few = with_a_slow_first(3, alike);
+  EXPECT_EQ(findings(few), "one-time-cost");
+  EXPECT_TRUE(contains(few.timers.at(0).findings.at(0).message,
+                       "first of its 3 printed lines includes 100 ms"));
+  EXPECT_TRUE(contains(few.timers.at(0).findings.at(0).message, "would give 5.0"));
+  EXPECT_EQ(findings(with_a_slow_first(3, numbered)), "");
+  EXPECT_EQ(findings(with_a_slow_first(30, alike)), "");
+  EXPECT_EQ(findings(with_a_slow_first(5, numbered, true)), "one-time-cost");
+}
+
+TEST(Audit, ASweepsFirstRowIsNotDilutedByItsLargerOnes) {
+  scripted_run app;
+  for (const int size : {256, 512, 1024, 2048}) {
+    const double start = app.read_clock(10);
+    if (size == 256) app.start_cuda(100ms);
+    app.launch(size * size * 1us), app.wait_for_device();
+    app.print(text("n = {}: {:.6f} ms", size, app.read_clock(20) - start));
+  }
+  EXPECT_EQ(findings(app.analysed()), "one-time-cost");
+}
+
+TEST(Audit, ATotalThatStartsCudaIsTheWholeProgramsWhateverFollowsItsBracket) {
+  for (const auto& [form, verdict] : {std::pair("({} ms total) (GPU)", ""),
+                                      {"({} ms) GPU total", "one-time-cost,unwaited-work"}}) {
+    scripted_run app;
+    app.host_work(3s);
+    const double start = app.read_clock(10);
+    app.start_cuda(400ms), app.launch(20ms);
+    std::string line = form;
+    app.print(line.replace(line.find("{}"), 2, text("{:.6f}", app.read_clock(20) - start)));
+    app.wait_for_device();
+    EXPECT_EQ(findings(app.analysed()), verdict);
+  }
+}
+
 TEST(Audit, ShortNumbersInAWrongUnitAreMatchedInTurn) {
   scripted_run app;
   for (const int length : {490, 169, 177, 145, 112, 197, 151, 136}) {

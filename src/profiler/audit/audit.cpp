@@ -49,6 +49,8 @@ struct open_case {
     }
     evidence.all += inside;
     if (found.shown[number]) evidence.shown += inside;
+    if (found.shown[number] && found.rows.size() > 1 && found.row_of_lap[number] == 0)
+      evidence.first += inside;
     evidence.laps.push_back({number, inside.reading, inside.submitted.time(), inside.holds.one_time,
                              inside.submitted.count()});
   }
@@ -186,7 +188,8 @@ class timer_audit::process_audit {
     result.printed = found.line;
     if (std::ranges::count_if(find_numbers(found.line), &printed_number::is_labelled) > 1)
       result.number = found.number.digits;
-    result.in_doubt = found.in_doubt;
+    // The program itself names the events that belong together.
+    result.in_doubt = found.in_doubt && !found.clock.events;
     result.partial = found.partial;
     result.first_start = found.laps[0].when.start;
     if (info_.interpreter && !sites_.is_in_script(found.start)) return;

@@ -19,6 +19,7 @@ struct timer_case {
   label said;
   contents all;    // over the laps that were recorded whole
   contents shown;  // over those of them that a printed number depends on
+  contents first;  // over those behind the first printed line, where there are several
   contents unmatched;
   std::vector<lap_figures> laps;
   u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number

@@ -240,6 +240,17 @@ std::vector<token> read_tokens(std::string_view line) {
   return tokens;
 }
 
+// What follows "(2 s in all)" is not about that number. "(2 s)" has no words of its own.
+std::size_t end_of_aside(std::string_view line, const token& read) {
+  const std::size_t opens = line.find_last_of("()", read.begin),
+                    closes = line.find(')', read.unit_end);
+  const bool is_aside = opens != npos && line[opens] == '(' && closes != npos;
+  return is_aside &&
+                 std::ranges::any_of(line.substr(read.unit_end, closes - read.unit_end), is_letter)
+             ? closes
+             : npos;
+}
+
 // A number's words run back to a comma or to the last measurement, and on to the next comma.
 void label_token(std::string_view line, std::span<token> tokens, std::size_t index) {
   constexpr std::string_view separators = ",;|";
@@ -255,7 +266,8 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
     before.remove_prefix(before.find_last_of(separators) + 1);
 
   const std::size_t next = index + 1 < tokens.size() ? tokens[index + 1].begin : npos;
-  const std::size_t end = line.find_first_of(separators, read.unit_end);
+  const std::size_t end =
+      std::min(line.find_first_of(separators, read.unit_end), end_of_aside(line, read));
   const std::string_view after = end <= next ? line.substr(read.unit_end, end - read.unit_end) : "";
 
   if (read.number.unit_ns == 0) {

@@ -10,7 +10,9 @@ bool is_about_whole_program(const timer_case& timed) {
   const label& said = timed.said;
   const bool claims_an_operation =
       said.names_something && !said.total && timed.share(timed.shown.holds.one_time) >= 0.5;
-  return timed.spans_program && !said.gpu && !said.copy && !claims_an_operation;
+  // A script's imports lie outside any timer.
+  const bool spans = timed.spans_program || (said.total && timed.shown.laps_with_startup > 0);
+  return spans && !said.gpu && !said.copy && !claims_an_operation;
 }
 
 // Started just after a launch and stopped after a wait, it reads about what that work took.
@@ -29,6 +31,23 @@ bool rates_its_kernels(const timer_case& timed) {
 }
 
 }  // namespace
+
+bool numbers_its_repeats(const timer_case& timed) {
+  const auto& rows = timed.found->rows;
+  if (rows.size() < 2) return false;
+  const auto numbers_in = [&](std::size_t row) { return find_numbers(rows[row].line, true); };
+  const auto first = numbers_in(0), second = numbers_in(1), last = numbers_in(rows.size() - 1);
+  for (std::size_t i = 0; i < std::min({first.size(), second.size(), last.size()}); ++i) {
+    const double stride = second[i].value - first[i].value;
+    // Sizes may rise evenly too, but then so does the work.
+    const bool could_count = first[i].step == 1 && first[i].unit_ns == 0 && stride > 0 &&
+                             (stride == 1 || timed.result->sweep.empty());
+    if (could_count && first[i].value <= std::max(stride, 1.0) &&
+        last[i].value == first[i].value + stride * static_cast<double>(rows.size() - 1))
+      return true;
+  }
+  return false;
+}
 
 intent intent_of(const timer_case& timed) {
   using enum subject;

@@ -19,4 +19,7 @@ struct intent {
 
 intent intent_of(const timer_case& timed);
 
+// Whether its lines count their repeats, as "epoch 1" and "epoch 2" do, and so say which is first.
+bool numbers_its_repeats(const timer_case& timed);
+
 }  // namespace kerntime

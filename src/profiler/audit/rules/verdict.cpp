@@ -14,6 +14,7 @@ namespace {
 
 constexpr double noticeable = 0.1;
 constexpr double misleading = 0.2;
+constexpr std::size_t most_lines_read_singly = 10;
 
 std::string unit_name(double nanoseconds) {
   if (nanoseconds >= 1e9) return "seconds";
@@ -202,23 +203,35 @@ class verdict {
         {pipelined()});
   }
 
-  std::string one_time_message() const {
-    const bool compiles = inside_.compiling > holds_.one_time / 2;
-    const bool startup = inside_.laps_with_startup > 0 && !compiles;
-    const std::string what = compiles  ? "compiling or starting a library"
-                             : startup ? "starting CUDA"
-                                       : "first-launch loading";
-    const std::string_view bound = compiles ? "up to " : "";
-    const nanos rest = inside_.net() - holds_.one_time;
-    std::string message =
-        case_.printed_divisor > 1
-            ? text(
-                  "Its {} repeats include {}{} of {}, which happens only once; without that, each "
-                  "takes {}.",
-                  count_text(case_.printed_divisor), bound, duration_text(holds_.one_time), what,
-                  say_.time(rest))
-            : text("It includes {}{} of {}, which happens only once; the rest is {}.", bound,
-                   duration_text(holds_.one_time), what, duration_text(rest));
+  // Each printed figure is read by itself, so a cost that falls in the first is set against that.
+  const contents& figure_with_one_time_cost() const {
+    const contents& first = case_.first;
+    if (2 * first.holds.one_time <= holds_.one_time) return inside_;
+    const bool is_summed_up_too = found_.how.of == statistic::mean && found_.how.begin == 0 &&
+                                  found_.rows[0].of == statistic::single;
+    return is_summed_up_too && share(holds_.one_time) >= misleading ? inside_ : first;
+  }
+
+  std::string one_time_message(const contents& figure) const {
+    const nanos cost = figure.holds.one_time, rest = figure.net() - cost;
+    const bool compiles = figure.compiling > cost / 2;
+    const bool startup = figure.laps_with_startup > 0 && !compiles;
+    const std::string what =
+        text("{}{} of {}, which happens only once", compiles ? "up to " : "", duration_text(cost),
+             compiles  ? "compiling or starting a library"
+             : startup ? "starting CUDA"
+                       : "first-launch loading");
+    std::string message = text("It includes {}; the rest is {}.", what, duration_text(rest));
+    if (&figure != &inside_) {
+      const printed_row& row = found_.rows[0];
+      message = text(
+          "The first of its {} printed lines includes {}; without that, it would give {}.",
+          count_text(found_.rows.size()), what,
+          duration_text(per(rest, (row.of == statistic::sum ? 1 : figure.laps) * row.repeats)));
+    } else if (case_.printed_divisor > 1) {
+      message = text("Its {} repeats include {}; without that, each takes {}.",
+                     count_text(case_.printed_divisor), what, say_.time(rest));
+    }
     message += startup && inside_.submitted.kernels == 0 && !case_.result->in_script
                    ? text(" Call cudaFree(0) before {}.", say_.at_start())
                    : text(" Run the work once, and wait for it, before {}.", say_.at_start());
@@ -230,22 +243,25 @@ class verdict {
   }
 
   void one_time_cost() {
-    if (share(holds_.one_time) < noticeable || has("failed-launch")) return;
-    const bool startup = inside_.laps_with_startup > 0;
-    const bool claims_work =
-        said_.gpu || said_.copy || said_.allocation ||
-        (said_.names_something && !said_.host && share(holds_.one_time) >= 0.8);
+    const contents& figure = figure_with_one_time_cost();
+    const double part = ratio(figure.holds.one_time, figure.net());
+    if (part < noticeable || has("failed-launch")) return;
+    const bool startup = figure.laps_with_startup > 0, is_first = &figure != &inside_;
+    const bool claims_work = said_.gpu || said_.copy || said_.allocation ||
+                             (said_.names_something && !said_.host && part >= 0.8);
     // Tracing about doubles the time that it takes to load a small kernel.
-    const bool may_be_tracing = !startup && inside_.compiling == 0ns && holds_.one_time < 2ms &&
-                                share(holds_.one_time) < 2 * misleading;
-    add("one-time-cost", cause::one_time_cost, share(holds_.one_time) >= misleading,
-        one_time_message(),
+    const bool may_be_tracing =
+        !startup && figure.compiling == 0ns && figure.holds.one_time < 2ms && part < 2 * misleading;
+    // Mending only the lesser fault of a wrong timer would hardly change its reading.
+    const bool is_main_fault =
+        case_.result->is_wrong() && figure.holds.one_time > figure.overhang && part >= 0.5;
+    add("one-time-cost", cause::one_time_cost, part >= misleading, one_time_message(figure),
         {{said_.first_run, "its label says that this is a first run"},
-         {said_.total && !said_.gpu, "its label says that this is a total"},
+         {is_first && numbers_its_repeats(case_), "that line is numbered as the first"},
+         {said_.total && !said_.gpu && !is_main_fault, "its label says that this is a total"},
          {inside_.submitted.count() == 0 && !claims_work, "it is not about the GPU"},
-         {found_.numbers_printed >= 3 && 2 * inside_.laps_with_one_time_cost < inside_.laps &&
-              case_.result->sweep.empty(),
-          "the later readings are printed too, and the first stands out"},
+         {is_first && found_.rows.size() > most_lines_read_singly && case_.result->sweep.empty(),
+          "the many later readings are printed too, and the first stands out"},
          {startup && case_.precedes_far_more_work && !said_.kernel && !said_.copy &&
               !said_.allocation,
           "it seems to be a warm-up"},

@@ -140,6 +140,24 @@ TEST(Audit, ATotalThatStartsCudaIsTheWholeProgramsWhateverFollowsItsBracket) {
   }
 }
 
+TEST(Audit, ASlowLaunchJustAfterItsKernelWasLookedUpIsAFirstLaunch) {
+  for (const auto& [before, verdict] :
+       {std::pair("cuLibraryGetKernel", "one-time-cost"), {"cudaEventCreate", "too-short"}}) {
+    const auto launches = [name = before](scripted_run& app) {
+      app.call(name, 1us), app.launch(50us, legacy, "scale", 8ms), app.wait_for_device();
+    };
+    EXPECT_EQ(findings(timed_by_host(launches)), verdict);
+  }
+}
+
+TEST(Audit, AMeanWithNoUnitTakesTheFewerRepeats) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.host_work(70'941'237ns);
+  app.print(text("average time per step {:.9f}", (app.read_clock(20) - start) / 1000 / 100));
+  EXPECT_NEAR(as_double(app.analysed().timers.at(0).shown_reading), 709'412, 100);
+}
+
 TEST(Audit, ShortNumbersInAWrongUnitAreMatchedInTurn) {
   scripted_run app;
   for (const int length : {490, 169, 177, 145, 112, 197, 151, 136}) {

@@ -120,7 +120,7 @@ TEST(Ledger, AModuleLoadThatWaitsForAKernelIsAWait) {
   app.call("cuModuleLoadData", 41ms);
   const summary run = app.analysed();
   EXPECT_NEAR(ms(run.time.host[kernel_wait]), 40, 0.1);
-  EXPECT_NEAR(ms(run.time.host[module_load]), 1, 0.1);
+  EXPECT_NEAR(ms(run.time.host[module_load]), 1 - ms(run.costs.largest_for_loading), 0.01);
 }
 
 TEST(Ledger, FollowsTheThreadThatDrivesTheGpu) {
@@ -177,7 +177,7 @@ TEST(Kernels, TracingLengthensOnlyGridsOfManyShortBlocks) {
     op_kind kind;
     std::tie(kind.grid_x, kind.grid_y, kind.grid_z, kind.block_x, kind.block_y, kind.block_z) =
         std::tuple(blocks, 1, 1, threads, 1, 1);
-    return most_added_by_tracing(kind, duration);
+    return tracing_costs{}.most_added_to(kind, duration);
   };
   EXPECT_EQ(added(1'048'576, 256, 860us), 86us);
   EXPECT_EQ(added(524'288, 32, 316us), 0ns);

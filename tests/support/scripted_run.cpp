@@ -8,8 +8,6 @@
 namespace kerntime::testing {
 namespace {
 
-constexpr nanos call_length = 3us;
-
 call_kind naming(u32 stream, u32 event = 0) {
   call_kind kind;
   kind.stream = stream;
@@ -83,12 +81,14 @@ void scripted_run::submit(op_kind kind, nanos length) {
   stream_ready_[kind.stream] = start + length;
 }
 
-void scripted_run::launch(nanos length, u32 stream, const std::string& name) {
+void scripted_run::launch(nanos length, u32 stream, const std::string& name, nanos on_host) {
   op_kind kind;
   kind.name = string_(name);
   kind.stream = stream;
+  now_ += on_host - call_length;
   submit(kind, length);
-  call("cudaLaunchKernel", call_length);
+  now_ -= on_host - call_length;
+  call("cudaLaunchKernel", on_host);
 }
 
 void scripted_run::copy(nanos length, direction way, host_memory memory, bool async, u32 stream) {

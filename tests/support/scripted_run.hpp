@@ -12,6 +12,7 @@ namespace kerntime::testing {
 class scripted_run {
  public:
   static constexpr u32 legacy = 7, blocking = 13, non_blocking = 14, other_non_blocking = 15;
+  static constexpr nanos call_length = 3us;
 
   scripted_run();
 
@@ -22,7 +23,8 @@ class scripted_run {
   void sampled_work(nanos length);
   void range(const std::string& name, const std::function<void()>& inside);
   void start_cuda(nanos length);
-  void launch(nanos length, u32 stream = legacy, const std::string& name = "kernel");
+  void launch(nanos length, u32 stream = legacy, const std::string& name = "kernel",
+              nanos on_host = call_length);
   void copy(nanos length, direction way, host_memory memory, bool async = false,
             u32 stream = legacy);
   void wait_for_device();

@@ -25,7 +25,8 @@ struct slow_step {
 
 // What a replay of some steady steps shows.
 struct step_replay {
-  nanos untraced{};          // the mean step
+  nanos untraced{};  // the mean step
+  nanos untraced_low{}, untraced_high{};
   double untraced_busy = 0;  // the share of that in which the GPU works
   // The shares of the untraced critical path, by critical_part::type.
   std::array<double, 3> critical{};

@@ -5,7 +5,6 @@ namespace {
 
 // The runtime prepares a module before, and between, the driver calls that show it loading one.
 constexpr nanos longest_unseen_loading = 500us;
-constexpr nanos untraced_graph_launch = 4us, most_added_for_each_node = 2us;
 
 // In rising order of precedence: MPI, what surrounds a load, each other span_type, and what was not
 // recorded.
@@ -52,23 +51,40 @@ host_timeline::host_timeline(const slice_index& part, u32 thread)
   flatten_overlays();
 }
 
+// Those that load something, and those that the runtime makes just after it has looked up a kernel.
+std::set<std::size_t> host_timeline::first_launches() const {
+  const auto& calls = thread_.calls;
+  const auto launches = [&](std::size_t i) { return run_.role(calls[i]) == call_role::launch; };
+  std::set<std::size_t> found;
+  if (info_.launches_block) return found;
+  for (const span_row& span : thread_.spans) {
+    const std::size_t next =
+        span.type == span_type::module_load ? first_from(calls, span.start) : 0;
+    if (next > 0 && launches(next - 1) && span.start <= calls[next - 1].end())
+      found.insert(next - 1);
+  }
+  for (std::size_t i = 1; i < calls.size(); ++i) {
+    if (run_.role(calls[i - 1]) == call_role::module_load && launches(i) &&
+        calls[i].start - calls[i - 1].end() < longest_unseen_loading &&
+        calls[i].duration > longest_unseen_loading &&
+        busy_.overlap(calls[i].when()) < calls[i].duration / 2)
+      found.insert(i);
+  }
+  return found;
+}
+
 // A kernel's first launch is slow from the moment that the runtime takes over, until the launch
 // proper.
 std::vector<interval> host_timeline::around_loads() const {
   const auto& calls = thread_.calls;
   const auto& reads = run_.recorded.threads[thread_.number].reads;
+  const auto loads = [&](std::size_t i) { return run_.role(calls[i]) == call_role::module_load; };
   std::vector<interval> loading;
-  for (const span_row& span : thread_.spans) {
-    const std::size_t next =
-        span.type == span_type::module_load ? first_from(calls, span.start) : 0;
-    if (next == 0) continue;
-    const call_row& call = calls[next - 1];
-    if (run_.role(call) != call_role::launch || span.start > call.end() || info_.launches_block)
-      continue;
+  for (const std::size_t first : first_launches()) {
+    const call_row& call = calls[first];
     loading.push_back({call.start, call.end() - 3 * process_.submission_cost});
     if (!run_.string(run_.kind(call).name).starts_with("cuda")) continue;
-    const auto loads = [&](std::size_t i) { return run_.role(calls[i]) == call_role::module_load; };
-    for (std::size_t i = next - 1; i > 0 && (loads(i - 1) || loads(i)); --i) {
+    for (std::size_t i = first; i > 0 && (loads(i - 1) || loads(i)); --i) {
       // A clock read shows that the program's own code was still running.
       const std::size_t read = first_from(reads, calls[i].start);
       const interval gap{std::max(calls[i - 1].end(), read > 0 ? reads[read - 1].start : 0ns),
@@ -79,6 +95,29 @@ std::vector<interval> host_timeline::around_loads() const {
     }
   }
   return loading;
+}
+
+// CUPTI prepares each kernel that is loaded, and owns up to little of that time.
+void host_timeline::add_cost_of_loading(std::vector<interval> loading, const interval_set& waits,
+                                        std::vector<interval>& recorder) const {
+  for (std::size_t i = 0; i < thread_.calls.size(); ++i) {
+    const call_row& call = thread_.calls[i];
+    if (run_.role(call) == call_role::module_load)
+      loading.push_back({call.start + hidden_wait(i), call.end()});
+  }
+  const interval_set loads = interval_set(std::move(loading)).without(waits), owned(recorder);
+  for (const interval load : loads.parts()) {
+    nanos left = std::min(scaled(load.length(), run_.costs.share_of_loading),
+                          run_.costs.largest_for_loading) -
+                 owned.overlap(load);
+    const auto near = owned.touching(load);
+    const interval_set rest =
+        interval_set({load}).without(interval_set({near.begin(), near.end()}));
+    for (const interval part : rest.parts()) {
+      if (left > 0ns) recorder.push_back({part.start, std::min(part.start + left, part.end)});
+      left -= part.length();
+    }
+  }
 }
 
 void host_timeline::flatten_overlays() {
@@ -95,6 +134,10 @@ void host_timeline::flatten_overlays() {
       layer(span_type::queue_full).push_back({span.start, drained_at(span.when())});
     }
   }
+  std::vector<interval> loading = layers[1];
+  std::ranges::copy(layer(span_type::module_load), std::back_inserter(loading));
+  add_cost_of_loading(std::move(loading), interval_set(layer(span_type::queue_full)),
+                      layer(span_type::recorder));
   // A thread that has yet to call CUDA could not have done so before another had started it.
   const u32 process = run_.process_of(thread_.number);
   const nanos first_call = run_.threads[thread_.number].first_call;
@@ -158,13 +201,13 @@ nanos host_timeline::tracing_cost(std::size_t index) const {
   // Untraced, a graph is launched in a few microseconds however large it is. While the GPU works,
   // though, the host would only have waited for it elsewhere.
   if (run_.role(call) == call_role::graph_launch) {
-    const nanos idle = call.duration - busy_.overlap(call.when()) - untraced_graph_launch;
-    const nanos most = most_added_for_each_node * std::ssize(thread_.ops_of(index));
+    const nanos idle = call.duration - busy_.overlap(call.when()) - run_.costs.graph_launch;
+    const nanos most = 2 * run_.costs.for_node_on_host * std::ssize(thread_.ops_of(index));
     if (std::min(idle, most) > process_.submission_cost) return std::min(idle, most);
   }
   // A poll's cost only takes the place of other waiting.
   if (is_query(run_.role(call))) return 0ns;
-  return std::min(is_submission(run_.role(call)) ? process_.submission_cost : process_.call_cost,
+  return std::min(run_.cost_of(run_.role(call), run_.process_of(thread_.number)),
                   call.duration / 2);
 }
 

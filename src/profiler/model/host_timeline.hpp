@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "model/category.hpp"
 #include "model/slice_index.hpp"
@@ -37,7 +38,10 @@ class host_timeline {
     category what;
   };
 
+  std::set<std::size_t> first_launches() const;
   std::vector<interval> around_loads() const;
+  void add_cost_of_loading(std::vector<interval> loading, const interval_set& waits,
+                           std::vector<interval>& recorder) const;
   void flatten_overlays();
   void describe_call(std::size_t index, emitter& out) const;
   void describe_graph_launch(std::size_t index, emitter& out) const;

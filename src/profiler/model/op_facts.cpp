@@ -8,27 +8,6 @@
 
 namespace kerntime {
 
-nanos most_added_by_tracing(const op_kind& kind, nanos duration) {
-  // Measured on an H200: about 0.07 ns a block and at most 10%, and nothing for one-warp blocks.
-  constexpr double most_ns_per_block = 0.1;
-  constexpr double largest_share = 0.1;
-  constexpr double material_share = 0.02;
-  constexpr u64 fewest_blocks = 8192;
-
-  if (kind.blocks() < fewest_blocks || u64{kind.block_x} * kind.block_y * kind.block_z <= 32)
-    return 0ns;
-  const nanos bound =
-      std::min(rounded_nanos(most_ns_per_block * static_cast<double>(kind.blocks())),
-               scaled(duration, largest_share));
-  return ratio(bound, duration) >= material_share ? bound : 0ns;
-}
-
-nanos likely_added_by_tracing(const op_kind& kind, nanos duration) {
-  constexpr double ns_per_block = 0.066;
-  return std::min(most_added_by_tracing(kind, duration),
-                  rounded_nanos(ns_per_block * static_cast<double>(kind.blocks())));
-}
-
 bool loads_compiled_code(const recording& recorded, const call_kind& load) {
   for (stack_id at = load.stack; at != 0; at = recorded.frames[at].caller) {
     const std::string_view module = file_name(recorded.strings[recorded.frames[at].module]);

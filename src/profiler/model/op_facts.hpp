@@ -5,13 +5,6 @@
 // What follows from a kernel's, copy's or memset's description alone.
 namespace kerntime {
 
-// Tracing instruments every block, which lengthens kernels of many short blocks. This is the most
-// that it is thought to have added, and zero where that is not material.
-nanos most_added_by_tracing(const op_kind& kind, nanos duration);
-
-// What it most likely added, by a fit to an H100 and an H200.
-nanos likely_added_by_tracing(const op_kind& kind, nanos duration);
-
 // Whether a script's library loads code that it has just compiled or unpacked, as opposed to the
 // runtime loading a kernel at its first launch.
 bool loads_compiled_code(const recording& recorded, const call_kind& load);

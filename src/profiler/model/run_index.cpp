@@ -7,12 +7,6 @@
 namespace kerntime {
 namespace {
 
-// CUPTI makes no record of what it adds to each call. Beside untraced runs it is about 40% of a
-// quick traced launch, on fast and slow hosts alike, and callbacks alone are a sixth of that.
-// docs/measurements.md compares this estimate with the measured cost.
-constexpr double traced_share_of_launch = 0.4;
-constexpr double callback_share_of_cost = 1.0 / 6;
-constexpr nanos largest_submission_cost = 3us;
 constexpr nanos cost_without_launches = 1500ns;
 constexpr u64 launches_to_sample = 100'000;
 
@@ -59,11 +53,11 @@ class run_index::survey {
 
       // The lower quartile leaves out first launches and those that blocked.
       std::vector<nanos>& launches = processes_[p].launches;
+      const tracing_costs& costs = run_.costs;
       process.submission_cost =
           launches.empty() ? cost_without_launches
-                           : std::min(scaled(quantile(launches, 0.25), traced_share_of_launch),
-                                      largest_submission_cost);
-      process.call_cost = scaled(process.submission_cost, callback_share_of_cost);
+                           : std::min(scaled(quantile(launches, 0.25), costs.share_of_launch),
+                                      costs.largest_for_launch);
     }
   }
 
@@ -219,6 +213,7 @@ class run_index::survey {
 run_index::run_index(const slice_cursor& source, const std::vector<visitor>& also)
     : run_facts(source.stored().recorded()),
       slices(source),
+      costs(costs_from(recorded.calibration)),
       processes(recorded.processes.size()),
       threads(recorded.threads.size()) {
   std::vector<gpu_launches> launched = find_gpu_launches(*this, slices);
@@ -234,6 +229,14 @@ run_index::run_index(const slice_cursor& source, const std::vector<visitor>& als
     for (std::future<void>& task : others) task.get();
   });
   found.finish();
+}
+
+nanos run_index::cost_of(call_role role, u32 process) const {
+  const nanos launch = processes[process].submission_cost;
+  if (is_copy(role)) return scaled(launch, costs.for_copy);
+  if (is_allocation(role))
+    return std::max(costs.for_allocation, scaled(launch, costs.for_other_call));
+  return is_submission(role) ? launch : scaled(launch, costs.for_other_call);
 }
 
 bool run_index::lacks_only_unfinished_work(std::size_t process, interval window) const {

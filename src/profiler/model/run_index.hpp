@@ -4,6 +4,7 @@
 
 #include "model/gpu_launches.hpp"
 #include "model/order_replay.hpp"
+#include "model/tracing_costs.hpp"
 
 namespace kerntime {
 
@@ -37,9 +38,7 @@ struct process_index {
   u64 missing_ops = 0;
   u64 unfinished_ops = 0;
 
-  // The estimated cost of tracing one call that submits work, and one that does not.
-  nanos submission_cost{};
-  nanos call_cost{};
+  nanos submission_cost{};  // the estimated cost of tracing one launch
 };
 
 // What waited for what, in each of a run's processes.
@@ -81,7 +80,11 @@ class run_index : public run_facts {
   // end.
   bool lacks_only_unfinished_work(std::size_t process, interval window) const;
 
+  // What tracing is thought to add to one call.
+  nanos cost_of(call_role role, u32 process) const;
+
   const slice_cursor& slices;
+  const tracing_costs costs;
   std::vector<process_index> processes;
   std::vector<thread_index> threads;
   std::optional<op_row> first_unfinished;

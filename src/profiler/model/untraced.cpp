@@ -1,82 +1,107 @@
 #include "model/untraced.hpp"
 
-#include "model/op_facts.hpp"
 #include "model/replay.hpp"
+#include "stats/quantile.hpp"
 
 namespace kerntime {
 namespace {
 
-// These were fitted to untraced runs on an H200. The cost of a submission is the run's own.
-constexpr double script_share = 0.6;  // of that cost, again, for frames and for untraced getters
-constexpr double left_when_quiet = 0.33;  // of that cost too, since CUPTI stays attached
-constexpr nanos added_between_kernels = 400ns, added_to_a_graphs_node = 130ns;
+// No calibration gives these. They were fitted to untraced runs on an H200.
+constexpr double script_share = 0.6;  // of a call's cost, again, for frames and untraced getters
+constexpr nanos launch_in_a_script = 6us;
 constexpr nanos longest_lag_in_a_graph = 2us;  // a longer one is some other wait
 
 nanos lessened(nanos time, nanos by) { return time - std::clamp(by, 0ns, std::max(time / 2, 0ns)); }
 
-// Tracing makes the launch of a graph take about a microsecond for each node.
-void take_out_of_graph_launch(call_node& call, work_graph& graph, const process_row& process) {
-  call.own = std::min(call.own, graph_launch_time(graph, process));
-  call.tail =
-      std::min(call.tail, call.own);  // its slowness passes for a wait for room in the queue
-  for (const std::size_t i : call.ops.indexes()) {
-    op_node& op = graph.ops[i];
-    op.latency = std::min(op.latency, call.own + graph.latency - graph.launch_time);
-    op.length = lessened(op.length, added_to_a_graphs_node);
-    if (i == call.ops.first) {
-      op.lag = std::min(op.lag, graph.lag);
-    } else if (op.lag < longest_lag_in_a_graph) {
-      op.lag = std::min(op.lag, lag_in_a_graph);
+class cost_remover {
+ public:
+  cost_remover(work_graph& graph, const run_index& run, u32 process, double on_host, double on_gpu)
+      : graph_(graph),
+        run_(run),
+        process_(process),
+        info_(run.recorded.processes[process].info),
+        on_host_(on_host),
+        on_gpu_(on_gpu) {}
+
+  void remove() {
+    graph_.latency = lessened(graph_.latency, cost_of(call_role::launch));
+    graph_.launch_time = lessened(graph_.launch_time, cost_of(call_role::launch));
+    for (call_node& call : graph_.calls) {
+      call.recorder = 0ns;
+      const call_role role = run_.role_of_kind(call.kind);
+      role == call_role::graph_launch ? from_graph_launch(call) : from_call(call, role);
     }
   }
-}
+
+ private:
+  nanos cost_of(call_role role) const { return scaled(run_.cost_of(role, process_), on_host_); }
+
+  void from_blocks(op_node& op) const {
+    op.length -=
+        scaled(run_.costs.likely_added_to(run_.recorded.op_kinds[op.kind], op.length), on_gpu_);
+  }
+
+  void from_call(call_node& call, call_role role) {
+    const nanos cost = cost_of(is_submission(role) ? call_role::launch : role);
+    const nanos saved = call.own - lessened(call.own, cost);
+    call.own -= saved;
+    call.tail = lessened(call.tail, cost_of(call_role::stream_wait));
+    if (info_.interpreter) call.gap = lessened(call.gap, scaled(cost, script_share));
+    for (const std::size_t i : call.ops.indexes()) {
+      op_node& op = graph_.ops[i];
+      op.latency -= saved;
+      // The GPU notes a copy's times with commands of its own, which the copy has to wait for.
+      const bool is_copy = run_.recorded.op_kinds[op.kind].type == op_type::copy;
+      op.lag = lessened(
+          op.lag, is_copy ? cost_of(call_role::copy) : scaled(run_.costs.between_kernels, on_gpu_));
+      from_blocks(op);
+    }
+  }
+
+  // Traced, the host hands a graph over in parts, and the GPU may have to wait for each.
+  void from_graph_launch(call_node& call) {
+    call.own = std::min(call.own, graph_launch_time(run_.costs, info_));
+    // Its slowness passes for a wait for room in the queue.
+    call.tail = std::min(call.tail, call.own);
+    std::vector<nanos> lags;
+    for (const std::size_t i : call.ops.indexes()) lags.push_back(graph_.ops[i].lag);
+    const nanos usual_lag = quantile(lags, 0.5);
+    for (const std::size_t i : call.ops.indexes()) {
+      op_node& op = graph_.ops[i];
+      op.latency = std::min(op.latency, call.own + graph_.latency - graph_.launch_time);
+      if (i == call.ops.first) {
+        op.lag = std::min(op.lag, graph_.lag);
+      } else if (op.lag < longest_lag_in_a_graph) {
+        op.lag = std::min(op.lag, usual_lag);
+      }
+      const nanos cost = scaled(run_.costs.for_node_on_gpu, on_gpu_);
+      const nanos from_lag = std::clamp(op.lag - lag_in_a_graph, 0ns, cost);
+      op.lag -= from_lag;
+      op.length = lessened(op.length, cost - from_lag);
+      from_blocks(op);
+    }
+  }
+
+  work_graph& graph_;
+  const run_index& run_;
+  u32 process_;
+  const process_row& info_;
+  double on_host_, on_gpu_;
+};
 
 }  // namespace
 
-nanos graph_launch_time(const work_graph& graph, const process_row& process) {
-  return std::min(graph.launch_time, nanos(4us)) + (process.interpreter ? 6us : 0us);
+nanos graph_launch_time(const tracing_costs& costs, const process_row& process) {
+  return costs.graph_launch + (process.interpreter ? launch_in_a_script : 0us);
 }
 
 void take_out_tracing(work_graph& graph, const run_index& run, u32 process, double factor) {
-  const nanos submission_cost = scaled(run.processes[process].submission_cost, factor);
-  const nanos call_cost = scaled(run.processes[process].call_cost, factor);
-  const process_row& info = run.recorded.processes[process].info;
-  graph.latency = lessened(graph.latency, submission_cost);
-  graph.launch_time = lessened(graph.launch_time, submission_cost);
-  for (call_node& call : graph.calls) {
-    call.recorder = 0ns;
-    const call_role role = run.role_of_kind(call.kind);
-    if (role == call_role::graph_launch) {
-      take_out_of_graph_launch(call, graph, info);
-      continue;
-    }
-    const nanos cost = is_submission(role) ? submission_cost : call_cost;
-    const nanos saved = call.own - lessened(call.own, cost);
-    call.own -= saved;
-    call.tail = lessened(call.tail, call_cost);
-    if (info.interpreter) call.gap = lessened(call.gap, scaled(cost, script_share));
-    for (const std::size_t i : call.ops.indexes()) {
-      op_node& op = graph.ops[i];
-      const op_kind& kind = run.recorded.op_kinds[op.kind];
-      op.latency -= saved;
-      op.lag = lessened(op.lag, kind.type == op_type::copy ? cost : added_between_kernels);
-      op.length -= likely_added_by_tracing(kind, op.length);
-    }
-  }
+  cost_remover(graph, run, process, factor, factor).remove();
 }
 
-cost_fit fit_to_quiet_steps(const work_graph& graph, const run_index& run, u32 process,
-                            nanos measured) {
-  cost_fit best;
-  // The estimate stands unless another fits clearly better.
-  for (const double factor : {1.0, 0.8, 1.2, 0.6, 1.4}) {
-    work_graph quiet = graph;
-    take_out_tracing(quiet, run, process, factor * (1 - left_when_quiet));
-    const nanos length = replay(quiet).length();
-    if (abs(length - measured) + measured / 200 < abs(best.quiet_length - measured))
-      best = {factor, length};
-  }
-  return best;
+nanos length_when_quiet(work_graph graph, const run_index& run, u32 process, double factor) {
+  cost_remover(graph, run, process, factor * (1 - run.costs.left_when_quiet), factor).remove();
+  return replay(graph).length();
 }
 
 }  // namespace kerntime

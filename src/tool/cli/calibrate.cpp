@@ -4,7 +4,7 @@
 namespace kerntime::cli {
 
 int calibrate(bool light) {
-  calibrate_here({run_probes, probe_later_launches}, light);
+  calibrate_here(open_prober(), light);
   return status::fine;
 }
 

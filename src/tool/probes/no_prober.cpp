@@ -1,8 +1,10 @@
+#include "base/error.hpp"
 #include "probes/prober.hpp"
 
 namespace kerntime {
 
-probe_results run_probes() { return {}; }
-probe_samples probe_later_launches(const std::function<bool()>& /*goes_on*/) { return {}; }
+probe_runners open_prober() {
+  throw error("this kerntime was built without the CUDA toolkit", "Build it with one");
+}
 
 }  // namespace kerntime

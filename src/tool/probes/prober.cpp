@@ -2,14 +2,16 @@
 
 #include "device/handles.hpp"
 #include "device/kernels.hpp"
-#include "probes/probe_kernels.hpp"
+#include "probes/fresh_module.hpp"
+#include "probes/halving.hpp"
 #include "stats/quantile.hpp"
 
 namespace kerntime {
 namespace {
 
-constexpr int rounds = 9;
-constexpr unsigned in_a_row = 100, waits_in_a_row = 10;
+constexpr int rounds = 3;
+constexpr unsigned in_a_row = 100, waits_in_a_row = 10, few_nodes = 100, more_nodes = 400;
+constexpr std::size_t allocated_bytes = 16 << 20;
 // Together they go through more memory than any L2 cache holds.
 constexpr unsigned blocks = 1 << 18;
 constexpr std::uint64_t gate_timeout_ns = 20'000'000;
@@ -19,10 +21,6 @@ nanos now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 class prober {
  public:
   prober() {
-    void* values = nullptr;
-    if (cudaMalloc(&values, sizeof(float) * blocks * halving_threads) == cudaSuccess)
-      values_.reset(values);
-    cudaGetLastError();
     // A kernel that loaded lazily behind a closed gate would wait for that gate.
     flags()->open = 1;
     launch_gate(stream(), flags(), 0);
@@ -61,34 +59,38 @@ class prober {
   }
 
   void time_first_launch() {
-    static unsigned used = 0;
-    if (used < fresh_kernels)
-      on_host(tracing_probe::first_launch, 1, [&] { launch_fresh(stream(), used++); });
+    fresh_module module;
+    const nanos began = now();
+    if (module.load_and_launch(stream(), word_.get()))
+      add(tracing_probe::first_launch, 1, now() - began);
     wait();
+  }
+
+  void time_allocation() {
+    const nanos began = now();
+    const bool got = allocated(allocated_bytes) != nullptr;
+    if (got) add(tracing_probe::allocation, 1, now() - began);
   }
 
   void time_kernels() {
-    on_gpu(tracing_probe::queued_kernel, in_a_row, [&] { launch_many(in_a_row); });
-    if (values_) on_gpu(tracing_probe::block, blocks, [&] { launch_blocks(); });
+    if (const auto time = on_gpu([&] { launch_many(in_a_row); }))
+      add(tracing_probe::queued_kernel, in_a_row, *time);
+    if (const auto time = values_ ? on_gpu([&] { launch_blocks(); }) : std::nullopt)
+      add(tracing_probe::block, blocks, *time);
   }
 
-  void time_graph() {
-    check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeGlobal));
-    launch_many(4 * in_a_row);
-    const auto graph = make<cudaGraph_t>(
-        cudaGraphDestroy, [&](cudaGraph_t* made) { return cudaStreamEndCapture(stream(), made); });
-    const auto ready = make<cudaGraphExec_t>(cudaGraphExecDestroy, [&](cudaGraphExec_t* made) {
-      return cudaGraphInstantiateWithFlags(made, graph.get(), 0);
-    });
-    const auto launch = [&] { check(cudaGraphLaunch(ready.get(), stream())); };
-    launch();
-    wait();
+  // Two sizes tell a node's time from what it takes to start a graph.
+  void time_graphs() {
+    const auto small = graph_of(few_nodes), large = graph_of(few_nodes + more_nodes);
     for (int round = 0; round < rounds; ++round) {
       const nanos began = now();
-      launch();
-      add(tracing_probe::graph_launch, 4 * in_a_row, now() - began);
+      launch(large);
+      add(tracing_probe::graph_launch, few_nodes + more_nodes, now() - began);
       wait();
-      on_gpu(tracing_probe::graph_node, 4 * in_a_row, launch);
+      const auto of_small = on_gpu([&] { launch(small); }),
+                 of_large = on_gpu([&] { launch(large); });
+      if (of_small && of_large)
+        add(tracing_probe::graph_node, more_nodes, std::max(*of_large - *of_small, 0ns));
     }
   }
 
@@ -100,6 +102,29 @@ class prober {
   cudaStream_t stream() const { return stream_.get(); }
   volatile gate_flags* flags() const { return static_cast<gate_flags*>(flags_.get()); }
   void launch_blocks() { launch_halving(stream(), static_cast<float*>(values_.get()), blocks); }
+
+  void launch(const owned<cudaGraphExec_t>& graph) {
+    check(cudaGraphLaunch(graph.get(), stream()));
+  }
+
+  owned<cudaGraphExec_t> graph_of(unsigned nodes) {
+    check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeGlobal));
+    launch_many(nodes);
+    const auto graph = make<cudaGraph_t>(
+        cudaGraphDestroy, [&](cudaGraph_t* made) { return cudaStreamEndCapture(stream(), made); });
+    auto ready = make<cudaGraphExec_t>(cudaGraphExecDestroy, [&](cudaGraphExec_t* made) {
+      return cudaGraphInstantiateWithFlags(made, graph.get(), 0);
+    });
+    launch(ready);
+    wait();
+    return ready;
+  }
+
+  // Null if there is no room.
+  static owned<void*> allocated(std::size_t bytes) {
+    void* memory = nullptr;
+    return {cudaMalloc(&memory, bytes) == cudaSuccess ? memory : nullptr, cudaFree};
+  }
 
   void add(tracing_probe which, u64 repeats, nanos time) {
     results[which].repeats = repeats;
@@ -113,8 +138,8 @@ class prober {
     add(which, repeats, now() - began);
   }
 
-  template <class Work>
-  void on_gpu(tracing_probe which, unsigned repeats, Work submit) {
+  // Nothing if the host was too slow to queue it all.
+  std::optional<nanos> on_gpu(const std::function<void()>& submit) {
     flags()->open = 0;
     flags()->timed_out = 0;
     launch_gate(stream(), flags(), gate_timeout_ns);
@@ -125,7 +150,8 @@ class prober {
     wait();
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
-    if (flags()->timed_out == 0) add(which, repeats, rounded_nanos(1e6 * milliseconds));
+    if (flags()->timed_out != 0) return {};
+    return rounded_nanos(1e6 * milliseconds);
   }
 
   static owned<cudaEvent_t> make_event() {
@@ -140,33 +166,32 @@ class prober {
   });
   owned<void*> word_ =
       make<void*>(cudaFree, [](void** made) { return cudaMalloc(made, sizeof(float)); });
-  owned<void*> values_{nullptr, cudaFree};
+  owned<void*> values_ = allocated(sizeof(float) * blocks * halving_threads);
 };
 
 }  // namespace
 
-probe_results run_probes() {
-  prober gpu;
-  gpu.launch_many(4 * in_a_row);
-  gpu.wait();
-  for (int round = 0; round < rounds; ++round) {
-    gpu.time_launches();
-    gpu.time_waits();
-    gpu.time_kernels();
-    gpu.time_first_launch();
-  }
-  gpu.time_graph();
-  return std::move(gpu.results);
-}
-
-probe_samples probe_later_launches(const std::function<bool()>& goes_on) {
-  prober gpu;
-  while (goes_on()) {
-    gpu.launch_many(in_a_row);
-    gpu.wait();
-  }
-  for (int round = 0; round < rounds; ++round) gpu.time_launches();
-  return std::move(gpu.results[tracing_probe::launch]);
+probe_runners open_prober() {
+  const auto gpu = std::make_shared<prober>();
+  const auto all = [gpu] {
+    gpu->launch_many(2 * in_a_row);
+    gpu->wait();
+    for (int round = 0; round < rounds; ++round) {
+      gpu->time_launches();
+      gpu->time_waits();
+      gpu->time_kernels();
+      gpu->time_first_launch();
+      gpu->time_allocation();
+    }
+    gpu->time_graphs();
+    return std::exchange(gpu->results, {});
+  };
+  const auto later_launches = [gpu](const std::function<bool()>& goes_on) {
+    for (; goes_on(); gpu->wait()) gpu->launch_many(in_a_row);
+    for (int round = 0; round < rounds; ++round) gpu->time_launches();
+    return std::exchange(gpu->results, {})[tracing_probe::launch];
+  };
+  return {all, later_launches};
 }
 
 }  // namespace kerntime

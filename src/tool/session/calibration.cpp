@@ -11,14 +11,14 @@
 #include "base/format.hpp"
 #include "base/process.hpp"
 #include "session/record.hpp"
-#include "stats/estimate.hpp"
+#include "stats/quantile.hpp"
 
 namespace kerntime {
 namespace {
 
 // Tracing adds about 2 ms to so much work, and about 30 µs to each kernel of so many blocks.
 constexpr u64 least_work = 1000, least_blocks = 1 << 19;
-constexpr std::size_t least_probe_samples = 5;
+constexpr std::size_t traced_turns = 5, least_turns = 3;
 constexpr nanos longest_calibration = 5s, longest_window = 500ms;
 
 // While this lives, the recorder traces this process. Its records are thrown away.
@@ -56,18 +56,17 @@ probe_results traced_probes(const probe_runners& run) {
   return stretch.is_tracing() ? results : probe_results{};
 }
 
-probe_samples launches_between_windows(const probe_runners& run) {
+probe_results launches_between_windows(const probe_runners& run) {
   const own_stretch stretch(true);
   if (!stretch.is_tracing()) return {};
   const nanos deadline = read_clock(CLOCK_MONOTONIC) + longest_window;
-  probe_samples samples = run.later_launches(
+  probe_results results;
+  results[tracing_probe::quiet_launch] = run.later_launches(
       [&] { return stretch.is_tracing() && read_clock(CLOCK_MONOTONIC) < deadline; });
-  return stretch.is_tracing() ? probe_samples{} : samples;
+  return stretch.is_tracing() ? probe_results{} : results;
 }
 
-estimate median_of(const probe_samples& samples) {
-  return estimate_median({samples.times.begin(), samples.times.end()});
-}
+nanos median_of(probe_samples samples) { return quantile(samples.times, 0.5); }
 
 // As CUDA_VISIBLE_DEVICES names a GPU.
 std::string visible_name(const gpu_uuid& gpu) {
@@ -142,37 +141,48 @@ std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
   return rows;
 }
 
-std::vector<calibration_row> compare_probes(const probe_results& before,
-                                            const probe_results& traced,
-                                            const probe_results& after) {
-  std::vector<calibration_row> rows;
+void probe_differences::add(const probe_results& before, const probe_results& traced,
+                            const probe_results& after) {
   for (u8 number = 0; number <= static_cast<u8>(tracing_probe::last); ++number) {
     const auto which = static_cast<tracing_probe>(number);
     const tracing_probe plain =
         which == tracing_probe::quiet_launch ? tracing_probe::launch : which;
-    if (std::min({before[plain].times.size(), traced[which].times.size(),
-                  after[plain].times.size()}) < least_probe_samples)
+    if (before[plain].times.empty() || traced[which].times.empty() || after[plain].times.empty())
       continue;
-    const estimate first = median_of(before[plain]), last = median_of(after[plain]);
-    const estimate with = median_of(traced[which]);
-    // What the machine's speed drifted by counts as well as the scatter.
-    const double doubt = std::hypot((with.high - with.low).count() / 2,
-                                    (first.high - first.low + last.high - last.low).count() / 4,
-                                    (first.median - last.median).count() / 2);
-    rows.push_back({which, traced[which].repeats,
-                    rounded_nanos((first.median + last.median).count() / 2),
-                    rounded_nanos(with.median.count()), rounded_nanos(doubt)});
+    turns& all = turns_[which];
+    all.repeats = traced[which].repeats;
+    all.untraced.push_back((median_of(before[plain]) + median_of(after[plain])) / 2);
+    all.added.push_back(median_of(traced[which]) - all.untraced.back());
+    fprintf(stderr, "raw %d %ld %ld %ld\n", number, median_of(before[plain]).count(),
+            median_of(traced[which]).count(), median_of(after[plain]).count());
+  }
+}
+
+std::vector<calibration_row> probe_differences::rows() && {
+  std::vector<calibration_row> rows;
+  for (auto& [which, all] : turns_) {
+    if (all.added.size() < least_turns) continue;
+    const nanos untraced = quantile(all.untraced, 0.5);
+    rows.push_back({which, all.repeats, untraced,
+                    std::max(untraced + quantile(all.added, 0.5), 0ns),
+                    quantile(all.added, 0.75) - quantile(all.added, 0.25)});
   }
   return rows;
 }
 
 void calibrate_here(const probe_runners& run, bool light) {
-  const probe_results before = run.all();
-  probe_results traced = traced_probes(run);
-  if (light) traced[tracing_probe::quiet_launch] = launches_between_windows(run);
-  const probe_results after = run.all();
+  probe_differences found;
+  probe_results before = run.all();
+  const auto add_turn = [&](const probe_results& traced) {
+    probe_results after = run.all();
+    found.add(before, traced, after);
+    before = std::move(after);
+  };
+  for (std::size_t turn = 0; turn < traced_turns; ++turn) add_turn(traced_probes(run));
+  for (std::size_t turn = 0; light && turn < least_turns; ++turn)
+    add_turn(launches_between_windows(run));
   output answer(STDOUT_FILENO, "standard output");
-  for (const calibration_row& row : compare_probes(before, traced, after)) {
+  for (const calibration_row& row : std::move(found).rows()) {
     answer.write(text("{} {} {} {} {}\n", static_cast<unsigned>(row.which), row.repeats,
                       row.untraced.count(), row.traced.count(), row.doubt.count()));
   }

@@ -21,17 +21,23 @@ inline constexpr const char* calibration_word = "--internal-calibration";
 std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
                                           const std::function<bool()>& should_stop);
 
-struct probe_runners {
-  std::function<probe_results()> all;
-  std::function<probe_samples(const std::function<bool()>& goes_on)> later_launches;
-};
-
 // What that process does. It writes the rows to standard output.
 void calibrate_here(const probe_runners& run, bool light);
 
-// Sets each probe's traced samples against the untraced ones from before and after.
-std::vector<calibration_row> compare_probes(const probe_results& before,
-                                            const probe_results& traced,
-                                            const probe_results& after);
+// The host's speed drifts, so traced and untraced turns alternate. Each traced one is set against
+// those just before and after it.
+class probe_differences {
+ public:
+  void add(const probe_results& before, const probe_results& traced, const probe_results& after);
+  // For the probes that had enough turns.
+  std::vector<calibration_row> rows() &&;
+
+ private:
+  struct turns {
+    u64 repeats = 1;
+    std::vector<nanos> untraced, added;
+  };
+  std::map<tracing_probe, turns> turns_;
+};
 
 }  // namespace kerntime

@@ -24,6 +24,7 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
   for (const argument_row& argument : recorded.arguments)
     result.command.push_back(run.string(argument.word));
   result.run = recorded.run;
+  result.costs = run.costs;
   for (const process_record& process : recorded.processes) {
     result.used_cuda |= process.info.cuda == cuda_state::traced;
     result.driver_version = std::max(result.driver_version, process.info.driver_version);

@@ -10,6 +10,7 @@ namespace kerntime {
 struct summary : run_tables, step_findings {
   std::vector<std::string> command;
   run_row run;
+  tracing_costs costs;
   bool complete = true;
   bool used_cuda = false;
   bool launches_graphs = false;

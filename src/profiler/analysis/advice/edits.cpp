@@ -104,7 +104,7 @@ void change_maker::replay_as_graph(work_graph& graph) const {
     }
     take_out(call);
     if (!is_captured) continue;
-    if (std::exchange(starts_graph, false)) call.own = graph_launch_time(graph, process_.info);
+    if (std::exchange(starts_graph, false)) call.own = graph_launch_time(run_.costs, process_.info);
     for (const std::size_t op : call.ops.indexes()) {
       graph.ops[op].latency = call.own + graph.latency - graph.launch_time;
       graph.ops[op].lag = std::min(graph.ops[op].lag, lag_in_a_graph);

@@ -8,6 +8,7 @@ namespace kerntime {
 namespace {
 
 constexpr nanos least_gain_in_all = 1ms;
+constexpr double drift_on_gpu = 0.01, drift_on_host = 0.06;
 
 // All of the steady steps if a graph can hold them, and otherwise some from their middle.
 interval stretch_to_replay(const step_times& steps) {
@@ -78,6 +79,16 @@ nanos mean_untraced_step(const step_times& steps, const step_replay& replayed, n
   return std::min(scaled(length, on_host * by_time + (1 - on_host) * by_work), steps.mean());
 }
 
+// An untraced run would be another process, on a host whose speed varies.
+void widen_for_drift(step_replay& replayed) {
+  const double on_host = replayed.critical[static_cast<std::size_t>(critical_part::type::host)];
+  const nanos drift = scaled(replayed.untraced, drift_on_gpu + drift_on_host * on_host);
+  const auto [low, high] =
+      std::minmax({replayed.untraced_low, replayed.untraced, replayed.untraced_high});
+  replayed.untraced_low = low - drift;
+  replayed.untraced_high = high + drift;
+}
+
 // As JAX's host callbacks, which may or may not end a wait.
 bool has_unseen_order(const run_facts& run, const work_graph& graph) {
   const auto opaque = std::ranges::count_if(graph.calls, [&](const call_node& call) {
@@ -107,20 +118,26 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   const replay traced(*graph);
   find_typical_step(*graph, traced.critical_path(run.recorded), steps.median, replayed);
   const nanos traced_length = traced.length(), traced_busy = busy_in(traced, *graph);
-  const bool is_measured = steps.has_quiet_time();
-  const cost_fit fit =
-      is_measured
-          ? fit_to_quiet_steps(*graph, run, process,
-                               scaled(traced_length, ratio(steps.quiet->mean, steps.mean())))
-          : cost_fit{};
-  take_out_tracing(*graph, run, process, fit.factor);
-  const replay untraced(*graph);
-  const nanos length = untraced.length();
-  replayed.untraced_busy = ratio(busy_in(untraced, *graph), length);
-  replayed.critical = shares_of(untraced.critical_path(run.recorded), length);
-  replayed.untraced = is_measured
-                          ? scaled(steps.quiet->mean, ratio(length, fit.quiet_length))
-                          : mean_untraced_step(steps, replayed, length, traced_length, traced_busy);
+  const auto untraced_step = [&](work_graph& steps_replayed, double factor) {
+    const nanos quiet_length =
+        steps.has_quiet_time() ? length_when_quiet(steps_replayed, run, process, factor) : 0ns;
+    take_out_tracing(steps_replayed, run, process, factor);
+    const replay untraced(steps_replayed);
+    const nanos length = untraced.length();
+    replayed.untraced_busy = ratio(busy_in(untraced, steps_replayed), length);
+    replayed.critical = shares_of(untraced.critical_path(run.recorded), length);
+    return steps.has_quiet_time()
+               ? scaled(steps.quiet->mean, ratio(length, quiet_length))
+               : mean_untraced_step(steps, replayed, length, traced_length, traced_busy);
+  };
+  for (const auto& [end, sign] :
+       {std::pair(&replayed.untraced_low, 1), {&replayed.untraced_high, -1}}) {
+    work_graph copy = *graph;
+    *end = untraced_step(copy, 1 + sign * run.costs.doubt);
+  }
+  replayed.untraced = untraced_step(*graph, 1);
+  widen_for_drift(replayed);
+  const nanos length = replay(*graph).length();
 
   const change_maker changes(run, lines, found, costs, *graph);
   std::vector<weighed_change> chosen = best_changes(changes, *graph);

@@ -80,8 +80,10 @@ class explainer::search {
       // Without a word for it, a thousand unseen repeats look just like the wrong unit.
       const bool like_unit = number_.unit_ns > 0 && (count == 1000 || count == 1'000'000);
       if (divides) single_laps(count, true, 0.05);
+      // Where no unit is given, a thousandth of the repeats fits as well, and is likelier.
+      const double of_mean = count <= 1000 && number_.unit_ns == 0 ? 0.06 : 0.04;
       if (!divides && (said.averaged || (unseen_loop && !like_unit)))
-        single_laps(count, false, said.averaged ? 0.04 : 0.005);
+        single_laps(count, false, said.averaged ? of_mean : 0.005);
     }
   }
 

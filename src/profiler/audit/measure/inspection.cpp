@@ -174,7 +174,7 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
   found.whole &= kind.finished || !covered;
   found.has_unfinished_work |= !kind.finished;
   found.submitted.add(kind, op.duration, from);
-  found.most_added_by_tracing += most_added_by_tracing(kind, op.duration);
+  found.most_added_by_tracing += run_.costs.most_added_to(kind, op.duration);
   if (covered) {
     work.covered.add(kind, op.duration, from);
     work.covered_hull = work.covered_hull.hull(op.when());

@@ -248,10 +248,11 @@ class verdict {
     if (part < noticeable || has("failed-launch")) return;
     const bool startup = figure.laps_with_startup > 0, is_first = &figure != &inside_;
     const bool claims_work = said_.gpu || said_.copy || said_.allocation ||
+                             (said_.averaged && figure.compiling > 0ns) ||
                              (said_.names_something && !said_.host && part >= 0.8);
-    // Tracing about doubles the time that it takes to load a small kernel.
-    const bool may_be_tracing =
-        !startup && figure.compiling == 0ns && figure.holds.one_time < 2ms && part < 2 * misleading;
+    // Tracing's part in loading a small kernel is large, and is only estimated.
+    const bool may_be_tracing = !startup && figure.compiling == 0ns &&
+                                figure.holds.one_time < 2ms && part < 1.3 * misleading;
     // Mending only the lesser fault of a wrong timer would hardly change its reading.
     const bool is_main_fault =
         case_.result->is_wrong() && figure.holds.one_time > figure.overhang && part >= 0.5;
@@ -260,7 +261,8 @@ class verdict {
          {is_first && numbers_its_repeats(case_), "that line is numbered as the first"},
          {said_.total && !said_.gpu && !is_main_fault, "its label says that this is a total"},
          {inside_.submitted.count() == 0 && !claims_work, "it is not about the GPU"},
-         {is_first && found_.rows.size() > most_lines_read_singly && case_.result->sweep.empty(),
+         {is_first && found_.rows.size() > most_lines_read_singly && !is_main_fault &&
+              case_.result->sweep.empty(),
           "the many later readings are printed too, and the first stands out"},
          {startup && case_.precedes_far_more_work && !said_.kernel && !said_.copy &&
               !said_.allocation,

@@ -79,6 +79,17 @@ doc::section opening(const summary& run, const report_detail& detail) {
   return section;
 }
 
+std::string basis_of_estimates(const summary& run) {
+  const std::string doubt = percent_text(run.costs.doubt);
+  if (run.costs.is_measured)
+    return text("Tracing's costs were calibrated after the run, to about ±{}.", doubt);
+  const bool was_tried = run.costs.was_too_noisy;
+  return text("Tracing's costs are assumed, to about ±{}{}.", doubt,
+              was_tried            ? ", since the machine was too busy to calibrate"
+              : run.run.is_stretch ? ""
+                                   : "; --calibrate always measures them");
+}
+
 doc::section host_side(const summary& run) {
   const ledger& host = run.time.host;
   const bool partial = host[category::not_recorded] > 0ns;
@@ -86,6 +97,8 @@ doc::section host_side(const summary& run) {
       text("Where {}{} went", partial ? "the recorded " : "", duration_text(host.recorded())),
       doc::tone::strong,
       {ledger_table(host)}};
+  if (!run.kernels.empty())
+    section.blocks.emplace_back(doc::paragraph{basis_of_estimates(run), 1, doc::tone::quiet});
   const auto& drivers = run.time.drivers;
   if (run.cuda_threads > 1 && run.time.threads.empty() && !drivers.empty()) {
     const std::string followed = drivers.size() == 1

@@ -39,6 +39,8 @@ json steps_json(const loop_summary& steps) {
           {"mean_ns", steps.mean().count()},
           {"spread_ns", (steps.upper_quartile - steps.lower_quartile).count()},
           {"untraced_ns", replayed ? json(replayed->untraced.count()) : json()},
+          {"untraced_low_ns", replayed ? json(replayed->untraced_low.count()) : json()},
+          {"untraced_high_ns", replayed ? json(replayed->untraced_high.count()) : json()},
           {"untraced_from",
            !replayed ? json() : json(steps.has_quiet_time() ? "between-windows" : "estimate")},
           {"between_windows", steps.quiet ? quiet_steps_json(*steps.quiet) : json()},

@@ -67,17 +67,21 @@ std::string untraced_text(const summary& run, const loop_summary& steps) {
   if (!steps.replayed ||
       ratio(steps.replayed->untraced, steps.mean()) >= 1 - least_tracing_share_said)
     return "";
-  const std::string start =
-      text(" Without tracing, the mean would be about {}", duration_text(steps.replayed->untraced));
+  const step_replay& replayed = *steps.replayed;
+  const std::string start = text(
+      " Without tracing, the mean would be about {} ({} to {})", duration_text(replayed.untraced),
+      duration_text(replayed.untraced_low), duration_text(replayed.untraced_high));
+  const char* basis = run.costs.is_measured ? "calibrated" : "assumed";
   if (steps.has_quiet_time())
-    return start +
-           ". That is what the steps between the windows took, less an estimate of what CUPTI "
-           "still costs there, so it may be 10% off.";
+    return text(
+        "{}. That is what the steps between the windows took, less the {} cost of keeping CUPTI "
+        "attached.",
+        start, basis);
   const bool is_distorted =
-      ratio(steps.mean(), steps.replayed->untraced) > 1 + least_tracing_share_in_headline;
+      ratio(steps.mean(), replayed.untraced) > 1 + least_tracing_share_in_headline;
   return text(
-      "{}, by an estimate{} that may be 10% off.{}", start,
-      run.suggestions.empty() || !run.suggestions[0].gain ? "" : " that the gains rest on, and",
+      "{}, by {} costs{}.{}", start, basis,
+      run.suggestions.empty() || !run.suggestions[0].gain ? "" : " that the gains rest on too",
       is_distorted && !run.run.is_light && !run.launches_graphs ? " --light would slow it less."
                                                                 : "");
 }

@@ -150,6 +150,30 @@ TEST(Audit, ASlowLaunchJustAfterItsKernelWasLookedUpIsAFirstLaunch) {
   }
 }
 
+TEST(Audit, TwoSizesAreNotACountOfRepeats) {
+  const auto sized = [](int i) { return text("blocks of {}", 512 << i); };
+  EXPECT_EQ(findings(with_a_slow_first(2, sized)), "one-time-cost");
+}
+
+TEST(Audit, ALoopThatTheGpuKeptUpWithNeedsNoWaitUnlessItClaimsTheGpusTime) {
+  const auto launches = [](scripted_run& app) {
+    for (int i = 0; i < 200; ++i) app.host_work(10us), app.launch(1us);
+  };
+  EXPECT_EQ(findings(timed_by_host(launches, "loop")), "");
+  EXPECT_EQ(findings(timed_by_host(launches, "GPU time")), "unwaited-work");
+}
+
+TEST(Audit, TheRateOfLaunchingIsNoKernelsTime) {
+  for (const auto& [words, verdict] : {std::pair("mean kernel time", "too-short"), {"mean", ""}}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    for (int i = 0; i < 200; ++i) app.launch(200ns);
+    app.wait_for_device();
+    app.print(text("{}: {:.8f} ms", words, (app.read_clock(20) - start) / 200));
+    EXPECT_EQ(findings(app.analysed()), verdict);
+  }
+}
+
 TEST(Audit, AMeanWithNoUnitTakesTheFewerRepeats) {
   scripted_run app;
   const double start = app.read_clock(10);

@@ -70,8 +70,9 @@ bool is_worth_listing(const timer_case& one) {
   };
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
-    return one.all.submissions > 0 &&
-           (found.clock.counts_from_1970() || (names_a_clock(t.start) && names_a_clock(t.stop)));
+    const bool is_plain = names_a_clock(t.start) && names_a_clock(t.stop);
+    return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
+                                   : is_plain && !found.in_doubt;
   }
   const bool vague = found.in_doubt || (t.start.function.empty() && !found.clock.events);
   return !vague || one.all.submissions > 0;
@@ -237,6 +238,7 @@ class timer_audit::process_audit {
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
                              ratio(all.elapsed, exit_start - info_.start) > 0.8;
+    evidence.doubt_of_tracing = run_.costs.doubt;
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.precedes_far_more_work =

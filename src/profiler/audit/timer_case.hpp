@@ -22,7 +22,8 @@ struct timer_case {
   contents first;  // over those behind the first printed line, where there are several
   contents unmatched;
   std::vector<lap_figures> laps;
-  u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number
+  u64 printed_divisor = 1;      // takes a total over `shown` to the scale of the printed number
+  double doubt_of_tracing = 0;  // as a share of the recorder's part
   bool spans_program = false;
   bool traces_cuda = false;
   bool among_several_gpus = false;

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+
 asm(".pushsection .rodata\n.balign 8\nkerntime_halving_image: .incbin \"" KERNTIME_HALVING_IMAGE
     "\"\n.popsection");
 extern "C" const char kerntime_halving_image;
@@ -26,10 +28,11 @@ bool fresh_module::load_and_launch(CUstream stream, void* value) {
   static const auto find = driver_function<decltype(cuLibraryGetKernel)>("cuLibraryGetKernel");
   static const auto launch = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
   CUkernel kernel = nullptr;
+  std::array<void*, 1> arguments{static_cast<void*>(&value)};
   return load(&library_, &kerntime_halving_image, nullptr, nullptr, 0, nullptr, nullptr, 0) ==
              CUDA_SUCCESS &&
          find(&kernel, library_, "kerntime_internal_halve") == CUDA_SUCCESS &&
-         launch(reinterpret_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, stream, &value,
+         launch(reinterpret_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, stream, arguments.data(),
                 nullptr) == CUDA_SUCCESS;
 }
 

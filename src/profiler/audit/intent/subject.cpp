@@ -41,7 +41,7 @@ bool numbers_its_repeats(const timer_case& timed) {
     const double stride = second[i].value - first[i].value;
     // Sizes may rise evenly too, but then so does the work.
     const bool could_count = first[i].step == 1 && first[i].unit_ns == 0 && stride > 0 &&
-                             (stride == 1 || timed.result->sweep.empty());
+                             (stride == 1 || (rows.size() > 2 && timed.result->sweep.empty()));
     if (could_count && first[i].value <= std::max(stride, 1.0) &&
         last[i].value == first[i].value + stride * static_cast<double>(rows.size() - 1))
       return true;

@@ -63,6 +63,11 @@ class verdict {
 
  private:
   double share(nanos part) const { return case_.share(part); }
+  nanos slowest_launch() const { return case_.result->in_script ? 500us : 50us; }
+  bool is_batched() const {
+    return inside_.submissions >= 10 * std::max(inside_.waits, inside_.laps) ||
+           inside_.submitted.kernels > 2 * inside_.submissions;
+  }
   bool has(std::string_view kind) const {
     return std::ranges::count(case_.result->findings, kind, &finding::kind) > 0;
   }
@@ -142,11 +147,13 @@ class verdict {
                                                            inside_.overhang >= missed.time() / 100);
     // The work may have ended in time by luck, and the reading still be nothing like its length.
     const bool lucky = missed.kernels > 0 && 2 * missed.kernel_time > inside_.submitted.time();
-    const nanos slowest_launch = case_.result->in_script ? 500us : 50us;
     const bool long_host_work =
-        share(holds_.host) >= 0.5 && holds_.host > slowest_launch * missed.count();
-    const bool unlike =
-        lucky && share(inside_.submitted.time()) < 0.8 && (said_.gpu || !long_host_work);
+        share(holds_.host) >= 0.5 && holds_.host > slowest_launch() * missed.count();
+    // Where the GPU keeps up with a long loop, a wait would not change the loop's time.
+    const bool kept_up = !cut_short && is_batched() && missed.count() >= 100 * inside_.laps &&
+                         case_.printed_divisor <= inside_.laps;
+    const bool unlike = lucky && share(inside_.submitted.time()) < 0.8 &&
+                        (said_.gpu || !(long_host_work || kept_up));
     // Leaving a memset or a small copy behind does not spoil a timer that is about something else.
     const bool incidental = missed.kernels == 0 && (inside_.submitted.kernels > 0 || said_.host) &&
                             !said_.total && !said_.copy;
@@ -160,6 +167,8 @@ class verdict {
                     say_.time(std::min(missed.time(), inside_.overhang)));
     if (!cut_short && !missed_a_tail && long_host_work)
       effect = "so it is luck that it ended before the timer did";
+    if (kept_up && !missed_a_tail)
+      effect = "though the GPU kept up with the launches, which are what the timer saw";
     if (inside_.has_unfinished_work)
       effect = "and the GPU was still at work when the program ended";
     add("unwaited-work", cause::missed_work, cut_short || unlike,
@@ -251,8 +260,12 @@ class verdict {
                              (said_.averaged && figure.compiling > 0ns) ||
                              (said_.names_something && !said_.host && part >= 0.8);
     // Tracing's part in loading a small kernel is large, and is only estimated.
-    const bool may_be_tracing = !startup && figure.compiling == 0ns &&
-                                figure.holds.one_time < 2ms && part < 1.3 * misleading;
+    const nanos doubt =
+        std::min(scaled(figure.holds.recorder, case_.doubt_of_tracing), figure.holds.one_time);
+    const bool may_be_tracing =
+        !startup && figure.compiling == 0ns &&
+        ratio(figure.holds.launch, figure.net() - figure.holds.one_time) < 0.5 &&
+        ratio(figure.holds.one_time - doubt, figure.net() - doubt) < misleading;
     // Mending only the lesser fault of a wrong timer would hardly change its reading.
     const bool is_main_fault =
         case_.result->is_wrong() && figure.holds.one_time > figure.overhang && part >= 0.5;
@@ -393,9 +406,9 @@ class verdict {
     const work_tally& gpu = inside_.submitted;
     if (gpu.kernels == 0 || inside_.missed.count() > 0 || has("too-short")) return;
     const nanos overhead = holds_.launch + (is_host_time_launching() ? holds_.host : 0ns);
-    if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.4) return;
-    const bool batched = inside_.submissions >= 10 * std::max(inside_.waits, inside_.laps) ||
-                         gpu.kernels > 2 * inside_.submissions;
+    if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.5) return;
+    const bool batched = is_batched();
+    const bool is_for_each_kernel = said_.very_kernel && case_.printed_divisor >= gpu.kernels;
     const bool idles = found_.clock.events && holds_.host > holds_.launch;
     std::string_view fix =
         "Time many launches with one wait at the end, or give the kernel more work.";
@@ -413,13 +426,16 @@ class verdict {
         {{said_.overhead || (said_.latency && !idles) || (said_.total && !said_.kernel),
           "its label allows for that"},
          {inside_.waits >= 10 && !said_.gpu && !said_.time, "it seems meant to time round trips"},
-         {batched, "the program runs at that rate too"},
+         {batched && !is_for_each_kernel, "the program runs at that rate too"},
          {gpu.copies > 0, "it holds copies too"}});
   }
 
   // A little host work for each launch is part of launching, as under an interpreter.
   bool is_host_time_launching() const {
-    return holds_.host < (found_.clock.events ? 100us : 30us) * inside_.submissions;
+    const nanos usual = found_.clock.events ? 100us : 30us;
+    const bool is_cold = case_.result->in_script && inside_.submissions == inside_.laps &&
+                         inside_.submitted.copies == 0;
+    return holds_.host < (is_cold ? slowest_launch() : usual) * inside_.submissions;
   }
 
   void includes_host_work() {

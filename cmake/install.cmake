@@ -5,7 +5,7 @@ install(TARGETS kerntime RUNTIME DESTINATION bin)
 install(TARGETS kerntime_recorder kerntime_library LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(DIRECTORY include/kerntime DESTINATION include)
 install(DIRECTORY compat DESTINATION include/kerntime)
-install(DIRECTORY docs DESTINATION share/doc/kerntime)
+install(DIRECTORY docs examples DESTINATION share/doc/kerntime)
 install(FILES README.md DESTINATION share/doc/kerntime)
 
 configure_file(cmake/kerntime-config.cmake.in kerntime-config.cmake @ONLY)

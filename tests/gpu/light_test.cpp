@@ -38,6 +38,20 @@ TEST_P(Light, AGraphsKernelsKeepTheirTimes) {
   EXPECT_GT(run.time.host[category::recorder], run.time.host[category::launch] / 5);
 }
 
+TEST_P(Light, ACalibrationMeasuresEachCost) {
+  const summary run =
+      run_of(GetParam(), "calibrated", "--calibrate always $B/examples/naive_timer");
+  SCOPED_TRACE(text_report(run));
+  const tracing_costs assumed, &found = run.costs;
+  ASSERT_TRUE(found.is_measured || (found.was_too_noisy && GetParam() == source::gpu));
+  if (!found.is_measured) return;
+  for (const double over_assumed : {found.share_of_launch / assumed.share_of_launch,
+                                    found.ns_for_block / assumed.ns_for_block}) {
+    EXPECT_NE(over_assumed, 1);
+    EXPECT_NEAR(std::log2(over_assumed), 0, 2);
+  }
+}
+
 TEST(SavedLight, StepsGoOnPastAWindowThatClosedLate) {
   whole_run run =
       read_whole(open_recording(source_folder() / "tests/recordings/light.springs.kerntime"));

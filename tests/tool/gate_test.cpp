@@ -25,6 +25,13 @@ class Gate : public ::testing::Test, protected workspace {
   }
 };
 
+TEST_F(Gate, AProgramThatFoundNoGpuHasNotBeenChecked) {
+  if (!std::filesystem::exists(build_folder() / "examples/naive_timer"))
+    GTEST_SKIP() << "it needs the toolkit";
+  shell("CUDA_VISIBLE_DEVICES= kerntime run -o none $B/examples/naive_timer");
+  expect_lack("kerntime report --fail-on wrong {} none", "No GPU work was recorded");
+}
+
 TEST_F(Gate, ACutFileFailsBothGates) {
   shell("cp $S/tests/recordings/workloads.busy_launches.kerntime whole; head -c 20000 whole >cut");
   EXPECT_EQ(shell("kerntime report --fail-on wrong whole").status, 0);

@@ -23,6 +23,8 @@ TEST_F(Run, ExitsAsEnvDoesWhenItCannotRun) {
   EXPECT_EQ(shell("kerntime no-such-program").status, 127);
   EXPECT_EQ(shell("touch data; kerntime ./data").status, 126);
   EXPECT_TRUE(mentions(shell("cp /bin/true app; kerntime app").err, "Write it as ./app"));
+  EXPECT_TRUE(mentions(shell("touch a.py; kerntime a.py").err, "kerntime python a.py"));
+  EXPECT_TRUE(mentions(shell("kerntime run --format html true").err, "kerntime report --format"));
   for (const char* flags :
        {"--no-such-flag", "--delay soon", "--duration 0", "-o missing/folder/a.kerntime", "-o ."}) {
     const outcome refused = shell(text("kerntime run {} echo ran", flags));

@@ -91,7 +91,11 @@ class suite_run {
       context.gpu->forget_refused_call();
       fail(failure.what());
     } catch (const std::exception& failure) {
-      fail(text("it threw an exception: {}", failure.what()));
+      fail(text("it threw an exception: {}{}", failure.what(),
+                context.gpu != nullptr || !contains(failure.what(), "cuda")
+                    ? ""
+                    : text(". There is no GPU ({}); has_gpu() tells a benchmark so.",
+                           context.why_no_gpu)));
     } catch (...) {
       fail("it threw an exception.");
     }

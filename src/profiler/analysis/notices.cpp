@@ -66,15 +66,17 @@ class notice_list {
     const std::string lack = "No GPU work was recorded, because";
     switch (info.cuda) {
       case cuda_state::no_driver:
+        // A script's libraries load the driver whether or not they will use it.
         if (!any_traced())
-          add("no-gpu",
-              text("{} CUDA never started: there is no NVIDIA driver, or the program did not use "
-                   "it.",
-                   lack),
-              false);
+          add_once({"no-gpu",
+                    text("{} CUDA never started: there is no NVIDIA driver, or the program did not "
+                         "use it.",
+                         lack),
+                    false, !info.interpreter});
         break;
       case cuda_state::no_device:
-        add("no-gpu", text("{} the CUDA driver found no GPU that it could use.", lack), false);
+        add_once({"no-gpu", text("{} the CUDA driver found no GPU that it could use.", lack), false,
+                  !info.interpreter});
         break;
       case cuda_state::no_cupti:
         add("no-cupti", text("{} CUPTI could not be loaded ({}): install the CUDA toolkit's CUPTI, "

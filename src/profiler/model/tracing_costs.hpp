@@ -5,7 +5,7 @@
 namespace kerntime {
 
 // What tracing adds, of which CUPTI makes no record. A run's calibration gives these. The defaults
-// stand in for one, and are what it gives on an H100.
+// stand in for one, and are from an H100 and an H200.
 struct tracing_costs {
   bool is_measured = false;
   bool was_too_noisy = false;
@@ -26,7 +26,7 @@ struct tracing_costs {
   nanos between_kernels = 250ns;
   nanos graph_launch = 3us;  // untraced, however large the graph
   nanos for_node_on_host = 1100ns;
-  nanos for_node_on_gpu = 250ns;
+  nanos for_node_on_gpu = 150ns;
   double ns_for_block = 0.06;
 
   // What a kernel of many short blocks most likely took longer, and the most that it could have.

@@ -263,7 +263,12 @@ int dispatch(std::vector<std::string> words) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& mistake) {
-    throw error(mistake.what(), text("See 'kerntime {} --help'", command));
+    const bool wants_other_format =
+        command == "run" && std::string_view(mistake.what()).starts_with("--format");
+    throw error(mistake.what(), wants_other_format
+                                    ? "For the others, keep the recording with -o FILE, and run "
+                                      "'kerntime report --format FORMAT FILE'"
+                                    : text("See 'kerntime {} --help'", command));
   }
   if (command == "compare") return compare(to_compare);
   if (command == "run") {

@@ -177,7 +177,7 @@ std::string method_text(const comparison& compared) {
     words +=
         compared.outputs_checked
             ? " The outputs agree."
-            : " No output was checked. That needs --check-output, and lines that are not ignored.";
+            : " No output was checked. --check-output compares the lines that the commands print.";
   if (!compared.cpu.empty()) words += text(" CPU: {}.", compared.cpu);
   return compared.gpu.empty() ? words : text("{} GPU: {}.", words, compared.gpu);
 }

@@ -93,6 +93,8 @@ class group_witness {
     remedy = searched ? text("Write it as ./{}", program)
                       : "Check that the interpreter that it names exists";
   }
+  if (exists && program.ends_with(".py"))
+    remedy = text("Name its interpreter: kerntime python {}", program);
   errno = reason;
   throw start_error(text("cannot run '{}': {}", program, system_reason()), remedy,
                     reason == ENOENT);

@@ -12,13 +12,11 @@ kerntime_folder(library/api USES measure scopes device results render)
 set(library_folders base stats cuda render results device measure scopes api)
 
 # Machine code for every card that the toolkit knows: a driver refuses PTX that is newer than itself.
-set(every_card -arch=all-major -Wno-deprecated-gpu-targets)
-
 function(kerntime_own_kernels name source folder)
   add_library(kerntime_${name} OBJECT ${source})
   kerntime_may_include(kerntime_${name} ${folder})
   set_target_properties(kerntime_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_ARCHITECTURES OFF)
-  target_compile_options(kerntime_${name} PRIVATE ${every_card})
+  target_compile_options(kerntime_${name} PRIVATE -arch=all-major -Wno-deprecated-gpu-targets)
   target_link_libraries(kerntime_${name} PRIVATE kerntime_warnings)
 endfunction()
 
@@ -82,15 +80,8 @@ if(KERNTIME_HAS_CUPTI)
   target_link_libraries(kerntime_probes PRIVATE kerntime_cupti_headers)
   kerntime_own_kernels(halving tool/probes/halving.cu probes)
   list(APPEND probes halving)
-  set(image ${CMAKE_CURRENT_BINARY_DIR}/halving.fatbin)
-  add_custom_command(OUTPUT ${image} DEPENDS tool/probes/halving.cu VERBATIM COMMAND_EXPAND_LISTS
-    COMMAND ${CMAKE_CUDA_COMPILER} "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
-      -fatbin ${every_card} -I${CMAKE_CURRENT_SOURCE_DIR}/tool -o ${image}
-      ${CMAKE_CURRENT_SOURCE_DIR}/tool/probes/halving.cu)
-  target_sources(kerntime_probes PRIVATE ${image})
-  target_compile_definitions(kerntime_probes PRIVATE KERNTIME_HALVING_IMAGE="${image}")
 else()
-  kerntime_folder(tool/probes WITHOUT prober.cpp fresh_module.cpp)
+  kerntime_folder(tool/probes WITHOUT prober.cpp)
 endif()
 kerntime_folder(tool/cli USES ${profiler} ${library} api render session compare report probes)
 target_link_libraries(kerntime_cli PRIVATE CLI11::CLI11)

@@ -43,13 +43,16 @@ TEST_P(Light, ACalibrationMeasuresEachCost) {
       run_of(GetParam(), "calibrated", "--calibrate always $B/examples/naive_timer");
   SCOPED_TRACE(text_report(run));
   const tracing_costs assumed, &found = run.costs;
-  ASSERT_TRUE(found.is_measured || (found.was_too_noisy && GetParam() == source::gpu));
-  if (!found.is_measured) return;
-  for (const double over_assumed : {found.share_of_launch / assumed.share_of_launch,
-                                    found.ns_for_block / assumed.ns_for_block}) {
-    EXPECT_NE(over_assumed, 1);
-    EXPECT_NEAR(std::log2(over_assumed), 0, 2);
-  }
+  ASSERT_TRUE(found.gpu_is_measured && (found.host_is_measured || GetParam() == source::gpu));
+  EXPECT_NEAR(std::log2(found.share_of_launch / assumed.share_of_launch), 0, 1);
+  EXPECT_NEAR(std::log2(found.ns_for_block / assumed.ns_for_block), 0, 2);
+  EXPECT_NE(found.ns_for_block, assumed.ns_for_block);
+}
+
+TEST(SavedLight, JaxsCompilingIsNotGivenTheStepsThatFollowIt) {
+  const summary run = run_of(source::saved, "light.jax", "");
+  EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 20'000, 20);
+  EXPECT_NEAR(ms(run.loops[0].mean()), 0.0737, 0.01);  // as the script printed
 }
 
 TEST(SavedLight, StepsGoOnPastAWindowThatClosedLate) {

@@ -150,6 +150,19 @@ TEST(Audit, ASlowLaunchJustAfterItsKernelWasLookedUpIsAFirstLaunch) {
   }
 }
 
+TEST(Audit, AnUnprintedFirstPassOfWorkThatIsTimedAgainIsAWarmUp) {
+  for (const auto& [again, verdict] : {std::pair("kernel", ""), {"other", "one-time-cost"}}) {
+    scripted_run app;
+    app.host_work(3s), app.read_clock(10);
+    app.start_cuda(100ms), app.launch(5ms), app.wait_for_device();
+    app.read_clock(12);
+    const double start = app.read_clock(20);
+    app.launch(5ms, legacy, again), app.wait_for_device();
+    app.print(text("time: {:.6f} ms", app.read_clock(22) - start));
+    EXPECT_EQ(findings(app.analysed()), verdict);
+  }
+}
+
 TEST(Audit, TwoSizesAreNotACountOfRepeats) {
   const auto sized = [](int i) { return text("blocks of {}", 512 << i); };
   EXPECT_EQ(findings(with_a_slow_first(2, sized)), "one-time-cost");

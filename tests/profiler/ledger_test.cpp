@@ -120,7 +120,7 @@ TEST(Ledger, AModuleLoadThatWaitsForAKernelIsAWait) {
   app.call("cuModuleLoadData", 41ms);
   const summary run = app.analysed();
   EXPECT_NEAR(ms(run.time.host[kernel_wait]), 40, 0.1);
-  EXPECT_NEAR(ms(run.time.host[module_load]), 1 - ms(run.costs.largest_for_loading), 0.01);
+  EXPECT_NEAR(ms(run.time.host[module_load]), 1 - ms(tracing_costs::largest_for_loading), 0.01);
 }
 
 TEST(Ledger, FollowsTheThreadThatDrivesTheGpu) {

@@ -15,7 +15,10 @@ probe_results launches_taking(nanos each) {
 // Tracing adds `added` to a launch that then takes 3 µs, as the scripted ones do.
 std::vector<calibration_row> calibration_of(nanos added, nanos doubt = 0ns) {
   return {{tracing_probe::launch, 100, 100 * (3us - added), 300us, 100 * doubt},
-          {tracing_probe::quick_launch, 1, 3us - added, 3us, doubt}};
+          {tracing_probe::quick_launch, 1, 3us - added, 3us, doubt},
+          {tracing_probe::queued_kernel, 100, 100us, 100us, 0ns},
+          {tracing_probe::graph_node, 100, 50us, 80us, 0ns},
+          {tracing_probe::block, 1000, 700ns, 770ns, 0ns}};
 }
 
 summary launch_bound_with(std::vector<calibration_row> calibration) {
@@ -62,11 +65,17 @@ TEST(Calibration, TheUntracedStepAndTheLedgerFollowIt) {
 TEST(Calibration, AnAssumedCostIsNeverCalledMeasured) {
   const summary none = launch_bound_with({}),
                 noisy = launch_bound_with(calibration_of(600ns, 500ns));
-  EXPECT_FALSE(none.costs.is_measured || noisy.costs.is_measured);
+  EXPECT_FALSE(none.costs.host_is_measured || noisy.costs.host_is_measured);
   EXPECT_EQ(none.loops.at(0).replayed.value().untraced,
             noisy.loops.at(0).replayed.value().untraced);
   EXPECT_TRUE(mentions(text_report(none), "--calibrate always"));
-  EXPECT_TRUE(mentions(text_report(noisy), "was too busy"));
+  EXPECT_TRUE(mentions(text_report(noisy), "on the host are assumed"));
+}
+
+TEST(Calibration, TheGpusCostsStandThoughTheHostWasBusy) {
+  const tracing_costs costs = costs_from(calibration_of(600ns, 500ns));
+  EXPECT_EQ(std::tuple(costs.between_kernels, costs.for_node_on_gpu), std::tuple(0ns, 300ns));
+  EXPECT_NEAR(costs.ns_for_block, 0.07, 1e-9);
 }
 
 TEST(Calibration, OnlyRunsThatTracingDistortsPayForOne) {

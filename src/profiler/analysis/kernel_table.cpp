@@ -52,8 +52,10 @@ void kernel_table::add(const slice_index& part) {
       if (kernel_of_kind_[op.kind] == no_kernel) continue;
       kernel& of = kernels_[kernel_of_kind_[op.kind]];
       of.row.add(op.duration);
-      of.row.most_added_by_tracing += run_.costs.most_added_to(run_.kind(op), op.duration);
-      of.row.likely_added_by_tracing += run_.costs.likely_added_to(run_.kind(op), op.duration);
+      const nanos most = run_.costs.most_added_to(run_.kind(op), op.duration);
+      of.row.most_added_by_tracing += most;
+      if (most > 0ns)
+        of.row.likely_added_by_tracing += run_.costs.likely_added_to(run_.kind(op), op.duration);
       by_kind_[op.kind].add(op.duration);
 
       launch one{op};

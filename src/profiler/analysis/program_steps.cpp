@@ -116,6 +116,7 @@ loop_summary step_analysis::summarise(const loop& found, step_times times,
                     {},
                     {}};
   const process_row& process = run_.info_of(found.thread);
+  made.in_script = process.interpreter;
   const interval reach{found.starts.start - 2 * made.mean(), found.starts.end + 3 * made.mean()};
   made.may_be_longer =
       found.mark && (!run_.is_whole(run_.process_of(found.thread), reach.clipped(process.life())) ||
@@ -156,20 +157,39 @@ void step_analysis::add_whole_run(step_findings& findings) {
   }
 }
 
-step_findings step_analysis::finish(const run_tables& tables) && {
-  step_findings findings;
-  add_whole_run(findings);
-  nanos in_loops{};
+std::vector<std::pair<loop_summary, line_costs>> step_analysis::summarise_loops() {
+  std::vector<std::pair<loop_summary, line_costs>> all;
   for (std::size_t i = 0; i < loops_.size(); ++i) {
-    const line_costs costs = std::move(followed_[i].lines).finish();
+    line_costs costs = std::move(followed_[i].lines).finish();
     loop_summary made = summarise(loops_[i], std::move(followed_[i].steps).finish(), costs);
     if (made.measured == 0) continue;
-    made.quiet = followed_[i].launches.steps_between_windows(made);
+    nanos next_loop = never;
+    for (const loop& other : loops_) {
+      if (other.thread == loops_[i].thread && other.starts.start > loops_[i].starts.end)
+        next_loop = std::min(next_loop, other.starts.start);
+    }
+    made.quiet = followed_[i].launches.steps_between_windows(made, next_loop);
     if (made.quiet) {
       made.found.count += static_cast<u64>(std::llround(made.quiet->count));
       made.found.starts.end = std::max(made.found.starts.end, made.quiet->end - made.median);
       made.may_be_longer = run_.info_of(made.found.thread).ended != ending::exited;
     }
+    all.emplace_back(std::move(made), std::move(costs));
+  }
+  // They were ranked by their traced steps alone.
+  if (run_.recorded.run.is_light) {
+    std::ranges::stable_sort(all, std::greater{}, [](const auto& one) {
+      return scaled(one.first.median, static_cast<double>(one.first.found.count));
+    });
+  }
+  return all;
+}
+
+step_findings step_analysis::finish(const run_tables& tables) && {
+  step_findings findings;
+  add_whole_run(findings);
+  nanos in_loops{};
+  for (auto& [made, costs] : summarise_loops()) {
     for (advice& given : predict(run_, lines_, costs, tables.kernels, made)) {
       // A warm-up loop has the main one's faults.
       if (std::ranges::count(findings.suggestions, given.kind, &advice::kind) > 0) continue;

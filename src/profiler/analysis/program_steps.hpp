@@ -46,6 +46,7 @@ struct loop_summary : step_times {
   std::vector<line_summary> lines;  // over the steady steps, the costliest first
   std::vector<slow_step> slow_steps;
   std::optional<step_replay> replayed;
+  bool in_script = false;
   bool may_be_longer = false;     // it reaches a part of the run that was not recorded whole
   bool run_at_once = false;       // on several streams, so that only their mean says anything
   bool has_unseen_order = false;  // which is one reason to have no replay
@@ -92,6 +93,7 @@ class step_analysis {
 
   loop_summary summarise(const loop& found, step_times times, const line_costs& costs) const;
   slow_step explain(const loop_summary& of, const line_costs& usual, const step_extent& step) const;
+  std::vector<std::pair<loop_summary, line_costs>> summarise_loops();  // the main one first
   void add_whole_run(step_findings& findings);
 
   const run_index& run_;

@@ -66,7 +66,10 @@ bool is_worth_listing(const timer_case& one) {
   const found_timer& found = *one.found;
   const timer& t = *one.result;
   const auto names_a_clock = [&](const source_location& end) {
-    return contains_any(code_at(t, end), {"time(", "timer(", "perf_counter", "monotonic"});
+    const std::string_view code = code_at(t, end);
+    const std::size_t time = code.find("time(");
+    return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
+           contains_any(code, {"timer(", "perf_counter", "monotonic"});
   };
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
@@ -92,6 +95,10 @@ void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
         !printed.is_inferred() && one.result->start.line != 0 &&
         std::tie(one.result->start.file, one.result->start.line, one.result->stop.line) ==
             std::tie(other.result->start.file, other.result->start.line, other.result->stop.line);
+    one.is_timed_again |= !printed.is_inferred() &&
+                          other.result->first_start > one.found->laps.back().when.end &&
+                          work.kernels > 0 && theirs.kernels == work.kernels &&
+                          theirs.longest->name == work.longest->name;
     one.same_unit_is_wrong_elsewhere |= other.all.submissions > 0 &&
                                         printed.number.unit_ns == one.found->number.unit_ns &&
                                         printed.how.unit_ns == one.found->how.unit_ns;
@@ -238,7 +245,6 @@ class timer_audit::process_audit {
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
                              ratio(all.elapsed, exit_start - info_.start) > 0.8;
-    evidence.doubt_of_tracing = run_.costs.doubt;
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.precedes_far_more_work =

@@ -22,8 +22,7 @@ struct timer_case {
   contents first;  // over those behind the first printed line, where there are several
   contents unmatched;
   std::vector<lap_figures> laps;
-  u64 printed_divisor = 1;      // takes a total over `shown` to the scale of the printed number
-  double doubt_of_tracing = 0;  // as a share of the recorder's part
+  u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number
   bool spans_program = false;
   bool traces_cuda = false;
   bool among_several_gpus = false;
@@ -31,6 +30,7 @@ struct timer_case {
   bool same_work_is_timed_soundly = false;
   bool same_stretch_has_wall_timer = false;
   bool same_lines_are_printed = false;  // for another caller of the same helper
+  bool is_timed_again = false;          // the same kernels, later, by a timer that is printed
   bool same_unit_is_wrong_elsewhere = false;
 
   // Of the reading less the recorder's part, so that no verdict is an effect of tracing.

@@ -34,7 +34,7 @@ KERNTIME_HOOK bool kerntime_begin_stretch(const char* folder, bool cuda_is_runni
 }
 
 KERNTIME_HOOK bool kerntime_traces_gpu() {
-  return existing_header() != nullptr && this_process().tracing_gpu && !is_cut() && !is_quiet();
+  return existing_header() != nullptr && this_process().tracing_gpu && !is_cut();
 }
 
 KERNTIME_HOOK void kerntime_end_stretch() {

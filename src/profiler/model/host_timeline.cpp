@@ -107,8 +107,8 @@ void host_timeline::add_cost_of_loading(std::vector<interval> loading, const int
   }
   const interval_set loads = interval_set(std::move(loading)).without(waits), owned(recorder);
   for (const interval load : loads.parts()) {
-    nanos left = std::min(scaled(load.length(), run_.costs.share_of_loading),
-                          run_.costs.largest_for_loading) -
+    nanos left = std::min(scaled(load.length(), tracing_costs::share_of_loading),
+                          tracing_costs::largest_for_loading) -
                  owned.overlap(load);
     const auto near = owned.touching(load);
     const interval_set rest =

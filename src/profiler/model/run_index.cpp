@@ -234,8 +234,6 @@ run_index::run_index(const slice_cursor& source, const std::vector<visitor>& als
 nanos run_index::cost_of(call_role role, u32 process) const {
   const nanos launch = processes[process].submission_cost;
   if (is_copy(role)) return scaled(launch, costs.for_copy);
-  if (is_allocation(role))
-    return std::max(costs.for_allocation, scaled(launch, costs.for_other_call));
   return is_submission(role) ? launch : scaled(launch, costs.for_other_call);
 }
 

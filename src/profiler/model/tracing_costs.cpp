@@ -4,7 +4,7 @@ namespace kerntime {
 namespace {
 
 // A program's calls are not the probes', so no calibration is surer than this.
-constexpr double least_doubt = 0.25;
+constexpr double least_host_doubt = 0.25, calibrated_gpu_doubt = 0.15;
 // A program's launches find colder caches than the probe's do.
 constexpr double most_over_probe = 1.6;
 
@@ -16,16 +16,49 @@ nanos added_by_blocks(const op_kind& kind, nanos duration, double ns_for_block) 
 
 // For one repeat, in nanoseconds.
 struct probe_result {
-  double untraced = 0, traced = 0, doubt = 0;
+  double untraced = 0, traced = 0, doubt = 0, repeats = 1;
 
   double added() const { return std::max(traced - untraced, 0.0); }
+  // A cost that is lost in little noise is still known to be small.
+  bool is_clear() const { return traced > 0 && doubt < std::max(added() / 2, traced / 50); }
 };
 
 probe_result result_of(std::span<const calibration_row> calibration, tracing_probe which) {
   const auto row = std::ranges::find(calibration, which, &calibration_row::which);
   if (row == calibration.end()) return {};
   const auto each = [&](nanos time) { return as_double(time) / static_cast<double>(row->repeats); };
-  return {each(row->untraced), each(row->traced), each(row->doubt)};
+  return {each(row->untraced), each(row->traced), each(row->doubt),
+          static_cast<double>(row->repeats)};
+}
+
+void take_host_costs(std::span<const calibration_row> calibration, tracing_costs& costs) {
+  const auto of = [&](tracing_probe which) { return result_of(calibration, which); };
+  const probe_result launch = of(tracing_probe::launch), quick = of(tracing_probe::quick_launch),
+                     copy = of(tracing_probe::small_copy), wait = of(tracing_probe::idle_wait),
+                     graph = of(tracing_probe::graph_launch);
+  // On a busy machine, the defaults are the better guess.
+  if (launch.doubt >= costs.host_doubt * launch.added() || quick.traced <= launch.added()) return;
+  costs.host_is_measured = true;
+  costs.host_doubt = std::max(launch.doubt / launch.added(), least_host_doubt);
+  costs.share_of_launch = launch.added() / quick.traced;
+  costs.largest_for_launch = rounded_nanos(most_over_probe * launch.added());
+  if (copy.is_clear()) costs.for_copy = copy.added() / launch.added();
+  if (wait.is_clear()) costs.for_other_call = wait.added() / launch.added();
+  if (!graph.is_clear()) return;
+  costs.graph_launch = rounded_nanos(graph.untraced * graph.repeats);
+  costs.for_node_on_host = rounded_nanos(graph.added());
+}
+
+void take_gpu_costs(std::span<const calibration_row> calibration, tracing_costs& costs) {
+  const probe_result kernel = result_of(calibration, tracing_probe::queued_kernel),
+                     node = result_of(calibration, tracing_probe::graph_node),
+                     block = result_of(calibration, tracing_probe::block);
+  if (!kernel.is_clear() || !node.is_clear() || !block.is_clear()) return;
+  costs.gpu_is_measured = true;
+  costs.gpu_doubt = calibrated_gpu_doubt;
+  costs.between_kernels = rounded_nanos(kernel.added());
+  costs.for_node_on_gpu = rounded_nanos(node.added());
+  costs.ns_for_block = block.added();
 }
 
 }  // namespace
@@ -42,42 +75,9 @@ nanos tracing_costs::most_added_to(const op_kind& kind, nanos duration) const {
 }
 
 tracing_costs costs_from(std::span<const calibration_row> calibration) {
-  using enum tracing_probe;
-  const auto of = [&](tracing_probe which) { return result_of(calibration, which); };
   tracing_costs costs;
-  const double for_launch = of(launch).added();
-  // On a busy machine, the defaults are the better guess.
-  if (of(launch).doubt >= costs.doubt * for_launch || of(quick_launch).traced <= for_launch) {
-    costs.was_too_noisy = !calibration.empty();
-    return costs;
-  }
-  costs.is_measured = true;
-  costs.doubt = std::max(of(launch).doubt / for_launch, least_doubt);
-  costs.share_of_launch = for_launch / of(quick_launch).traced;
-  costs.largest_for_launch = rounded_nanos(most_over_probe * for_launch);
-
-  const auto take = [&](tracing_probe which, auto use) {
-    const probe_result found = of(which);
-    // A cost that is lost in the noise is still known to be small.
-    if (found.traced > 0 && found.doubt < std::max(found.added(), found.traced / 20)) use(found);
-  };
-  take(small_copy, [&](auto& found) { costs.for_copy = found.added() / for_launch; });
-  take(idle_wait, [&](auto& found) { costs.for_other_call = found.added() / for_launch; });
-  take(quiet_launch,
-       [&](auto& found) { costs.left_when_quiet = std::min(found.added() / for_launch, 1.0); });
-  take(first_launch, [&](auto& found) {
-    costs.share_of_loading = found.added() / found.traced;
-    costs.largest_for_loading = rounded_nanos(most_over_probe * found.added());
-  });
-  take(allocation, [&](auto& found) { costs.for_allocation = rounded_nanos(found.added() / 2); });
-  take(queued_kernel, [&](auto& found) { costs.between_kernels = rounded_nanos(found.added()); });
-  take(graph_node, [&](auto& found) { costs.for_node_on_gpu = rounded_nanos(found.added()); });
-  take(block, [&](auto& found) { costs.ns_for_block = found.added(); });
-  take(tracing_probe::graph_launch, [&](auto& found) {
-    costs.graph_launch =
-        std::ranges::find(calibration, graph_launch, &calibration_row::which)->untraced;
-    costs.for_node_on_host = rounded_nanos(found.added());
-  });
+  take_host_costs(calibration, costs);
+  take_gpu_costs(calibration, costs);
   return costs;
 }
 

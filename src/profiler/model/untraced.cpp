@@ -15,13 +15,13 @@ nanos lessened(nanos time, nanos by) { return time - std::clamp(by, 0ns, std::ma
 
 class cost_remover {
  public:
-  cost_remover(work_graph& graph, const run_index& run, u32 process, double on_host, double on_gpu)
+  cost_remover(work_graph& graph, const run_index& run, u32 process, int lean, double share_on_host)
       : graph_(graph),
         run_(run),
         process_(process),
         info_(run.recorded.processes[process].info),
-        on_host_(on_host),
-        on_gpu_(on_gpu) {}
+        on_host_(share_on_host * (1 + lean * run.costs.host_doubt)),
+        on_gpu_(1 + lean * run.costs.gpu_doubt) {}
 
   void remove() {
     graph_.latency = lessened(graph_.latency, cost_of(call_role::launch));
@@ -95,12 +95,12 @@ nanos graph_launch_time(const tracing_costs& costs, const process_row& process) 
   return costs.graph_launch + (process.interpreter ? launch_in_a_script : 0us);
 }
 
-void take_out_tracing(work_graph& graph, const run_index& run, u32 process, double factor) {
-  cost_remover(graph, run, process, factor, factor).remove();
+void take_out_tracing(work_graph& graph, const run_index& run, u32 process, int lean) {
+  cost_remover(graph, run, process, lean, 1).remove();
 }
 
-nanos length_when_quiet(work_graph graph, const run_index& run, u32 process, double factor) {
-  cost_remover(graph, run, process, factor * (1 - run.costs.left_when_quiet), factor).remove();
+nanos length_when_quiet(work_graph graph, const run_index& run, u32 process, int lean) {
+  cost_remover(graph, run, process, lean, 1 - tracing_costs::left_when_quiet).remove();
   return replay(graph).length();
 }
 

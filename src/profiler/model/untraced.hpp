@@ -5,11 +5,11 @@
 namespace kerntime {
 
 // Takes tracing's estimated cost out of a graph. docs/measurements.md says how close that comes.
-// `factor` scales every cost.
-void take_out_tracing(work_graph& graph, const run_index& run, u32 process, double factor);
+// A `lean` of 1 takes the costs at their most, and one of -1 at their least.
+void take_out_tracing(work_graph& graph, const run_index& run, u32 process, int lean);
 
 // How long those steps would take between a light recording's windows.
-nanos length_when_quiet(work_graph graph, const run_index& run, u32 process, double factor);
+nanos length_when_quiet(work_graph graph, const run_index& run, u32 process, int lean);
 
 // What replaying a CUDA graph takes, untraced: the host's time, and the pause between two nodes.
 nanos graph_launch_time(const tracing_costs& costs, const process_row& process);

@@ -3,8 +3,8 @@
 
 namespace kerntime::cli {
 
-int calibrate(bool light) {
-  calibrate_here(open_prober(), light);
+int calibrate() {
+  calibrate_here(open_prober());
   return status::fine;
 }
 

@@ -254,7 +254,7 @@ int dispatch(std::vector<std::string> words) {
     return status::bad_input;
   }
   const std::string command = words[0];
-  if (command == calibration_word) return calibrate(words.size() > 1);
+  if (command == calibration_word) return calibrate();
   const std::vector<std::string> program =
       command == "run" ? take_program(words, *run_command) : std::vector<std::string>{};
   std::ranges::reverse(words);

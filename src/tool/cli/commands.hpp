@@ -77,7 +77,7 @@ int report(const report_options& options);
 int compare(const compare_options& options);
 int diff(const diff_request& request);
 int clocks(const std::string& format);
-int calibrate(bool light);  // for calibrate_on(), and not for users
+int calibrate();  // for calibrate_on(), and not for users
 
 // Throws if writing the report would replace one of the files that it is about.
 void check_spares_inputs(const std::string& output, const std::vector<std::string>& inputs);

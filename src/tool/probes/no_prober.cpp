@@ -3,7 +3,7 @@
 
 namespace kerntime {
 
-probe_runners open_prober() {
+probe_runner open_prober() {
   throw error("this kerntime was built without the CUDA toolkit", "Build it with one");
 }
 

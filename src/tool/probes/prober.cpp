@@ -2,7 +2,6 @@
 
 #include "device/handles.hpp"
 #include "device/kernels.hpp"
-#include "probes/fresh_module.hpp"
 #include "probes/halving.hpp"
 #include "stats/quantile.hpp"
 
@@ -11,7 +10,6 @@ namespace {
 
 constexpr int rounds = 3;
 constexpr unsigned in_a_row = 100, waits_in_a_row = 10, few_nodes = 100, more_nodes = 400;
-constexpr std::size_t allocated_bytes = 16 << 20;
 // Together they go through more memory than any L2 cache holds.
 constexpr unsigned blocks = 1 << 18;
 constexpr std::uint64_t gate_timeout_ns = 20'000'000;
@@ -48,28 +46,10 @@ class prober {
   }
 
   void time_waits() {
-    on_host(tracing_probe::round_trip, waits_in_a_row, [&] {
-      launch_empty(stream());
-      wait();
-    });
     on_host(tracing_probe::idle_wait, waits_in_a_row, [&] { wait(); });
     float value = 0;
     on_host(tracing_probe::small_copy, waits_in_a_row,
             [&] { check(cudaMemcpy(&value, word_.get(), sizeof value, cudaMemcpyDeviceToHost)); });
-  }
-
-  void time_first_launch() {
-    fresh_module module;
-    const nanos began = now();
-    if (module.load_and_launch(stream(), word_.get()))
-      add(tracing_probe::first_launch, 1, now() - began);
-    wait();
-  }
-
-  void time_allocation() {
-    const nanos began = now();
-    const bool got = allocated(allocated_bytes) != nullptr;
-    if (got) add(tracing_probe::allocation, 1, now() - began);
   }
 
   void time_kernels() {
@@ -171,27 +151,18 @@ class prober {
 
 }  // namespace
 
-probe_runners open_prober() {
-  const auto gpu = std::make_shared<prober>();
-  const auto all = [gpu] {
+probe_runner open_prober() {
+  return [gpu = std::make_shared<prober>()] {
     gpu->launch_many(2 * in_a_row);
     gpu->wait();
     for (int round = 0; round < rounds; ++round) {
       gpu->time_launches();
       gpu->time_waits();
       gpu->time_kernels();
-      gpu->time_first_launch();
-      gpu->time_allocation();
     }
     gpu->time_graphs();
     return std::exchange(gpu->results, {});
   };
-  const auto later_launches = [gpu](const std::function<bool()>& goes_on) {
-    for (; goes_on(); gpu->wait()) gpu->launch_many(in_a_row);
-    for (int round = 0; round < rounds; ++round) gpu->time_launches();
-    return std::exchange(gpu->results, {})[tracing_probe::launch];
-  };
-  return {all, later_launches};
 }
 
 }  // namespace kerntime

@@ -4,7 +4,7 @@
 
 namespace kerntime {
 
-// For the current GPU. It and its functions throw if CUDA fails.
-probe_runners open_prober();
+// For the current GPU. It and its result throw if CUDA fails.
+probe_runner open_prober();
 
 }  // namespace kerntime

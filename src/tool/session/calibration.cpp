@@ -18,13 +18,13 @@ namespace {
 
 // Tracing adds about 2 ms to so much work, and about 30 µs to each kernel of so many blocks.
 constexpr u64 least_work = 1000, least_blocks = 1 << 19;
-constexpr std::size_t traced_turns = 5, least_turns = 3;
-constexpr nanos longest_calibration = 5s, longest_window = 500ms;
+constexpr std::size_t traced_turns = 7, least_turns = 3;
+constexpr nanos longest_calibration = 5s;
 
 // While this lives, the recorder traces this process. Its records are thrown away.
 class own_stretch {
  public:
-  explicit own_stretch(bool light) : spool_({.watch_output = false, .light = light}) {
+  own_stretch() : spool_({.watch_output = false}) {
     void* recorder = dlopen(find_recorder().c_str(), RTLD_NOW);
     if (recorder == nullptr) throw error(dlerror(), "Build kerntime again");
     end_ = reinterpret_cast<void (*)()>(dlsym(recorder, "kerntime_end_stretch"));
@@ -50,20 +50,10 @@ class own_stretch {
   bool (*traces_)() = nullptr;
 };
 
-probe_results traced_probes(const probe_runners& run) {
-  const own_stretch stretch(false);
-  probe_results results = run.all();
+probe_results traced_probes(const probe_runner& run_probes) {
+  const own_stretch stretch;
+  probe_results results = run_probes();
   return stretch.is_tracing() ? results : probe_results{};
-}
-
-probe_results launches_between_windows(const probe_runners& run) {
-  const own_stretch stretch(true);
-  if (!stretch.is_tracing()) return {};
-  const nanos deadline = read_clock(CLOCK_MONOTONIC) + longest_window;
-  probe_results results;
-  results[tracing_probe::quiet_launch] = run.later_launches(
-      [&] { return stretch.is_tracing() && read_clock(CLOCK_MONOTONIC) < deadline; });
-  return stretch.is_tracing() ? probe_results{} : results;
 }
 
 nanos median_of(probe_samples samples) { return quantile(samples.times, 0.5); }
@@ -79,10 +69,9 @@ std::string visible_name(const gpu_uuid& gpu) {
   return name;
 }
 
-pid_t start_calibration(const gpu_uuid& gpu, bool light, const descriptor& answer) {
+pid_t start_calibration(const gpu_uuid& gpu, const descriptor& answer) {
   constexpr std::string_view choice = "CUDA_VISIBLE_DEVICES=";
-  std::vector<std::string> words{"kerntime", calibration_word};
-  if (light) words.emplace_back("--light");
+  const std::vector<std::string> words{"kerntime", calibration_word};
   std::vector<std::string> variables{std::string(choice) + visible_name(gpu)};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view(*entry).starts_with(choice)) variables.emplace_back(*entry);
@@ -114,12 +103,12 @@ bool needs_calibration(const recording& recorded, calibrating wanted) {
          });
 }
 
-std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
+std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu,
                                           const std::function<bool()>& should_stop) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
   const descriptor answer(ends[0]);
-  const pid_t pid = start_calibration(gpu, light, descriptor(ends[1]));
+  const pid_t pid = start_calibration(gpu, descriptor(ends[1]));
   if (pid == 0) return {};
   const nanos deadline = read_clock(CLOCK_MONOTONIC) + longest_calibration;
   pollfd ready{answer.number(), POLLIN, 0};
@@ -143,18 +132,12 @@ std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
 
 void probe_differences::add(const probe_results& before, const probe_results& traced,
                             const probe_results& after) {
-  for (u8 number = 0; number <= static_cast<u8>(tracing_probe::last); ++number) {
-    const auto which = static_cast<tracing_probe>(number);
-    const tracing_probe plain =
-        which == tracing_probe::quiet_launch ? tracing_probe::launch : which;
-    if (before[plain].times.empty() || traced[which].times.empty() || after[plain].times.empty())
-      continue;
+  for (const auto& [which, samples] : traced) {
+    if (!before.contains(which) || !after.contains(which)) continue;
     turns& all = turns_[which];
-    all.repeats = traced[which].repeats;
-    all.untraced.push_back((median_of(before[plain]) + median_of(after[plain])) / 2);
-    all.added.push_back(median_of(traced[which]) - all.untraced.back());
-    fprintf(stderr, "raw %d %ld %ld %ld\n", number, median_of(before[plain]).count(),
-            median_of(traced[which]).count(), median_of(after[plain]).count());
+    all.repeats = samples.repeats;
+    all.untraced.push_back((median_of(before.at(which)) + median_of(after.at(which))) / 2);
+    all.added.push_back(median_of(samples) - all.untraced.back());
   }
 }
 
@@ -170,17 +153,15 @@ std::vector<calibration_row> probe_differences::rows() && {
   return rows;
 }
 
-void calibrate_here(const probe_runners& run, bool light) {
+void calibrate_here(const probe_runner& run_probes) {
   probe_differences found;
-  probe_results before = run.all();
-  const auto add_turn = [&](const probe_results& traced) {
-    probe_results after = run.all();
+  probe_results before = run_probes();
+  for (std::size_t turn = 0; turn < traced_turns; ++turn) {
+    const probe_results traced = traced_probes(run_probes);
+    probe_results after = run_probes();
     found.add(before, traced, after);
     before = std::move(after);
-  };
-  for (std::size_t turn = 0; turn < traced_turns; ++turn) add_turn(traced_probes(run));
-  for (std::size_t turn = 0; light && turn < least_turns; ++turn)
-    add_turn(launches_between_windows(run));
+  }
   output answer(STDOUT_FILENO, "standard output");
   for (const calibration_row& row : std::move(found).rows()) {
     answer.write(text("{} {} {} {} {}\n", static_cast<unsigned>(row.which), row.repeats,

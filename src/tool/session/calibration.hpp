@@ -14,15 +14,15 @@ enum class calibrating : u8 { off, where_it_matters, always };
 // Whether tracing may have added enough to that run to be worth half a second of measuring.
 bool needs_calibration(const recording& recorded, calibrating wanted);
 
-// The first argument of that process. A second says that the recording is light.
+// The first argument of that process.
 inline constexpr const char* calibration_word = "--internal-calibration";
 
 // Starts that process on one GPU. Empty if it fails or takes too long.
-std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu, bool light,
+std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu,
                                           const std::function<bool()>& should_stop);
 
 // What that process does. It writes the rows to standard output.
-void calibrate_here(const probe_runners& run, bool light);
+void calibrate_here(const probe_runner& run_probes);
 
 // The host's speed drifts, so traced and untraced turns alternate. Each traced one is set against
 // those just before and after it.

@@ -60,7 +60,7 @@ void live_recording::calibrate(const std::function<bool()>& should_stop) {
   // A run that a signal ended is about to be killed, or its user is waiting.
   if (recorded.run.signal != 0 || !needs_calibration(recorded, calibrates_)) return;
   if (const auto gpu = collector_.devices().uuid_of(recorded.op_kinds.back().device))
-    journal_.shared.calibration = calibrate_on(*gpu, recorded.run.is_light, should_stop);
+    journal_.shared.calibration = calibrate_on(*gpu, should_stop);
 }
 
 recorded_run live_recording::finish(const run_state& run, const std::function<bool()>& should_stop,

@@ -118,10 +118,10 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   const replay traced(*graph);
   find_typical_step(*graph, traced.critical_path(run.recorded), steps.median, replayed);
   const nanos traced_length = traced.length(), traced_busy = busy_in(traced, *graph);
-  const auto untraced_step = [&](work_graph& steps_replayed, double factor) {
+  const auto untraced_step = [&](work_graph& steps_replayed, int lean) {
     const nanos quiet_length =
-        steps.has_quiet_time() ? length_when_quiet(steps_replayed, run, process, factor) : 0ns;
-    take_out_tracing(steps_replayed, run, process, factor);
+        steps.has_quiet_time() ? length_when_quiet(steps_replayed, run, process, lean) : 0ns;
+    take_out_tracing(steps_replayed, run, process, lean);
     const replay untraced(steps_replayed);
     const nanos length = untraced.length();
     replayed.untraced_busy = ratio(busy_in(untraced, steps_replayed), length);
@@ -130,12 +130,12 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
                ? scaled(steps.quiet->mean, ratio(length, quiet_length))
                : mean_untraced_step(steps, replayed, length, traced_length, traced_busy);
   };
-  for (const auto& [end, sign] :
+  for (const auto& [end, lean] :
        {std::pair(&replayed.untraced_low, 1), {&replayed.untraced_high, -1}}) {
     work_graph copy = *graph;
-    *end = untraced_step(copy, 1 + sign * run.costs.doubt);
+    *end = untraced_step(copy, lean);
   }
-  replayed.untraced = untraced_step(*graph, 1);
+  replayed.untraced = untraced_step(*graph, 0);
   widen_for_drift(replayed);
   const nanos length = replay(*graph).length();
 

@@ -88,7 +88,8 @@ double launch_mix::steps_in(const counts& launched, u64 measured, bool loop_goes
   return std::reduce(regular.begin(), regular.end()) / static_cast<double>(regular.size());
 }
 
-std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& traced) const {
+std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& traced,
+                                                             nanos next_loop) const {
   const u32 number = run_.process_of(loop_.thread);
   const process_record& process = run_.recorded.processes[number];
   if (!loop_.mark || traced.measured == 0 || process.quiet.empty()) return {};
@@ -107,7 +108,8 @@ std::optional<quiet_steps> launch_mix::steps_between_windows(const step_times& t
   const nanos latest = after < process.windows.size() ? process.windows[after].start : never;
   quiet_steps found;
   std::vector<timed_stretch> stretches;
-  for (const quiet_row& row : starting_in(process.quiet, {loop_.starts.start, latest})) {
+  for (const quiet_row& row :
+       starting_in(process.quiet, {loop_.starts.start, std::min(latest, next_loop)})) {
     const double steps = steps_in(by_row[row.start], traced.measured, row.start < loop_.starts.end);
     if (steps <= 0) continue;
     const bool holds_only_steps =

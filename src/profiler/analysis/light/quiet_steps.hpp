@@ -31,7 +31,7 @@ class launch_mix {
 
   void add(const slice& rows, const step_extent& steady);
   // Nothing unless some of the loop lies between windows.
-  std::optional<quiet_steps> steps_between_windows(const step_times& traced) const;
+  std::optional<quiet_steps> steps_between_windows(const step_times& traced, nanos next_loop) const;
 
  private:
   using counts = std::map<launch_source, u64>;  // whatever the size

@@ -31,7 +31,10 @@ std::vector<sweep_row> sweep_of(const timer_case& timed) {
   }
   std::erase_if(rows, [](const sweep_row& row) { return row.count == 0; });
   if (rows.empty()) return {};
-  const auto [least, most] = std::ranges::minmax_element(rows, {}, &sweep_row::gpu_work);
+  // A library may try many kernels in a loop's first step.
+  const auto usual =
+      std::span(rows).subspan(rows.size() > 3 && rows[0].gpu_work > rows[1].gpu_work ? 1 : 0);
+  const auto [least, most] = std::ranges::minmax_element(usual, {}, &sweep_row::gpu_work);
   if (as_double(most->gpu_work) <= least_sweep_range * as_double(least->gpu_work)) return {};
   return rows;
 }

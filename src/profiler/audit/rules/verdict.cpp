@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/units.hpp"
 #include "cuda/cuda_errors.hpp"
+#include "model/tracing_costs.hpp"
 #include "stats/quantile.hpp"
 
 namespace kerntime {
@@ -78,6 +79,8 @@ class verdict {
     if (!misleads(intent_.of, found, share(inside_.overhang) > 1)) return intent_.evidence;
     if (found != cause::broken && found_.is_inferred() && case_.same_lines_are_printed)
       return "this reading is not printed, though another from the same lines is";
+    if (found == cause::one_time_cost && found_.is_inferred() && case_.is_timed_again)
+      return "this reading is not printed, and a later one of the same work is";
     if (found != cause::broken && found != cause::missed_work && found != cause::earlier_work &&
         found_.is_inferred() && case_.result->start.function.empty() &&
         (case_.result->in_script || found_.clock.events))
@@ -260,8 +263,8 @@ class verdict {
                              (said_.averaged && figure.compiling > 0ns) ||
                              (said_.names_something && !said_.host && part >= 0.8);
     // Tracing's part in loading a small kernel is large, and is only estimated.
-    const nanos doubt =
-        std::min(scaled(figure.holds.recorder, case_.doubt_of_tracing), figure.holds.one_time);
+    const nanos doubt = std::min(scaled(figure.holds.recorder, tracing_costs::doubt_of_loading),
+                                 figure.holds.one_time);
     const bool may_be_tracing =
         !startup && figure.compiling == 0ns &&
         ratio(figure.holds.launch, figure.net() - figure.holds.one_time) < 0.5 &&
@@ -406,7 +409,7 @@ class verdict {
     const work_tally& gpu = inside_.submitted;
     if (gpu.kernels == 0 || inside_.missed.count() > 0 || has("too-short")) return;
     const nanos overhead = holds_.launch + (is_host_time_launching() ? holds_.host : 0ns);
-    if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.5) return;
+    if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.4) return;
     const bool batched = is_batched();
     const bool is_for_each_kernel = said_.very_kernel && case_.printed_divisor >= gpu.kernels;
     const bool idles = found_.clock.events && holds_.host > holds_.launch;

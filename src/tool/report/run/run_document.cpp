@@ -80,14 +80,14 @@ doc::section opening(const summary& run, const report_detail& detail) {
 }
 
 std::string basis_of_estimates(const summary& run) {
-  const std::string doubt = percent_text(run.costs.doubt);
-  if (run.costs.is_measured)
-    return text("Tracing's costs were calibrated after the run, to about ±{}.", doubt);
-  const bool was_tried = run.costs.was_too_noisy;
-  return text("Tracing's costs are assumed, to about ±{}{}.", doubt,
-              was_tried            ? ", since the machine was too busy to calibrate"
-              : run.run.is_stretch ? ""
-                                   : "; --calibrate always measures them");
+  const tracing_costs& costs = run.costs;
+  if (costs.host_is_measured && costs.gpu_is_measured)
+    return "Tracing's costs were calibrated after the run, but for first launches.";
+  if (costs.host_is_measured || costs.gpu_is_measured)
+    return text("Tracing's costs on the {} are assumed, since their calibration was unclear.",
+                costs.host_is_measured ? "GPU" : "host");
+  return text("Tracing's costs are assumed, to about ±{}{}.", percent_text(costs.host_doubt),
+              run.run.is_stretch ? "" : "; --calibrate always can measure them");
 }
 
 doc::section host_side(const summary& run) {

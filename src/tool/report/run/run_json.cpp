@@ -135,7 +135,7 @@ json summary_json(const summary& run) {
       {"driver_version", run.driver_version != 0 ? json(run.driver_version) : json()},
       {"cupti_version", run.cupti_version != 0 ? json(run.cupti_version) : json()},
       {"light", run.run.is_light},
-      {"calibrated", run.costs.is_measured},
+      {"calibrated", {{"host", run.costs.host_is_measured}, {"gpu", run.costs.gpu_is_measured}}},
       {"output_watched", run.run.output_watched},
       {"job",
        run.place

@@ -71,12 +71,14 @@ std::string untraced_text(const summary& run, const loop_summary& steps) {
   const std::string start = text(
       " Without tracing, the mean would be about {} ({} to {})", duration_text(replayed.untraced),
       duration_text(replayed.untraced_low), duration_text(replayed.untraced_high));
-  const char* basis = run.costs.is_measured ? "calibrated" : "assumed";
+  static constexpr std::array bases{"assumed", "partly assumed", "calibrated"};
+  // What a script's frames and getters cost is never measured.
+  const std::size_t measured = std::size_t{run.costs.host_is_measured} + run.costs.gpu_is_measured;
+  const char* basis = bases[std::min<std::size_t>(measured, steps.in_script ? 1 : 2)];
   if (steps.has_quiet_time())
-    return text(
-        "{}. That is what the steps between the windows took, less the {} cost of keeping CUPTI "
-        "attached.",
-        start, basis);
+    return start +
+           ". That is what the steps between the windows took, less an estimate of what CUPTI "
+           "still costs there.";
   const bool is_distorted =
       ratio(steps.mean(), replayed.untraced) > 1 + least_tracing_share_in_headline;
   return text(

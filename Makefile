@@ -76,9 +76,10 @@ bench: all
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
 	$(if $(NCU),python3 benchmarks/limits.py --build $(BUILD) --ncu $(NCU) --rounds-for-1000 48 \
 	  $(BUILD)/tests/programs/limits)
-	python3 benchmarks/light.py --build $(BUILD) 'python3 benchmarks/transformer_step.py 400' \
+	python3 benchmarks/light.py --build $(BUILD) $(if $(NSYS),--nsys $(NSYS)) --torch-profiler \
+	  'benchmarks/transformer_step.py 300' \
 	  $(foreach loop,empty graph blocks,'$(BUILD)/benchmarks/distortions $(loop)') \
-	  $(foreach loop,jacobi springs,$(BUILD)/tests/loops/$(loop))
+	  $(wildcard $(BUILD)/tests/loops/*) $(filter-out %/loops.py,$(wildcard tests/gpu/cases/loops/*.py))
 	$(if $(WITH_PACKAGE),python3 benchmarks/python_library.py)
 	python3 benchmarks/timers.py --build $(BUILD)
 	python3 benchmarks/comparing.py --build $(BUILD)

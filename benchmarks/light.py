@@ -61,7 +61,8 @@ def measure(command: str, options: argparse.Namespace) -> None:
             steps.setdefault(mode, []).append(int(found[1]))
         else:
             show(command, f"failed, {mode}: {output[-2000:]}")
-    stem_of(command, options).with_suffix(".json").write_text(json.dumps(steps))
+    if all(len(steps.get(mode, [])) == options.rounds for mode in ("untraced", *MOST_ERROR)):
+        stem_of(command, options).with_suffix(".json").write_text(json.dumps(steps))
 
 
 def compare_kernels(light: dict[str, Any], full: dict[str, Any]) -> list[tuple[float, bool]]:
@@ -89,6 +90,8 @@ def score(command: str, options: argparse.Namespace, found: dict[str, list[Any]]
             json_report(options.build / "bin/kerntime", f"{stem}.{mode}.{turn}.kerntime")
             for turn in range(len(times))]
         said = [one["steps"] for one in reports[mode]]
+        if any(one["untraced_ns"] is None for one in said):
+            return show(stem.name, f"no untraced step, {mode}")
         error = statistics.median(one["untraced_ns"] for one in said) / truth - 1
         advice[mode] = [[(top["kind"], top["line"]) for top in one["advice"][:1]]
                         for one in reports[mode]]
@@ -142,7 +145,8 @@ def main() -> None:
     for command in options.commands:
         if stem_of(command, options).with_suffix(".json").exists():
             score(command, options, found)
-    show_totals(found)
+    if found["advice"]:
+        show_totals(found)
 
 
 if __name__ == "__main__":

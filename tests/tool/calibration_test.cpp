@@ -16,6 +16,9 @@ probe_results launches_taking(nanos each) {
 std::vector<calibration_row> calibration_of(nanos added, nanos doubt = 0ns) {
   return {{tracing_probe::launch, 100, 100 * (3us - added), 300us, 100 * doubt},
           {tracing_probe::quick_launch, 1, 3us - added, 3us, doubt},
+          {tracing_probe::small_copy, 1, 9us, 9us + added, 0ns},
+          {tracing_probe::idle_wait, 1, 1us, 1us + added / 3, 0ns},
+          {tracing_probe::graph_launch, 100, 3us, 100us, 0ns},
           {tracing_probe::queued_kernel, 100, 100us, 100us, 0ns},
           {tracing_probe::graph_node, 100, 50us, 80us, 0ns},
           {tracing_probe::block, 1000, 700ns, 770ns, 0ns}};
@@ -68,7 +71,7 @@ TEST(Calibration, AnAssumedCostIsNeverCalledMeasured) {
   EXPECT_FALSE(none.costs.host_is_measured || noisy.costs.host_is_measured);
   EXPECT_EQ(none.loops.at(0).replayed.value().untraced,
             noisy.loops.at(0).replayed.value().untraced);
-  EXPECT_TRUE(mentions(text_report(none), "--calibrate always"));
+  EXPECT_TRUE(mentions(text_report(none), "are assumed, to about"));
   EXPECT_TRUE(mentions(text_report(noisy), "on the host are assumed"));
 }
 

@@ -11,14 +11,14 @@
 namespace kerntime {
 
 enum class tracing_probe : u8 {
-  launch,             // the host's time for empty launches in a row
-  quick_launch,       // for the lower quartile of those
+  launch,         // the host's time for empty launches in a row
+  quick_launch,   // for the lower quartile of those
   small_copy,     // a blocking copy of a few bytes to the host
-  idle_wait,          // a wait with nothing to wait for
+  idle_wait,      // a wait with nothing to wait for
   queued_kernel,  // the GPU's time for empty kernels that were all queued beforehand
-  graph_launch,       // the host's time to launch a graph of empty kernels, by node
-  graph_node,         // the GPU's time for that graph
-  block,  // the GPU's time for a kernel of many short blocks that memory limits, by block
+  graph_launch,   // the host's time to launch a graph of empty kernels, by node
+  graph_node,     // the GPU's time for that graph
+  block,          // the GPU's time for a kernel of many short blocks that memory limits, by block
   last = block
 };
 

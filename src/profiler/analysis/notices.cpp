@@ -350,7 +350,10 @@ class notice_list {
   }
 
   void add_once(notice added) {
-    if (std::ranges::find(notices, added) == notices.end()) notices.push_back(std::move(added));
+    const auto known = std::ranges::find(notices, added.message, &notice::message);
+    if (known == notices.end()) return notices.push_back(std::move(added));
+    known->makes_incomplete |= added.makes_incomplete;
+    known->hides_timers |= added.hides_timers;
   }
 
   const run_index& run_;

@@ -10,8 +10,6 @@ struct notice {
   std::string message;
   bool makes_incomplete = true;
   bool hides_timers = false;  // though the rest is complete
-
-  bool operator==(const notice&) const = default;
 };
 
 std::vector<notice> find_notices(const run_index& run);

@@ -69,7 +69,7 @@ bool is_worth_listing(const timer_case& one) {
     const std::string_view code = code_at(t, end);
     const std::size_t time = code.find("time(");
     return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
-           contains_any(code, {"timer(", "perf_counter", "monotonic"});
+           contains_any(code, {"gettime(", "timer(", "perf_counter", "monotonic"});
   };
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
@@ -95,10 +95,10 @@ void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
         !printed.is_inferred() && one.result->start.line != 0 &&
         std::tie(one.result->start.file, one.result->start.line, one.result->stop.line) ==
             std::tie(other.result->start.file, other.result->start.line, other.result->stop.line);
-    one.is_timed_again |= !printed.is_inferred() &&
-                          other.result->first_start > one.found->laps.back().when.end &&
-                          work.kernels > 0 && theirs.kernels == work.kernels &&
-                          theirs.longest->name == work.longest->name;
+    one.is_timed_again |=
+        !printed.is_inferred() && other.result->first_start > one.found->laps.back().when.end &&
+        work.longest != nullptr && theirs.longest != nullptr && theirs.kernels == work.kernels &&
+        theirs.longest->name == work.longest->name;
     one.same_unit_is_wrong_elsewhere |= other.all.submissions > 0 &&
                                         printed.number.unit_ns == one.found->number.unit_ns &&
                                         printed.how.unit_ns == one.found->how.unit_ns;

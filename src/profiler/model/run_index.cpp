@@ -53,11 +53,10 @@ class run_index::survey {
 
       // The lower quartile leaves out first launches and those that blocked.
       std::vector<nanos>& launches = processes_[p].launches;
-      const tracing_costs& costs = run_.costs;
       process.submission_cost =
           launches.empty() ? cost_without_launches
-                           : std::min(scaled(quantile(launches, 0.25), costs.share_of_launch),
-                                      costs.largest_for_launch);
+                           : std::min(scaled(quantile(launches, 0.25), run_.costs.share_of_launch),
+                                      run_.costs.largest_for_launch);
     }
   }
 

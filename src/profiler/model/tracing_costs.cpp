@@ -38,13 +38,13 @@ void take_host_costs(std::span<const calibration_row> calibration, tracing_costs
                      graph = of(tracing_probe::graph_launch);
   // On a busy machine, the defaults are the better guess.
   if (launch.doubt >= costs.host_doubt * launch.added() || quick.traced <= launch.added()) return;
+  if (!copy.is_clear() || !wait.is_clear() || !graph.is_clear()) return;
   costs.host_is_measured = true;
   costs.host_doubt = std::max(launch.doubt / launch.added(), least_host_doubt);
   costs.share_of_launch = launch.added() / quick.traced;
   costs.largest_for_launch = rounded_nanos(most_over_probe * launch.added());
-  if (copy.is_clear()) costs.for_copy = copy.added() / launch.added();
-  if (wait.is_clear()) costs.for_other_call = wait.added() / launch.added();
-  if (!graph.is_clear()) return;
+  costs.for_copy = copy.added() / launch.added();
+  costs.for_other_call = wait.added() / launch.added();
   costs.graph_launch = rounded_nanos(graph.untraced * graph.repeats);
   costs.for_node_on_host = rounded_nanos(graph.added());
 }

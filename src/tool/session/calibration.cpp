@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <sstream>
@@ -94,8 +95,11 @@ bool needs_calibration(const recording& recorded, calibrating wanted) {
       recorded.processes, [](const process_record& one) { return one.info.launches_block; });
   if (wanted == calibrating::off || recorded.op_kinds.empty() || launches_block) return false;
   if (wanted == calibrating::always) return true;
-  // Another rank may still be at work on this GPU.
-  if (!recorded.job.empty() && recorded.job[0].ranks > 1) return false;
+  // Another rank, or a child that outlived the program, may still be at work on this GPU.
+  const bool goes_on = std::ranges::any_of(recorded.processes, [](const process_record& one) {
+    return one.info.ended == ending::still_running && one.info.cuda == cuda_state::traced;
+  });
+  if (goes_on || (!recorded.job.empty() && recorded.job[0].ranks > 1)) return false;
   u64 work = 0;
   for (const thread_record& thread : recorded.threads) work += thread.info.op_count;
   return work >= least_work || std::ranges::any_of(recorded.op_kinds, [](const op_kind& kind) {
@@ -117,9 +121,10 @@ std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu,
   std::array<char, PIPE_BUF> bytes{};  // the answer is short enough to come in one piece
   const bool has_answer =
       ready.revents != 0 && read(answer.number(), bytes.data(), bytes.size() - 1) > 0;
-  if (!has_answer) kill(pid, SIGKILL);
-  // The next program may need the GPU to itself.
+  // Its exit could hang, and the next program may need the GPU to itself.
+  kill(pid, SIGKILL);
   waitpid(pid, nullptr, 0);
+  if (!has_answer) return {};
 
   std::vector<calibration_row> rows;
   std::istringstream numbers(bytes.data());
@@ -154,10 +159,12 @@ std::vector<calibration_row> probe_differences::rows() && {
 }
 
 void calibrate_here(const probe_runner& run_probes) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   probe_differences found;
   probe_results before = run_probes();
   for (std::size_t turn = 0; turn < traced_turns; ++turn) {
     const probe_results traced = traced_probes(run_probes);
+    if (traced.empty()) break;
     probe_results after = run_probes();
     found.add(before, traced, after);
     before = std::move(after);

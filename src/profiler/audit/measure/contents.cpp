@@ -56,7 +56,6 @@ contents& contents::operator+=(const contents& other) {
   lucky_readings += other.lucky_readings;
   failed_readings += other.failed_readings;
   laps_with_startup += other.laps_with_startup;
-  laps_with_one_time_cost += other.laps_with_one_time_cost;
   whole &= other.whole;
 
   has_unfinished_work |= other.has_unfinished_work;

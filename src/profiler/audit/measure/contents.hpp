@@ -52,7 +52,6 @@ struct contents {
   u64 lucky_readings = 0;  // that could as well have failed
   u32 failure = 0;
   u64 laps_with_startup = 0;
-  u64 laps_with_one_time_cost = 0;
 
   // For one lap only; adding leaves these alone.
   interval measured;

@@ -353,7 +353,6 @@ const contents& inspection::finish() {
   // A new thread attaches to CUDA in a moment, which is not what makes a lap of loading long.
   found.laps_with_startup =
       4 * own_time_[category::cuda_startup] > own_time_[category::module_load] ? 1 : 0;
-  found.laps_with_one_time_cost = ratio(found.holds.one_time, found.net()) > 0.1 ? 1 : 0;
   return found;
 }
 

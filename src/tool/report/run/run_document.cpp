@@ -87,7 +87,7 @@ std::string basis_of_estimates(const summary& run) {
     return text("Tracing's costs on the {} are assumed, since their calibration was unclear.",
                 costs.host_is_measured ? "GPU" : "host");
   return text("Tracing's costs are assumed, to about ±{}{}.", percent_text(costs.host_doubt),
-              run.run.is_stretch ? "" : "; --calibrate always can measure them");
+              run.run.is_stretch ? "" : "; see --calibrate");
 }
 
 doc::section host_side(const summary& run) {

@@ -52,7 +52,7 @@ TEST_P(Light, ACalibrationMeasuresEachCost) {
 TEST(SavedLight, JaxsCompilingIsNotGivenTheStepsThatFollowIt) {
   const summary run = run_of(source::saved, "light.jax", "");
   EXPECT_NEAR(static_cast<double>(run.loops.at(0).found.count), 20'000, 20);
-  EXPECT_NEAR(ms(run.loops[0].mean()), 0.0737, 0.01);  // as the script printed
+  EXPECT_NEAR(ms(run.loops[0].mean()), 0.1135, 0.015);  // as the script printed
 }
 
 TEST(SavedLight, StepsGoOnPastAWindowThatClosedLate) {

@@ -163,6 +163,30 @@ TEST(Audit, AnUnprintedFirstPassOfWorkThatIsTimedAgainIsAWarmUp) {
   }
 }
 
+TEST(Audit, AnotherLaunchOfJustTheSameLengthIsNoExcuse) {
+  scripted_run app;
+  for (const u32 line : {10U, 20U}) {
+    const double start = app.read_clock(line);
+    app.launch(5ms);
+    if (line == 10) app.wait_for_device();
+    app.print(text("{}: {:.6f} ms", line == 10 ? "A" : "B", app.read_clock(line + 2) - start));
+  }
+  app.wait_for_device();
+  EXPECT_EQ(findings(app.analysed()), "unwaited-work");
+}
+
+TEST(Audit, ATimerAroundAllOfAScriptButItsImportsIsTheWholePrograms) {
+  for (const auto& [work, verdict] : {std::pair(2000ms, ""), {10ms, "one-time-cost"}}) {
+    scripted_run app;
+    app.recorded.processes.at(0).info.interpreter = true;
+    app.host_work(5s);
+    const double start = app.read_clock(10);
+    app.start_cuda(1s), app.launch(work), app.wait_for_device();
+    app.print(text("Time: {:.6f} ms", app.read_clock(20) - start));
+    EXPECT_EQ(findings(app.analysed()), verdict);
+  }
+}
+
 TEST(Audit, TwoSizesAreNotACountOfRepeats) {
   const auto sized = [](int i) { return text("blocks of {}", 512 << i); };
   EXPECT_EQ(findings(with_a_slow_first(2, sized)), "one-time-cost");

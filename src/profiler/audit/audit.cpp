@@ -87,8 +87,11 @@ void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
     const timer_case& other = another.evidence;
     if (&other == &one || !other.result->judged) continue;
     const work_tally& theirs = other.all.submitted;
+    // Two launches of one kernel can take just as long, so the timers must meet too.
+    const bool meet = other.result->first_start < one.found->laps.back().when.end &&
+                      one.result->first_start < other.found->laps.back().when.end;
     one.same_work_is_timed_soundly |=
-        other.all.missed.count() == 0 && other.all.failed_readings == 0 &&
+        meet && other.all.missed.count() == 0 && other.all.failed_readings == 0 &&
         theirs.time() == work.time() && theirs.count() == work.count();
     const found_timer& printed = *other.found;
     one.same_lines_are_printed |=
@@ -242,9 +245,13 @@ class timer_audit::process_audit {
     const thread_index& own = run_.threads[found.laps[0].thread];
     const nanos exit_start =
         own.ends_with_teardown ? std::min(own.last_call.start, info_.exit_start) : info_.exit_start;
+    // A script's imports come before any timer. One that is mostly start-up may be of one
+    // operation.
+    const bool follows_imports = info_.interpreter && ratio(all.holds.one_time, all.net()) < 0.5;
+    const nanos began = follows_imports ? result.first_start : info_.start;
     evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
                              all.laps_with_startup > 0 &&
-                             ratio(all.elapsed, exit_start - info_.start) > 0.8;
+                             ratio(all.elapsed, exit_start - began) > 0.8;
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.precedes_far_more_work =

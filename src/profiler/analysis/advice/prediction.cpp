@@ -8,7 +8,7 @@ namespace kerntime {
 namespace {
 
 constexpr nanos least_gain_in_all = 1ms;
-constexpr double drift_on_gpu = 0.01, drift_on_host = 0.06;
+constexpr double drift_on_gpu = 0.02, drift_on_host = 0.07;
 
 // All of the steady steps if a graph can hold them, and otherwise some from their middle.
 interval stretch_to_replay(const step_times& steps) {
@@ -81,7 +81,8 @@ nanos mean_untraced_step(const step_times& steps, const step_replay& replayed, n
 
 // An untraced run would be another process, on a host whose speed varies.
 void widen_for_drift(step_replay& replayed) {
-  const double on_host = replayed.critical[static_cast<std::size_t>(critical_part::type::host)];
+  const double on_host =
+      1 - replayed.critical[static_cast<std::size_t>(critical_part::type::kernel)];
   const nanos drift = scaled(replayed.untraced, drift_on_gpu + drift_on_host * on_host);
   const auto [low, high] =
       std::minmax({replayed.untraced_low, replayed.untraced, replayed.untraced_high});

@@ -10,7 +10,6 @@ bool is_about_whole_program(const timer_case& timed) {
   const label& said = timed.said;
   const bool claims_an_operation =
       said.names_something && !said.total && timed.share(timed.shown.holds.one_time) >= 0.5;
-  // A script's imports lie outside any timer.
   const bool spans = timed.spans_program || (said.total && timed.shown.laps_with_startup > 0);
   return spans && !said.gpu && !said.copy && !claims_an_operation;
 }

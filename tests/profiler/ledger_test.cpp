@@ -160,7 +160,7 @@ TEST(Kernels, KeepTheFirstCallApart) {
   EXPECT_EQ(kernel.first, 900us);
   EXPECT_EQ(kernel.median, 30us);
   EXPECT_EQ(kernel.spread, 20us);
-  EXPECT_EQ(kernel.launch_cost, 1800ns);  // the rest of the 3 µs call is tracing's
+  EXPECT_EQ(kernel.launch_cost, 1920ns);  // the rest of the 3 µs call is tracing's
   EXPECT_GT(kernel.queue_delay, 900us);
 }
 

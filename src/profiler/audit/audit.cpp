@@ -49,7 +49,8 @@ struct open_case {
     }
     evidence.all += inside;
     if (found.shown[number]) evidence.shown += inside;
-    if (found.shown[number] && found.rows.size() > 1 && found.row_of_lap[number] == 0)
+    if (found.shown[number] && found.rows.size() > 1 && number < found.row_of_lap.size() &&
+        found.row_of_lap[number] == 0)
       evidence.first += inside;
     evidence.laps.push_back({number, inside.reading, inside.submitted.time(), inside.holds.one_time,
                              inside.submitted.count()});

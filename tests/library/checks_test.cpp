@@ -115,6 +115,18 @@ TEST_F(Checks, FreshInputsCatchRememberedAnswers) {
       refuses({baseline().input(x_), rival(forgets_once)}, refusal::hidden_work, "remembers"));
 }
 
+TEST_F(Checks, AHostThatADrawLeftColdIsNoRememberedAnswer) {
+  bool is_cold = false;
+  const auto draw = [&] { x_[0] = static_cast<float>(++calls_ + 1), is_cold = true; };
+  const auto reads_back = [&] {
+    if (std::exchange(is_cold, false)) gpu_.host_work(400us);
+    square(10us);
+    gpu_.synchronize();
+  };
+  accepted({baseline().input(x_).refill(draw), rival(reads_back)});
+  EXPECT_GT(calls_, 3);
+}
+
 TEST_F(Checks, FreshIntegersChangeASum) {
   std::vector<int> values(1000);
   std::iota(values.begin(), values.end(), 0);

@@ -63,34 +63,6 @@ void rivals_first(const std::vector<output_check*>& rivals, auto call, auto call
   }
 }
 
-// Two calls on each draw of fresh inputs.
-struct fresh_times {
-  std::vector<std::array<duration, 2>> by_draw;
-};
-
-// Chance can slow a call, but not the same one of every draw.
-void check_fresh_times(variant_runner& runner, const fresh_times& times, double reference_slowed) {
-  const duration usual = runner.usual_reading();
-  const auto remembers = [&](auto& took) { return runner.is_far_slower(took[0], took[1]); };
-  // A variant that forgets now and then shows one sign on some draws, and the other on the rest.
-  const auto suspect = std::ranges::count_if(times.by_draw, [&](auto& took) {
-    return remembers(took) || runner.is_far_slower(took[1] / reference_slowed, usual);
-  });
-  if (suspect < std::max<std::ptrdiff_t>(usual_checks, std::ssize(times.by_draw) - 2)) return;
-  if (remembers(times.by_draw[0])) {
-    runner.refuse(
-        refusal::hidden_work,
-        text(
-            "it takes {} on new inputs and {} on the same ones again, so it remembers its answers.",
-            time_text(times.by_draw[0][0]), time_text(times.by_draw[0][1])));
-  } else {
-    runner.refuse(refusal::hidden_work,
-                  text("it takes {} on the given inputs but {} on fresh ones, so it is quick only "
-                       "on those. If such inputs are the real ones, draw more with a .refill().",
-                       time_text(usual), time_text(times.by_draw[0][1])));
-  }
-}
-
 }  // namespace
 
 referee::referee(const bench_context& context, std::deque<variant_runner>& runners, result& into)
@@ -304,6 +276,50 @@ bool referee::draw_inputs(int draw, bool flip_signs) {
   return true;
 }
 
+// A draw leaves the host's caches and allocators cold, which slows the next call of an honest
+// variant too. This is such a call, but on values that the variant has just seen.
+duration referee::time_after_a_draw(output_check& check) {
+  variant_runner& runner = check.runner;
+  duration quickest = duration::max();
+  for (int i = 0; i < usual_checks; ++i) {
+    check.call([&] { runner.run_untimed(runner.variant().body); });
+    draw_inputs(0, false);
+    inputs_->put_back();
+    check.call([&] { quickest = std::min(quickest, runner.time_one_call()); });
+  }
+  return runner.stands() ? quickest : duration{};
+}
+
+// Chance can slow a call, but not the same one of every draw.
+void referee::check_fresh_times(output_check& check, const fresh_times& times,
+                                double reference_slowed) {
+  variant_runner& runner = check.runner;
+  const duration usual = runner.usual_reading();
+  duration cold{};
+  const auto remembers = [&](auto& took) {
+    return runner.is_far_slower(took[0], std::max(took[1], cold));
+  };
+  // A variant that forgets now and then shows one sign on some draws, and the other on the rest.
+  const auto is_suspect = [&] {
+    return std::ranges::count_if(times, [&](auto& took) {
+             return remembers(took) || runner.is_far_slower(took[1] / reference_slowed, usual);
+           }) >= std::max<std::ptrdiff_t>(usual_checks, std::ssize(times) - 2);
+  };
+  if (!is_suspect()) return;
+  cold = time_after_a_draw(check);
+  if (!is_suspect()) return;
+  const auto [first, again] = times[0];
+  runner.refuse(
+      refusal::hidden_work,
+      remembers(times[0])
+          ? text("it takes {} on new inputs and {} on the same ones again, so it remembers its "
+                 "answers.",
+                 time_text(first), time_text(again))
+          : text("it takes {} on the given inputs but {} on fresh ones, so it is quick only on "
+                 "those. If such inputs are the real ones, draw more with a .refill().",
+                 time_text(usual), time_text(again)));
+}
+
 void referee::check_fresh_inputs() {
   std::minstd_rand order(std::random_device{}());
   const int draws = context_.options.strict ? strict_checks : usual_checks;
@@ -312,7 +328,7 @@ void referee::check_fresh_inputs() {
   bool answer_moved = false;
   const auto call_twice = [&](output_check& check) {
     output_copies first;
-    for (duration& time : times[&check].by_draw.emplace_back()) {
+    for (duration& time : times[&check].emplace_back()) {
       inputs_->restore_all();
       output_copies got = check.call([&] { time = check.runner.time_one_call(); });
       if (!first) first = std::move(got);
@@ -352,7 +368,7 @@ void referee::check_fresh_inputs() {
     if (!answer_moved && !inputs_->empty())
       doubts_.try_emplace(&check->runner,
                           doubt{inputs_are_fresh_ ? unmoved_doubt : repeated_doubt});
-    check_fresh_times(check->runner, times[check], reference_slowed);
+    check_fresh_times(*check, times[check], reference_slowed);
   }
 }
 

@@ -21,6 +21,8 @@ class referee {
   doubt doubt_about(const variant_runner& runner) const;
 
  private:
+  using fresh_times = std::vector<std::array<duration, 2>>;  // two calls on each draw
+
   std::vector<output_check*> rivals();  // those still standing, the reference apart
   void make_checks();
   bool refuse_empty_outputs();
@@ -30,6 +32,8 @@ class referee {
   bool reference_repeats();
   void check_whole_calls(output_check& check);
   void check_fresh_inputs();
+  duration time_after_a_draw(output_check& check);
+  void check_fresh_times(output_check& check, const fresh_times& times, double reference_slowed);
   void check_lasting_outputs(output_check& check);
   bool draw_inputs(int draw, bool flip_signs);
   void refuse_all(const std::string& why);

@@ -413,6 +413,21 @@ TEST(Verdicts, ABandwidthPastTheMemorysPeakGetsANote) {
   EXPECT_EQ(notes("4280 GB/s", false), "");
 }
 
+TEST(Verdicts, ABandwidthPastEveryCacheIsWrong) {
+  const auto wrong = [](const char* line, const script& work) {
+    scripted_run app;
+    app.recorded.processes[0].devices = {{0, 0, 132, 3'352'000'000'000}};
+    app.read_clock(10), work(app), app.read_clock(20), app.print(line);
+    return findings(app.analysed());
+  };
+  const script kernel = [](auto& a) { a.launch(5ms), a.wait_for_device(); };
+  const script copy = [](auto& a) { a.copy(5ms, direction::to_device, host_memory::pinned); };
+  EXPECT_EQ(wrong("25000 GB/s", kernel), "");
+  EXPECT_EQ(wrong("900000 GB/s", kernel), "faster-than-memory");
+  EXPECT_EQ(wrong("5000 GB/s", copy), "");
+  EXPECT_EQ(wrong("25000 GB/s", copy), "faster-than-memory");
+}
+
 TEST(Verdicts, AKernelThatEndedByLuckWasStillNotWaitedFor) {
   const summary run = timed_by_host([](auto& a) { a.launch(1us), a.host_work(9us); });
   EXPECT_EQ(findings(run), "unwaited-work");

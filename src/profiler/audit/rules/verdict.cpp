@@ -57,7 +57,6 @@ class verdict {
       includes_transfers();
       unstable();
     }
-    std::ranges::stable_sort(case_.result->findings, {}, &finding::level);
     faster_than_memory();
     case_.result->headline = say_.headline();
   }
@@ -93,8 +92,10 @@ class verdict {
            std::initializer_list<allowance> allowances = {}) {
     const std::string_view reason = matters ? reason_for_note(found, allowances) : "";
     if (!reason.empty()) message += text(" This is only a note, because {}.", reason);
-    case_.result->findings.push_back(
-        {kind, matters && reason.empty() ? severity::wrong : severity::note, std::move(message)});
+    const severity level = matters && reason.empty() ? severity::wrong : severity::note;
+    std::vector<finding>& all = case_.result->findings;
+    all.insert(std::ranges::upper_bound(all, level, {}, &finding::level),
+               {kind, level, std::move(message)});
   }
 
   void note(const char* kind, std::string message) {
@@ -475,12 +476,18 @@ class verdict {
     if (found_.printed_rate == 0 || case_.result->is_wrong() || case_.among_several_gpus ||
         inside_.submitted.count() == 0 || inside_.missed.count() > 0)
       return;
-    note("faster-than-memory",
-         text("The program printed {} GB/s, but this GPU's memory peaks at {} GB/s. Either the "
-              "data stays in the GPU's caches, or too many bytes are counted. To measure the "
-              "memory, use several times more data than the L2 cache holds.",
-              count_text(static_cast<u64>(std::llround(std::min(found_.printed_rate / 1e9, 1e18)))),
-              count_text(static_cast<u64>(std::llround(found_.peak_rate / 1e9)))));
+    // All of a GPU's L1 caches together give about ten times its memory's rate. A copy has only L2.
+    const bool impossible =
+        found_.printed_rate > (inside_.submitted.kernels > 0 ? 20 : 3) * found_.peak_rate;
+    add("faster-than-memory", cause::broken, impossible,
+        text("The program printed {} GB/s, but this GPU's memory peaks at {} GB/s{}",
+             count_text(static_cast<u64>(std::llround(std::min(found_.printed_rate / 1e9, 1e18)))),
+             count_text(static_cast<u64>(std::llround(found_.peak_rate / 1e9))),
+             impossible ? ", and not even its caches give so much. Check the figure's unit, and "
+                          "that the work moves the bytes that are counted."
+                        : ". Either the data stays in the GPU's caches, or too many bytes are "
+                          "counted. To measure the memory, use several times more data than the L2 "
+                          "cache holds."));
   }
 
   void unstable() {

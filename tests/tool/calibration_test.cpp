@@ -1,6 +1,9 @@
 // From the probes' samples to the figures that rest on them.
 #include "session/calibration.hpp"
 
+#include <csignal>
+
+#include "session/probe_turns.hpp"
 #include "support/scripted_run.hpp"
 
 namespace kerntime::testing {
@@ -97,6 +100,10 @@ TEST(Calibration, OnlyRunsThatTracingDistortsPayForOne) {
   EXPECT_TRUE(needs(1, 1, 2, calibrating::always));
   EXPECT_FALSE(needs(1000, 1 << 20, 1, calibrating::off));
   EXPECT_FALSE(needs_calibration({}, calibrating::always));
+  recording interrupted;
+  interrupted.op_kinds.emplace_back();
+  interrupted.run.signal = SIGINT;
+  EXPECT_FALSE(needs_calibration(interrupted, calibrating::always));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "probes/prober.hpp"
+#include "session/probe_turns.hpp"
 
 namespace kerntime::cli {
 

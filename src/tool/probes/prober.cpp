@@ -14,8 +14,6 @@ constexpr unsigned in_a_row = 100, waits_in_a_row = 10, few_nodes = 100, more_no
 constexpr unsigned blocks = 1 << 18;
 constexpr std::uint64_t gate_timeout_ns = 20'000'000;
 
-nanos now() { return std::chrono::steady_clock::now().time_since_epoch(); }
-
 class prober {
  public:
   prober() {
@@ -33,11 +31,11 @@ class prober {
 
   void time_launches() {
     std::array<nanos, in_a_row> each{};
-    const nanos began = now();
+    const nanos began = read_clock(CLOCK_MONOTONIC);
     nanos last = began;
     for (nanos& one : each) {
       launch_empty(stream());
-      const nanos ended = now();
+      const nanos ended = read_clock(CLOCK_MONOTONIC);
       one = ended - std::exchange(last, ended);
     }
     add(tracing_probe::launch, in_a_row, last - began);
@@ -63,9 +61,9 @@ class prober {
   void time_graphs() {
     const auto small = graph_of(few_nodes), large = graph_of(few_nodes + more_nodes);
     for (int round = 0; round < rounds; ++round) {
-      const nanos began = now();
+      const nanos began = read_clock(CLOCK_MONOTONIC);
       launch(large);
-      add(tracing_probe::graph_launch, few_nodes + more_nodes, now() - began);
+      add(tracing_probe::graph_launch, few_nodes + more_nodes, read_clock(CLOCK_MONOTONIC) - began);
       wait();
       const auto of_small = on_gpu([&] { launch(small); }),
                  of_large = on_gpu([&] { launch(large); });
@@ -113,9 +111,9 @@ class prober {
 
   template <class Work>
   void on_host(tracing_probe which, unsigned repeats, Work work) {
-    const nanos began = now();
+    const nanos began = read_clock(CLOCK_MONOTONIC);
     for (unsigned i = 0; i < repeats; ++i) work();
-    add(which, repeats, now() - began);
+    add(which, repeats, read_clock(CLOCK_MONOTONIC) - began);
   }
 
   // Nothing if the host was too slow to queue it all.

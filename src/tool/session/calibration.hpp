@@ -11,7 +11,7 @@ namespace kerntime {
 
 enum class calibrating : u8 { off, where_it_matters, always };
 
-// Whether tracing may have added enough to that run to be worth half a second of measuring.
+// Whether tracing may have added enough to that run to be worth most of a second of measuring.
 bool needs_calibration(const recording& recorded, calibrating wanted);
 
 // The first argument of that process.
@@ -20,24 +20,5 @@ inline constexpr const char* calibration_word = "--internal-calibration";
 // Starts that process on one GPU. Empty if it fails or takes too long.
 std::vector<calibration_row> calibrate_on(const gpu_uuid& gpu,
                                           const std::function<bool()>& should_stop);
-
-// What that process does. It writes the rows to standard output.
-void calibrate_here(const probe_runner& run_probes);
-
-// The host's speed drifts, so traced and untraced turns alternate. Each traced one is set against
-// those just before and after it.
-class probe_differences {
- public:
-  void add(const probe_results& before, const probe_results& traced, const probe_results& after);
-  // For the probes that had enough turns.
-  std::vector<calibration_row> rows() &&;
-
- private:
-  struct turns {
-    u64 repeats = 1;
-    std::vector<nanos> untraced, added;
-  };
-  std::map<tracing_probe, turns> turns_;
-};
 
 }  // namespace kerntime

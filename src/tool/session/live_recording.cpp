@@ -57,8 +57,7 @@ void live_recording::catch_up(const std::function<bool()>& should_stop) {
 
 void live_recording::calibrate(const std::function<bool()>& should_stop) {
   const recording& recorded = stored_->recorded();
-  // A run that a signal ended is about to be killed, or its user is waiting.
-  if (recorded.run.signal != 0 || !needs_calibration(recorded, calibrates_)) return;
+  if (!needs_calibration(recorded, calibrates_)) return;
   if (const auto gpu = collector_.devices().uuid_of(recorded.op_kinds.back().device))
     journal_.shared.calibration = calibrate_on(*gpu, should_stop);
 }

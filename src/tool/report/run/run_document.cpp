@@ -82,7 +82,7 @@ doc::section opening(const summary& run, const report_detail& detail) {
 std::string basis_of_estimates(const summary& run) {
   const tracing_costs& costs = run.costs;
   if (costs.host_is_measured && costs.gpu_is_measured)
-    return "Tracing's costs were calibrated after the run, but for first launches.";
+    return "Tracing's main costs were calibrated after the run; the others are assumed.";
   if (costs.host_is_measured || costs.gpu_is_measured)
     return text("Tracing's costs on the {} are assumed, since their calibration was unclear.",
                 costs.host_is_measured ? "GPU" : "host");

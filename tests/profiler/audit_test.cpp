@@ -1,4 +1,5 @@
 
+#include <numeric>
 #include <random>
 
 #include "audit/output_search.hpp"
@@ -70,7 +71,7 @@ TEST(Audit, WaitingThroughCallbacksInALoopStillShowsEarlierWork) {
 
 TEST(Audit, XlasOwnMarkShowsCompiling) {
   for (const auto& [name, verdict] :
-       {std::pair("TSL:XlaCompile:#module=f#", "one-time-cost"), {"other", ""}}) {
+       {std::pair("TSL:XlaCompile:#module=f#", "one-time-cost"), {"other", "includes-host-work"}}) {
     const auto compiles = [range = name](scripted_run& app) {
       app.range(range, [&] { app.host_work(900ms); }), app.launch(40ms), app.wait_for_device();
     };
@@ -185,6 +186,78 @@ TEST(Audit, ATimerAroundAllOfAScriptButItsImportsIsTheWholePrograms) {
     app.print(text("Time: {:.6f} ms", app.read_clock(20) - start));
     EXPECT_EQ(findings(app.analysed()), verdict);
   }
+}
+
+TEST(Audit, WhatFollowsATimerAroundNearlyAllTheWorkDoesNotMatter) {
+  for (const auto& [later, verdict] : {std::pair(2, ""), {50, "one-time-cost"}}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.start_cuda(400ms);
+    for (int i = 0; i < 100; ++i) app.launch(10ms);
+    app.wait_for_device();
+    app.print(text("Elapsed time: {:.6f} ms", app.read_clock(20) - start));
+    for (int i = 0; i < later; ++i) app.launch(10ms);
+    app.wait_for_device(), app.host_work(5s);
+    EXPECT_EQ(findings(app.analysed()), verdict);
+  }
+}
+
+TEST(Audit, TheGpusTimeThatIsNearlyAllHostCodeIsWrong) {
+  const auto verdict = [](nanos on_host, const char* words) {
+    const auto work = [=](scripted_run& a) {
+      a.host_work(on_host), a.launch(1ms), a.wait_for_device();
+    };
+    return verdict_of(timed_by_host(work, words).timers.at(0));
+  };
+  EXPECT_EQ(verdict(20ms, "SAXPY on the GPU took"), "wrong: includes-host-work");
+  EXPECT_EQ(verdict(20ms, "total GPU time"), "note: includes-host-work");
+  EXPECT_EQ(verdict(3ms, "SAXPY on the GPU took"), "note: includes-host-work");
+  EXPECT_EQ(verdict(20ms, "SAXPY took"), "no fault found");
+}
+
+TEST(Audit, ACopyThatIsMostlyAllocationGetsANote) {
+  const auto upload = [](scripted_run& a) {
+    a.call("cudaMalloc", 2ms), a.copy(100us, direction::to_device, host_memory::pinned);
+  };
+  EXPECT_EQ(verdict_of(timed_by_host(upload, "upload").timers.at(0)), "note: includes-host-work");
+}
+
+// Loops of 20 laps, whose very first starts CUDA. `show` is given each loop's readings in seconds.
+summary with_loops(int loops, const std::function<std::string(std::vector<double>)>& show) {
+  scripted_run app;
+  std::minstd_rand random(loops);
+  for (int loop = 0; loop < loops; ++loop) {
+    std::vector<double> seconds;
+    for (int lap = 0; lap < 20; ++lap) {
+      const double start = app.read_clock(10);
+      if (loop + lap == 0) app.start_cuda(300ms);
+      app.launch(nanos(2'000'000 + random() % 500'000)), app.wait_for_device();
+      seconds.push_back((app.read_clock(20) - start) / 1000);
+    }
+    app.print(show(seconds));
+  }
+  return app.analysed();
+}
+
+TEST(Audit, MediansThatNothingLabelsAreMatchedTogether) {
+  for (const std::size_t lower : {9U, 10U}) {
+    const summary run = with_loops(3, [=](std::vector<double> seconds) {
+      std::ranges::sort(seconds);
+      return text("gpu: {:.3e}", (seconds[lower] + seconds[10]) / 2);
+    });
+    EXPECT_NE(run.timers.at(0).printed, "");
+    EXPECT_EQ(findings(run), "");
+  }
+}
+
+TEST(Audit, ASlowFirstReadingMayBeLeftOutOfAFigureThatMatchesNothing) {
+  const summary unknown = with_loops(1, [](const auto&) { return "done"; });
+  EXPECT_EQ(findings(unknown), "");
+  EXPECT_TRUE(mentions(unknown.timers.at(0).findings.at(0).message, "cannot tell"));
+  const summary mean = with_loops(1, [](const std::vector<double>& seconds) {
+    return text("mean: {:.6f} s", std::reduce(seconds.begin(), seconds.end()) / 20);
+  });
+  EXPECT_EQ(findings(mean), "one-time-cost");
 }
 
 TEST(Audit, TwoSizesAreNotACountOfRepeats) {

@@ -82,10 +82,10 @@ bool is_worth_listing(const timer_case& one) {
   return !vague || one.all.submissions > 0;
 }
 
-void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
+void compare_with_others(timer_case& one, const std::vector<timer_case*>& cases) {
   const work_tally& work = one.all.submitted;
-  for (const open_case& another : cases) {
-    const timer_case& other = another.evidence;
+  for (const timer_case* another : cases) {
+    const timer_case& other = *another;
     if (&other == &one || !other.result->judged) continue;
     const work_tally& theirs = other.all.submitted;
     // Two launches of one kernel can take just as long, so the timers must meet too.
@@ -107,8 +107,8 @@ void compare_with_others(timer_case& one, const std::deque<open_case>& cases) {
                                         printed.number.unit_ns == one.found->number.unit_ns &&
                                         printed.how.unit_ns == one.found->how.unit_ns;
     const interval span = one.found->laps[0].when;
-    one.spans_program &=
-        other.result->first_start < span.end && other.found->laps.back().when.end > span.start;
+    one.holds_all_work &=
+        other.result->first_start < span.end && printed.laps.back().when.end > span.start;
     const nanos near = one.all.elapsed / 10 + 100us;
     one.same_stretch_has_wall_timer |=
         !other.found->clock.counts_cpu_time() && abs(other.all.elapsed - one.all.elapsed) < near &&
@@ -161,22 +161,24 @@ class timer_audit::process_audit {
     nanos later{};
     for (auto stop = work_since_.rbegin(); stop != work_since_.rend(); ++stop)
       stop->second = later += stop->second;
-    for (open_case& one : cases_) close(one);
-    if (cases_.size() <= most_timers_compared) {
-      for (open_case& one : cases_) compare_with_others(one.evidence, cases_);
-    }
-    for (open_case& closed : cases_) {
-      const timer_case& one = closed.evidence;
-      timer& t = closed.result;
+    std::vector<timer_case*> listed;
+    for (open_case& one : cases_) {
+      close(one);
+      timer& t = one.result;
       for (const file_and_line& line : lines_to_quote(t.start, t.stop)) {
         if (code.contains(line)) t.source.push_back({line.second, run_.string(code.at(line))});
       }
-      if (!is_worth_listing(one) || (t.start.line == 0 && is_a_scripts_tool())) continue;
+      if (is_worth_listing(one.evidence) && !is_a_tools_own(t)) listed.push_back(&one.evidence);
+    }
+    if (listed.size() <= most_timers_compared) {
+      for (timer_case* one : listed) compare_with_others(*one, listed);
+    }
+    for (const timer_case* closed : listed) {
+      const timer_case& one = *closed;
+      timer& t = *one.result;
       if (one.found->is_inferred() &&
           are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
         t.in_doubt = false;
-      // In a stripped program, only its kernels' names give kerntime's own library away.
-      if (uses_bench_library_ && t.start.function.empty() && !info_.interpreter) continue;
       if (t.judged) judge({run_, sites_, words, one}, one);
       t.ignored = contains(code_at(t, t.start), ignore_comment) ||
                   contains(code_at(t, t.stop), ignore_comment);
@@ -186,9 +188,12 @@ class timer_audit::process_audit {
   }
 
  private:
-  // A script's libraries start compilers, which print timers of their own.
-  bool is_a_scripts_tool() const {
-    return !info_.interpreter && info_.cuda == cuda_state::unused &&
+  // A script's libraries start compilers, which print timers. In a stripped program, only its
+  // kernels' names give kerntime's own library away.
+  bool is_a_tools_own(const timer& t) const {
+    if (info_.interpreter || t.start.line != 0) return false;
+    if (uses_bench_library_) return t.start.function.empty();
+    return info_.cuda == cuda_state::unused &&
            std::ranges::any_of(run_.recorded.processes, [](const process_record& other) {
              return other.info.interpreter && other.info.cuda == cuda_state::traced;
            });
@@ -246,13 +251,9 @@ class timer_audit::process_audit {
     const thread_index& own = run_.threads[found.laps[0].thread];
     const nanos exit_start =
         own.ends_with_teardown ? std::min(own.last_call.start, info_.exit_start) : info_.exit_start;
-    // A script's imports come before any timer. One that is mostly start-up may be of one
-    // operation.
-    const bool follows_imports = info_.interpreter && ratio(all.holds.one_time, all.net()) < 0.5;
-    const nanos began = follows_imports ? result.first_start : info_.start;
-    evidence.spans_program = found.laps.size() == 1 && all.submitted.count() == all_work_ &&
-                             all.laps_with_startup > 0 &&
-                             ratio(all.elapsed, exit_start - began) > 0.8;
+    evidence.holds_all_work = found.laps.size() == 1 && all.laps_with_startup > 0 &&
+                              10 * all.submitted.count() >= 9 * all_work_;
+    evidence.share_of_process = ratio(all.elapsed, exit_start - info_.start);
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.precedes_far_more_work =

@@ -22,8 +22,9 @@ struct timer_case {
   contents first;  // over those behind the first printed line, where there are several
   contents unmatched;
   std::vector<lap_figures> laps;
-  u64 printed_divisor = 1;  // takes a total over `shown` to the scale of the printed number
-  bool spans_program = false;
+  u64 printed_divisor = 1;      // takes a total over `shown` to the scale of the printed number
+  bool holds_all_work = false;  // or nearly, with CUDA's start-up and every other timer
+  double share_of_process = 0;
   bool traces_cuda = false;
   bool among_several_gpus = false;
   bool precedes_far_more_work = false;

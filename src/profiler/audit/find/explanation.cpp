@@ -136,21 +136,19 @@ class explainer::search {
         offer_as(statistic::most, repeats, share * (said.most ? 2 : 0.02), found.most);
         offer_as(statistic::median, repeats, share * (said.median ? 2 : 0.05), found.median);
       }
-      if (said.median && count % 2 == 0) median_of_even(begin, found.median, unit, weight);
+      if (count % 2 == 0 && (said.median || !said.averaged))
+        median_of_even(begin, found, unit, weight * (said.median ? 1 : 0.05));
     }
   }
 
   // With an even count, programs take the upper middle, the lower, or their mean.
-  void median_of_even(std::size_t begin, std::size_t upper, const unit_guess& unit, double weight) {
-    nanos lower{};
-    for (std::size_t i = begin; i < known_; ++i) {
-      if (i != upper && laps_[i].reading <= laps_[upper].reading)
-        lower = std::max(lower, laps_[i].reading);
-    }
-    owner_.steps += (known_ - begin) / 16;
-    for (const double value : {as_double(lower), as_double(lower + laps_[upper].reading) / 2}) {
-      offer({begin, known_, upper, statistic::median, 1, true, unit.ns, weight * unit.weight},
-            value, 1);
+  void median_of_even(std::size_t begin, const extremes& found, const unit_guess& unit,
+                      double weight) {
+    const double lower = as_double(found.below_median);
+    for (const double value : {lower, (lower + as_double(laps_[found.median].reading)) / 2}) {
+      offer(
+          {begin, known_, found.median, statistic::median, 1, true, unit.ns, weight * unit.weight},
+          value, 1);
     }
   }
 
@@ -270,9 +268,11 @@ const explainer::extremes& explainer::extremes_of(std::size_t begin, std::size_t
   std::iota(order.begin(), order.end(), begin);
   const auto reading = [&](std::size_t i) { return series_.laps[i].reading; };
   const auto [least, most] = std::ranges::minmax(order, {}, reading);
-  std::ranges::nth_element(order, order.begin() + std::ssize(order) / 2, {}, reading);
+  const auto middle = order.begin() + std::ssize(order) / 2;
+  std::ranges::nth_element(order, middle, {}, reading);
   steps += order.size() / 2;
-  return cached->second = {least, most, order[order.size() / 2]};
+  return cached->second = {least, most, *middle,
+                           reading(*std::ranges::max_element(order.begin(), middle, {}, reading))};
 }
 
 }  // namespace kerntime

@@ -22,10 +22,9 @@ struct explanation {
   double chance = 1;   // how likely an unrelated number is to agree as well
 
   double strength() const { return weight / chance; }
+  auto manner() const { return std::tuple(of, end - begin, repeats, unit_ns); }
   bool is_like(const explanation& other) const {
-    return other.weight > 0 &&
-           std::tuple(of, end - begin, repeats, unit_ns) ==
-               std::tuple(other.of, other.end - other.begin, other.repeats, other.unit_ns);
+    return other.weight > 0 && manner() == other.manner();
   }
 };
 
@@ -60,6 +59,7 @@ class explainer {
   class search;
   struct extremes {
     std::size_t least, most, median;
+    nanos below_median;
   };
 
   const std::vector<u64>& repeat_counts(std::size_t lap);

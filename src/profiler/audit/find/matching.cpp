@@ -99,6 +99,7 @@ class matcher {
   std::vector<match> run(const std::function<bool()>& should_stop) {
     std::vector<match> unsure;
     std::map<u64, std::vector<match>> weak;  // by shape
+    std::map<decltype(explanation{}.manner()), std::vector<match>> weak_statistics;
     std::vector<std::size_t> hopeless_lines(family_of_shape_.size());
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       if (i % lines_between_checks == 0 && should_stop && should_stop()) {
@@ -130,6 +131,8 @@ class matcher {
         } else if (is_plausible(attempt)) {
           count_match(attempt, 1);
           unsure.push_back(std::move(attempt));
+        } else if (attempt.how.of != statistic::single && attempt.follows_stop) {
+          weak_statistics[attempt.how.manner()].push_back(std::move(attempt));
         } else if (attempt.how.weight > 0) {
           weak[attempt.shape].push_back(std::move(attempt));
         }
@@ -137,6 +140,7 @@ class matcher {
       if (!hopeful) ++hopeless_lines[shape];
     }
     for (auto& [shape, column] : weak) accept_if_in_turn(column);
+    for (auto& [manner, alike] : weak_statistics) accept_if_of_several_loops(alike);
     std::stable_partition(unsure.begin(), unsure.end(),
                           [](const match& m) { return !m.has_wrong_unit(); });
     for (match& attempt : unsure) {
@@ -255,6 +259,23 @@ class matcher {
         2 * column.size() <= groups_[column[0].shape].missed())
       return;
     for (match& m : column) {
+      m.odds = strong_odds;
+      accept(m);
+    }
+  }
+
+  // So do those that are the same statistic of several loops, each printed after its loop.
+  void accept_if_of_several_loops(std::vector<match>& alike) {
+    double numbers = 0;
+    for (const auto& [key, family] : families_) numbers += static_cast<double>(family.tried);
+    std::set<std::pair<std::size_t, std::size_t>> loops;
+    double odds = alike[0].odds;
+    for (const match& m : alike) {
+      if (loops.emplace(m.candidate, m.how.end).second && loops.size() > 1)
+        odds /= std::min(m.how.chance * numbers, 1.0);
+    }
+    if (odds < strong_odds) return;
+    for (match& m : alike) {
       m.odds = strong_odds;
       accept(m);
     }

@@ -43,8 +43,8 @@ subject_word kind_of_word(std::string_view from_here) {
   if (is({" wait", " sync", " drain", " stall", " blocked", " remain", " idle", " tail "}))
     return waiting;
   if (is({" setup", " set up", " init", " warmup", " warm up", " warming", " startup", " start up",
-          " context", " jit", " prepar", " load", " compil", " one time", " teardown", " cleanup",
-          " inici", " aufw"}))
+          " context", " prepar", " load", " compil", " one time", " teardown", " cleanup", " inici",
+          " aufw"}))
     return setup;
   return is({" program", " application", " app ", " process ", " end to end", " e2e", " whole",
              " entire", " main "})
@@ -147,6 +147,8 @@ label read_label(std::string_view original) {
     for (std::size_t at = words.find(including); at < words.size(); at = words.find(' ', at + 1))
       said.first_run |= kind_of_word(std::string_view(words).substr(at)) == subject_word::setup;
   }
+  // Alone, that word names the compiled variant.
+  said.first_run |= has({" incl jit", " including jit", " includes jit", " jit overhead"});
   said.allocation = has({" alloc", " malloc", " to pin ", " pinning"});
   said.elapsed = has({" elapsed", " wall", " took "});
   said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"});

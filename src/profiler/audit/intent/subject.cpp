@@ -5,13 +5,14 @@
 namespace kerntime {
 namespace {
 
-// A label that names some operation claims its time, which CUDA's start-up is no part of.
+// A timer that is mostly start-up may be of one operation. Then only its length or its label can
+// show that it is about the program, and a label that names some operation claims its time.
 bool is_about_whole_program(const timer_case& timed) {
   const label& said = timed.said;
-  const bool claims_an_operation =
-      said.names_something && !said.total && timed.share(timed.shown.holds.one_time) >= 0.5;
-  const bool spans = timed.spans_program || (said.total && timed.shown.laps_with_startup > 0);
-  return spans && !said.gpu && !said.copy && !claims_an_operation;
+  if (said.gpu || said.copy || timed.shown.laps_with_startup == 0) return false;
+  if (said.total) return true;
+  return timed.holds_all_work && (timed.share(timed.shown.holds.one_time) < 0.5 ||
+                                  (timed.share_of_process > 0.8 && !said.names_something));
 }
 
 // Started just after a launch and stopped after a wait, it reads about what that work took.

@@ -255,6 +255,8 @@ class verdict {
     return message;
   }
 
+  bool is_in_first_lap() const { return 2 * case_.laps[0].one_time > holds_.one_time; }
+
   void one_time_cost() {
     const contents& figure = figure_with_one_time_cost();
     const double part = ratio(figure.holds.one_time, figure.net());
@@ -281,6 +283,8 @@ class verdict {
          {is_first && found_.rows.size() > most_lines_read_singly && !is_main_fault &&
               case_.result->sweep.empty(),
           "the many later readings are printed too, and the first stands out"},
+         {found_.is_inferred() && case_.laps.size() >= 5 && is_in_first_lap(),
+          "it falls in the first reading, and kerntime cannot tell whether that one is used"},
          {startup && case_.precedes_far_more_work && !said_.kernel && !said_.copy &&
               !said_.allocation,
           "it seems to be a warm-up"},
@@ -444,17 +448,27 @@ class verdict {
 
   void includes_host_work() {
     const nanos host = is_host_time_launching() ? 0ns : holds_.host - holds_.mpi;
-    if (!(said_.very_kernel || found_.clock.events) || inside_.submitted.kernels == 0 ||
-        inside_.missed.count() > 0 || share(holds_.allocation + host) < 0.5 || has("too-short") ||
-        has("one-time-cost"))
+    const bool claims_kernel = said_.very_kernel && inside_.submitted.kernels > 0;
+    const bool idles = found_.clock.events && inside_.submitted.kernels > 0;
+    const bool claims_work = (said_.gpu || said_.copy) && inside_.submitted.count() > 0 &&
+                             holds_.allocation + host > slowest_launch() * inside_.submissions;
+    if (!(claims_kernel || idles || claims_work) || inside_.missed.count() > 0 ||
+        share(holds_.allocation + host) < 0.5 || has("too-short") || has("one-time-cost"))
       return;
-    add("includes-host-work", cause::other_work, said_.very_kernel,
-        text("{} {} of it is {}. Move that before {}{}.",
-             said_.very_kernel ? "Its label claims a kernel's time, but"
-                               : "Events count the time that the GPU stands idle, and",
+    // The GPU's time may fairly be end to end, and a script's libraries spend much on the host.
+    const bool is_hardly_gpu = said_.gpu && inside_.submitted.kernels > 0 &&
+                               !case_.result->in_script && share(host) >= 0.9;
+    const bool matters = claims_kernel || is_hardly_gpu;
+    const char* claim = claims_kernel ? "a kernel's" : said_.copy ? "a copy's" : "the GPU's";
+    add("includes-host-work", cause::other_work, matters,
+        text("{} {} of it is {}. {}",
+             idles && !matters ? "Events count the time that the GPU stands idle, and"
+                               : text("Its label claims {} time, but", claim),
              say_.time(std::max(holds_.allocation, host)),
              holds_.allocation > host ? "allocating or freeing memory" : "host code",
-             say_.at_start(), said_.very_kernel ? "" : ", or time many launches at once"),
+             matters ? text("Move that before {}.", say_.at_start())
+             : idles ? text("Move that before {}, or time many launches at once.", say_.at_start())
+                     : "That is fair only for an end-to-end figure."),
         {{said_.total || said_.allocation || said_.host, "its label allows for that"}});
   }
 

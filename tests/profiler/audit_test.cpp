@@ -4,6 +4,7 @@
 
 #include "audit/output_search.hpp"
 #include "base/format.hpp"
+#include "base/units.hpp"
 #include "model/ordering.hpp"
 #include "support/scripted_run.hpp"
 
@@ -265,12 +266,13 @@ TEST(Audit, TwoSizesAreNotACountOfRepeats) {
   EXPECT_EQ(findings(with_a_slow_first(2, sized)), "one-time-cost");
 }
 
-TEST(Audit, ALoopThatTheGpuKeptUpWithNeedsNoWaitUnlessItClaimsTheGpusTime) {
+TEST(Audit, ALoopThatTheGpuKeptUpWithNeedsNoWaitUnlessItClaimsTheKernelsTime) {
   const auto launches = [](scripted_run& app) {
     for (int i = 0; i < 200; ++i) app.host_work(10us), app.launch(1us);
   };
   EXPECT_EQ(findings(timed_by_host(launches, "loop")), "");
-  EXPECT_EQ(findings(timed_by_host(launches, "GPU time")), "unwaited-work");
+  EXPECT_EQ(findings(timed_by_host(launches, "GPU time")), "");
+  EXPECT_EQ(findings(timed_by_host(launches, "kernel time")), "unwaited-work");
 }
 
 TEST(Audit, TheRateOfLaunchingIsNoKernelsTime) {
@@ -763,6 +765,104 @@ TEST(Matching, ATablesShortMeansAreMatchedThoughNothingLabelsThem) {
   }
   const summary run = app.analysed();
   EXPECT_EQ(run.timers.at(0).sweep.size(), 10U) << text_report(run);
+}
+
+TEST(Matching, EachColumnOfATableFindsItsTimer) {
+  for (const bool is_saved_up : {false, true}) {
+    scripted_run app;
+    std::vector<std::string> rows;
+    for (const int size : {230, 510, 940, 1730, 2890}) {
+      std::string& row = rows.emplace_back(count_text(static_cast<u64>(size)));
+      for (const u32 line : {10U, 20U, 30U}) {
+        const double start = app.read_clock(line);
+        app.launch(size * line * 310ns), app.wait_for_device();
+        row += text(" | {:6.1f}", app.read_clock(line + 2) - start);
+      }
+      if (!is_saved_up) app.print(row);
+    }
+    for (const std::string& row : std::span(rows).first(is_saved_up ? rows.size() : 0))
+      app.print(row);
+    const summary run = app.analysed();
+    ASSERT_EQ(run.timers.size(), 3U) << text_report(run);
+    for (const timer& one : run.timers) EXPECT_EQ(one.sweep.size(), 5U) << text_report(run);
+  }
+}
+
+TEST(Matching, MeansThatAreSavedUpForATableAreMatched) {
+  scripted_run app;
+  std::vector<std::string> rows;
+  for (const int size : {230, 510, 940, 1730}) {
+    std::string& row = rows.emplace_back(text("size {}", size));
+    for (const int method : {3, 7}) {
+      double sum = 0;
+      for (int lap = 0; lap < 10; ++lap) {
+        const double start = app.read_clock(10);
+        app.launch((size * method + lap * 70) * 1us), app.wait_for_device();
+        sum += app.read_clock(12) - start;
+      }
+      row += text(" {:8.3f}", sum / 10);
+    }
+  }
+  for (const std::string& row : rows) app.print(row);
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 2U) << text_report(run);
+  for (const timer& one : run.timers) EXPECT_EQ(one.count, 40U);
+  EXPECT_NEAR(ms(run.timers[1].sweep.at(3).gpu_work), 12.425, 0.001);
+}
+
+TEST(Matching, SizesThatTheTimesHappenToFollowAreNoTimes) {
+  scripted_run app;
+  for (const int size : {3, 6, 11, 19, 37, 70}) {
+    app.read_clock(10), app.launch(size * 1ms), app.wait_for_device(), app.read_clock(12);
+    app.print(text("batch {}", size));
+  }
+  EXPECT_EQ(app.analysed().timers.at(0).printed, "");
+}
+
+TEST(Matching, FiguresThatGrowWithTheWorkAreRarelyTakenForItsTimes) {
+  std::mt19937 random(7);
+  const auto between = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  int matched = 0;
+  for (int program = 0; program < 200; ++program) {
+    scripted_run app;
+    const double scale = std::pow(10, between(-1, 2));
+    for (int size = 1; size <= 5; ++size) {
+      for (int lap = 0; lap < 6; ++lap) {
+        app.read_clock(10), app.launch(rounded_nanos(size * between(1e6, 1.2e6)));
+        app.wait_for_device(), app.read_clock(12);
+      }
+      app.print(text("score {:.1f}", scale * size * between(0.9, 1.1)));
+    }
+    matched += app.analysed().timers.at(0).printed.empty() ? 0 : 1;
+  }
+  EXPECT_LE(matched, 2);
+}
+
+TEST(Matching, AColumnOfOneValueProvesNothing) {
+  scripted_run app;
+  for (int row = 0; row < 20; ++row) {
+    app.read_clock(10), app.launch(32ms), app.wait_for_device(), app.read_clock(12);
+    app.print("batch 32");
+  }
+  EXPECT_EQ(app.analysed().timers.at(0).printed, "");
+}
+
+TEST(Matching, AStartThatEachRepeatReadsAgainIsOfTheLastAlone) {
+  for (const auto& [launches, verdict] : {std::pair(1, "wrong-count"), {37, ""}}) {
+    scripted_run app;
+    double start = 0;
+    for (int i = 0; i < 37; ++i) {
+      start = app.read_clock(10);
+      for (int each = 0; each < launches; ++each) app.launch(2ms);
+      app.wait_for_device();
+    }
+    app.print(text("{:.6f} ms for each", (app.read_clock(20) - start) / 37));
+    const summary run = app.analysed();
+    EXPECT_EQ(findings(run), verdict);
+    EXPECT_TRUE(mentions(run.timers.at(0).headline, "The kernel took 2.00 ms"));
+  }
 }
 
 TEST(Matching, ARateOrARatioSettlesADoubt) {

@@ -76,7 +76,7 @@ bool is_worth_listing(const timer_case& one) {
   if (t.in_script && !found.clock.events) {
     const bool is_plain = names_a_clock(t.start) && names_a_clock(t.stop);
     return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
-                                   : is_plain && !found.in_doubt;
+                                   : is_plain && !t.in_doubt;
   }
   const bool vague = found.in_doubt || (t.start.function.empty() && !found.clock.events);
   return !vague || one.all.submissions > 0;
@@ -168,6 +168,9 @@ class timer_audit::process_audit {
       for (const file_and_line& line : lines_to_quote(t.start, t.stop)) {
         if (code.contains(line)) t.source.push_back({line.second, run_.string(code.at(line))});
       }
+      if (one.evidence.found->is_inferred() &&
+          are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
+        t.in_doubt = false;
       if (is_worth_listing(one.evidence) && !is_a_tools_own(t)) listed.push_back(&one.evidence);
     }
     if (listed.size() <= most_timers_compared) {
@@ -176,9 +179,6 @@ class timer_audit::process_audit {
     for (const timer_case* closed : listed) {
       const timer_case& one = *closed;
       timer& t = *one.result;
-      if (one.found->is_inferred() &&
-          are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
-        t.in_doubt = false;
       if (t.judged) judge({run_, sites_, words, one}, one);
       t.ignored = contains(code_at(t, t.start), ignore_comment) ||
                   contains(code_at(t, t.stop), ignore_comment);
@@ -245,8 +245,12 @@ class timer_audit::process_audit {
     const u64 figures = found.how.of == statistic::sum ? found.numbers_printed : shown.laps;
     result.has_unfinished_work = all.has_unfinished_work;
     if (!all.has_unfinished_work) result.sweep = sweep_of(evidence);
+    evidence.is_one_repeat = found.how.repeats > 1 && found.laps[0].starts >= found.how.repeats &&
+                             shown.submissions > 0 &&
+                             shown.submitted.count() < found.how.repeats * shown.laps;
     if (result.sweep.empty())
-      evidence.printed_divisor = std::max<u64>(figures, 1) * found.how.repeats;
+      evidence.printed_divisor =
+          std::max<u64>(figures, 1) * (evidence.is_one_repeat ? 1 : found.how.repeats);
     // A last cudaDeviceReset is part of the exit.
     const thread_index& own = run_.threads[found.laps[0].thread];
     const nanos exit_start =

@@ -23,6 +23,7 @@ struct timer_case {
   contents unmatched;
   std::vector<lap_figures> laps;
   u64 printed_divisor = 1;      // takes a total over `shown` to the scale of the printed number
+  bool is_one_repeat = false;   // though its number is divided by the count of them all
   bool holds_all_work = false;  // or nearly, with CUDA's start-up and every other timer
   double share_of_process = 0;
   bool traces_cuda = false;

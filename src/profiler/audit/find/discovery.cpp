@@ -94,7 +94,8 @@ class timer_finder {
   u64 key_for(const match& m) const {
     const series& source = candidates_[m.candidate];
     // A line's least, mean and most are of one timer, and so is a list of its laps.
-    if (lines_of_statistics_.contains({m.candidate, m.first_of_its_line()}))
+    if (!of_further_loops_.contains({m.candidate, m.shape}) &&
+        lines_of_statistics_.contains({m.candidate, m.first_of_its_line()}))
       return m.first_of_its_line();
     if (result_.timers.size() < most_timers_told_apart_by_words ||
         by_place_.contains({source.clock, source.start, source.stop, m.shape}))
@@ -108,10 +109,13 @@ class timer_finder {
     std::vector<std::vector<owner_of_lap>> owners(candidates_.size());  // by candidate and lap
     for (const match& m : matches) {
       const match& before = (&m)[&m == matches.data() ? 0 : -1];
-      const bool continues_list = &before != &m && before.line == m.line &&
-                                  before.candidate == m.candidate && !m.number.said.names_something;
-      if (m.how.of != statistic::single || continues_list)
+      const bool continues =
+          &before != &m && before.line == m.line && before.candidate == m.candidate;
+      const bool is_statistic = m.how.of != statistic::single;
+      if (is_statistic || (continues && !m.number.said.names_something))
         lines_of_statistics_.insert({m.candidate, m.first_of_its_line()});
+      if (continues && is_statistic && before.how.of == m.how.of && before.how.end <= m.how.begin)
+        of_further_loops_.insert({m.candidate, m.shape});
     }
     for (const match& m : matches) {
       const series& source = candidates_[m.candidate];
@@ -272,6 +276,7 @@ class timer_finder {
   std::map<std::tuple<clock_kind, site_id, site_id, u64>, std::size_t> by_place_;
   std::set<std::size_t> printed_;
   std::set<std::pair<std::size_t, u64>> lines_of_statistics_;  // candidates and shapes
+  std::set<std::pair<std::size_t, u64>> of_further_loops_;     // than their lines' first numbers
   std::unordered_map<std::size_t, std::size_t> last_line_of_;  // by timer: that of its last row
   std::set<site_id> taken_;
 

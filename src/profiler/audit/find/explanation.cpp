@@ -49,6 +49,7 @@ class explainer::search {
     };
     for (const unit_guess& unit : units_) {
       offer_lap(known_ - 1, unit);
+      if (only_latest) continue;
       if (owner_.claimed_until_ + 1 < known_) offer_lap(owner_.claimed_until_, unit);
       if (known_ <= 2 && known_ > 1) offer_lap(0, unit);
       if (known_ <= 2) continue;
@@ -72,6 +73,7 @@ class explainer::search {
     const std::vector<u64>& counts = owner_.repeat_counts(known_ - 1);
     for (const u64 count : counts)
       single_laps(count, true, (said.averaged ? 1.0 : 0.5) / static_cast<double>(counts.size()));
+    if (const u32 starts = laps_[known_ - 1].starts; starts > 1) single_laps(starts, true, 0.3);
     // A loop that makes no CUDA calls cannot be counted. Programs mostly repeat a round number of
     // times.
     const bool unseen_loop = counts.empty() && !clock().events;
@@ -105,6 +107,7 @@ class explainer::search {
   }
 
   explanation best;
+  bool only_latest = false;
 
  private:
   const clock_kind& clock() const { return owner_.series_.clock; }
@@ -206,16 +209,19 @@ std::size_t explainer::laps_known(nanos moment) const {
                                   laps.begin());
 }
 
+void explainer::index_laps() {
+  if (!sum_before_.empty()) return;
+  const auto& laps = series_.laps;
+  sum_before_.push_back(0);
+  for (const lap& one : laps) sum_before_.push_back(sum_before_.back() + as_double(one.reading));
+  by_reading_.resize(laps.size());
+  std::iota(by_reading_.begin(), by_reading_.end(), 0);
+  std::ranges::stable_sort(by_reading_, {}, [&](u32 i) { return laps[i].reading; });
+}
+
 explanation explainer::explain(const printed_number& number, std::size_t known,
                                const precedent& before, bool thorough) {
-  const auto& laps = series_.laps;
-  if (sum_before_.empty()) {
-    sum_before_.push_back(0);
-    for (const lap& one : laps) sum_before_.push_back(sum_before_.back() + as_double(one.reading));
-    by_reading_.resize(laps.size());
-    std::iota(by_reading_.begin(), by_reading_.end(), 0);
-    std::ranges::stable_sort(by_reading_, {}, [&](u32 i) { return laps[i].reading; });
-  }
+  index_laps();
   search attempt(*this, number, known);
   const bool is_one_callers = series_.merged_sites.empty();
   if (is_one_callers) attempt.single_laps(1, false, 1);
@@ -228,6 +234,20 @@ explanation explainer::explain_as(const printed_number& number, std::size_t know
                                   double unit_ns) {
   search attempt(*this, number, known);
   if (lap < known && !claimed_[lap]) attempt.one_lap(lap, unit_ns);
+  return attempt.best;
+}
+
+explanation explainer::explain_latest(const printed_number& number, std::size_t known,
+                                      const precedent& before, bool as_statistic) {
+  index_laps();
+  search attempt(*this, number, known);
+  attempt.only_latest = true;
+  if (as_statistic) {
+    attempt.statistics(before);
+  } else if (series_.merged_sites.empty()) {
+    attempt.single_laps(1, false, 1);
+    attempt.repeats();
+  }
   return attempt.best;
 }
 

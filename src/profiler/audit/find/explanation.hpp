@@ -50,6 +50,10 @@ class explainer {
   explanation explain_as(const printed_number& number, std::size_t known, std::size_t lap,
                          double unit_ns);
 
+  // Only whether it is the last of those laps or, with `as_statistic`, of a loop that ends there.
+  explanation explain_latest(const printed_number& number, std::size_t known,
+                             const precedent& before, bool as_statistic);
+
   void claim(const explanation& accepted);
   bool is_claimed(std::size_t lap) const { return claimed_[lap]; }
 
@@ -62,6 +66,7 @@ class explainer {
     nanos below_median;
   };
 
+  void index_laps();
   const std::vector<u64>& repeat_counts(std::size_t lap);
   const extremes& extremes_of(std::size_t begin, std::size_t end);
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "audit/find/line_families.hpp"
+#include "audit/find/weak_matches.hpp"
 
 namespace kerntime {
 namespace {
@@ -12,6 +13,8 @@ constexpr double enough_odds = 20;
 constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
+constexpr std::size_t most_cells = 1000;
+constexpr double least_plausible_for_column = 0.1;
 constexpr std::size_t young_habit = 2;
 constexpr std::size_t firm_habit = 6;
 constexpr std::size_t rows_apart = 4;
@@ -81,14 +84,15 @@ class matcher {
       : calls_(clues.calls), lines_(clues.lines), candidates_(candidates) {
     for (const series& candidate : candidates) explainers_.emplace_back(calls_, candidate);
     std::vector<std::string_view> examples;
-    std::vector<nanos> last_printed;  // by shape
     std::unordered_map<u64, std::size_t> numbered(lines_.size());
     for (const auto& [start, printed] : lines_) {
       const auto [shape, is_new] = numbered.try_emplace(line_shape(printed), examples.size());
       if (is_new) examples.emplace_back(printed);
       shape_of_line_.push_back(shape->second);
-      last_printed.resize(examples.size());
-      like_line_before_.push_back(std::exchange(last_printed[shape->second], start));
+      last_printed_.resize(examples.size());
+      lines_of_shape_.resize(examples.size());
+      ++lines_of_shape_[shape->second];
+      like_line_before_.push_back(std::exchange(last_printed_[shape->second], start));
     }
     family_of_shape_ = line_families(examples);
     groups_.reserve(examples.size());
@@ -98,8 +102,7 @@ class matcher {
   // Sure matches go first, so that a rounded number is explained by a lap that they left.
   std::vector<match> run(const std::function<bool()>& should_stop) {
     std::vector<match> unsure;
-    std::map<u64, std::vector<match>> weak;  // by shape
-    std::map<decltype(explanation{}.manner()), std::vector<match>> weak_statistics;
+    std::map<u64, printed_column> weak;  // by shape
     std::vector<std::size_t> hopeless_lines(family_of_shape_.size());
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       if (i % lines_between_checks == 0 && should_stop && should_stop()) {
@@ -128,23 +131,27 @@ class matcher {
         }
         if (attempt.odds >= strong_odds) {
           accept(attempt);
-        } else if (is_plausible(attempt)) {
-          count_match(attempt, 1);
-          unsure.push_back(std::move(attempt));
-        } else if (attempt.how.of != statistic::single && attempt.follows_stop) {
-          weak_statistics[attempt.how.manner()].push_back(std::move(attempt));
-        } else if (attempt.how.weight > 0) {
-          weak[attempt.shape].push_back(std::move(attempt));
+          continue;
         }
+        if (const std::size_t tried = groups_[attempt.shape].tried; tried <= most_cells) {
+          printed_column& column = weak[attempt.shape];
+          std::tie(column.rows, column.last_printed) =
+              std::tie(lines_of_shape_[shape], last_printed_[shape]);
+          column.cells.emplace_back(tried - 1, attempt);
+        }
+        if (!is_plausible(attempt)) continue;
+        count_match(attempt, 1);
+        unsure.push_back(std::move(attempt));
       }
       if (!hopeful) ++hopeless_lines[shape];
     }
-    for (auto& [shape, column] : weak) accept_if_in_turn(column);
-    for (auto& [manner, alike] : weak_statistics) accept_if_of_several_loops(alike);
+    for (const bool beside_times : {false, true}) settle_columns(weak, beside_times);
+    settle_statistics(weak);
     std::stable_partition(unsure.begin(), unsure.end(),
                           [](const match& m) { return !m.has_wrong_unit(); });
     for (match& attempt : unsure) {
       count_match(attempt, -1);
+      if (settled_.contains(attempt.place())) continue;
       if (steps_ < 2 * most_steps) explain(attempt);
       // A timer that is printed in the right unit is hardly printed in a wrong one too.
       if (attempt.has_wrong_unit() && attempt.how.weight > 0 &&
@@ -153,9 +160,9 @@ class matcher {
       if (is_plausible(attempt)) accept(attempt);
     }
     drop_coincidences();
-    const auto late = std::ranges::is_sorted_until(accepted_, {}, &match::line);
-    std::ranges::stable_sort(late, accepted_.end(), {}, &match::line);
-    std::ranges::inplace_merge(accepted_, late, {}, &match::line);
+    const auto late = std::ranges::is_sorted_until(accepted_, {}, &match::place);
+    std::ranges::stable_sort(late, accepted_.end(), {}, &match::place);
+    std::ranges::inplace_merge(accepted_, late, {}, &match::place);
     drop_short_coincidences();
     return std::move(accepted_);
   }
@@ -243,41 +250,59 @@ class matcher {
         std::tuple(is_firm ? family.habit : 1, attempt.candidate, how.unit_ns, how.end);
   }
 
-  // Numbers that are too short to prove anything alone do so together, if one print statement gave
-  // one series' laps in turn.
-  void accept_if_in_turn(std::vector<match>& column) {
-    double odds = 1;
-    for (std::size_t i = 0; i < column.size(); ++i) {
-      const match& m = column[i];
-      if (m.candidate != column[0].candidate || !m.how.is_like(column[0].how) ||
-          m.how.of != statistic::single || (i > 0 && m.how.end <= column[i - 1].how.end) ||
-          explainers_[m.candidate].is_claimed(m.how.end - 1))
-        return;
-      odds *= i == 0 ? m.odds : 1 / std::min(m.how.chance * static_cast<double>(m.how.end), 1.0);
+  double prior_of(const printed_number& number) const {
+    return number.unit_ns > 0 ? 1 : number.is_labelled() ? 0.3 : unlabelled_prior_;
+  }
+
+  // Empty if no series explains it well enough.
+  std::vector<match> in_turn(const printed_column& column, double prior) {
+    column_match best{{}, strong_odds / prior};
+    for (std::size_t c = 0; c < candidates_.size() && steps_ < 2 * most_steps; ++c) {
+      if (candidates_[c].plausibility < least_plausible_for_column) continue;
+      column_match found = explain_column(column, explainers_[c], lines_);
+      steps_ += std::exchange(explainers_[c].steps, 0);
+      if ((found.odds *= candidates_[c].plausibility) <= best.odds) continue;
+      best = std::move(found);
+      for (match& one : best.matches) std::tie(one.candidate, one.in_doubt) = std::pair(c, false);
     }
-    if (column.size() < 3 || odds < overwhelming_odds ||
-        2 * column.size() <= groups_[column[0].shape].missed())
-      return;
-    for (match& m : column) {
+    return std::move(best.matches);
+  }
+
+  void settle(std::vector<match> together) {
+    for (match& m : together) {
       m.odds = strong_odds;
       accept(m);
+      settled_.insert(m.place());
     }
   }
 
-  // So do those that are the same statistic of several loops, each printed after its loop.
-  void accept_if_of_several_loops(std::vector<match>& alike) {
-    double numbers = 0;
-    for (const auto& [key, family] : families_) numbers += static_cast<double>(family.tried);
-    std::set<std::pair<std::size_t, std::size_t>> loops;
-    double odds = alike[0].odds;
-    for (const match& m : alike) {
-      if (loops.emplace(m.candidate, m.how.end).second && loops.size() > 1)
-        odds /= std::min(m.how.chance * numbers, 1.0);
+  // Takes out the columns that it settles. A table with one column of times is likely to have more.
+  void settle_columns(std::map<u64, printed_column>& weak, bool beside_times) {
+    std::set<u64> with_times;
+    for (const match& m : accepted_) with_times.insert(m.first_of_its_line());
+    std::erase_if(weak, [&](const auto& entry) {
+      const auto& [shape, column] = entry;
+      const match& first = column.cells[0].second;
+      if (column.cells.size() < 3 || 2 * column.cells.size() <= groups_[shape].missed() ||
+          (beside_times && !with_times.contains(first.first_of_its_line())))
+        return false;
+      settle(in_turn(column, beside_times ? 1 : prior_of(first.number)));
+      return settled_.contains(first.place());
+    });
+  }
+
+  void settle_statistics(const std::map<u64, printed_column>& weak) {
+    std::map<decltype(explanation{}.manner()), std::vector<match>> by_manner;
+    for (const auto& [shape, column] : weak) {
+      for (const auto& [row, cell] : column.cells) {
+        if (cell.how.of != statistic::single && cell.follows_stop && !is_plausible(cell))
+          by_manner[cell.how.manner()].push_back(cell);
+      }
     }
-    if (odds < strong_odds) return;
-    for (match& m : alike) {
-      m.odds = strong_odds;
-      accept(m);
+    std::size_t numbers = 0;
+    for (const auto& [key, family] : families_) numbers += family.tried;
+    for (auto& [manner, alike] : by_manner) {
+      if (odds_of_several_loops(alike, numbers) >= strong_odds) settle(std::move(alike));
     }
   }
 
@@ -362,8 +387,6 @@ class matcher {
 
   void explain(match& attempt) {
     const printed_number& number = attempt.number;
-    double prior = unlabelled_prior_;
-    if (number.is_labelled()) prior = number.unit_ns > 0 ? 1 : 0.3;
     std::vector<contender> contenders = contenders_at(attempt.line);
     attempt.odds = 0;
     attempt.how = {};
@@ -386,7 +409,7 @@ class matcher {
       attempt.candidate = best.candidate;
       attempt.how = best.how;
       attempt.follows_stop = best.is_latest && best.how.end == best.known;
-      attempt.odds = (best.how.is_like(usual) ? 1 : prior) * best.strength();
+      attempt.odds = (best.how.is_like(usual) ? 1 : prior_of(number)) * best.strength();
       attempt.in_doubt = std::ranges::any_of(contenders, [&](const contender& other) {
         return other.how.weight > 0 && other.strength() * 2.5 > best.strength() &&
                !enclose_same_calls(best, other);
@@ -454,10 +477,13 @@ class matcher {
   std::vector<std::size_t> shape_of_line_;
   std::vector<nanos> like_line_before_;  // by line: when the last of its shape was printed
   std::vector<u64> family_of_shape_;
+  std::vector<nanos> last_printed_;  // by shape
+  std::vector<std::size_t> lines_of_shape_;
   std::map<std::tuple<u64, u32, double>, number_family> families_;  // with position and unit
   std::map<std::tuple<std::string_view, double, double>, lookalikes> lookalikes_;
   std::map<u32, std::pair<std::size_t, explanation>> statistic_in_column_;  // with its line
   std::vector<match> accepted_;
+  std::set<std::pair<std::size_t, u64>> settled_;  // the places of those accepted together
   double unlabelled_prior_;
   u64 steps_ = 0;
 };

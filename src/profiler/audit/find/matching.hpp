@@ -19,6 +19,7 @@ struct match {
   bool follows_stop = false;  // no lap of any series ended in between
   bool in_doubt = false;      // a series that encloses other work explains it about as well
 
+  std::pair<std::size_t, u64> place() const { return {line, shape}; }
   u64 first_of_its_line() const { return shape - shape % most_positions; }
   bool has_wrong_unit() const { return number.unit_ns > 0 && number.unit_ns != how.unit_ns; }
 };

@@ -77,14 +77,17 @@ bool unit_follows(std::string_view line, std::size_t digits_end) {
   return nanoseconds_in(line.substr(word, skip(line, word, is_word_byte) - word)) > 0;
 }
 
-// "1,234.5 ms" is one number, but only before a unit: otherwise the commas separate columns.
+// "1,234.5" is one number before a unit, or if it stands between spaces. Otherwise the commas
+// separate columns.
 std::size_t end_of_whole_part(std::string_view line, std::size_t begin) {
   const std::size_t plain_end = skip(line, begin, is_digit);
   std::size_t end = plain_end;
   while (plain_end - begin <= 3 && at(line, end) == ',' && skip(line, end + 1, is_digit) == end + 4)
     end += 4;
-  return unit_follows(line, at(line, end) == '.' ? skip(line, end + 1, is_digit) : end) ? end
-                                                                                        : plain_end;
+  const std::size_t last = at(line, end) == '.' ? skip(line, end + 1, is_digit) : end;
+  const bool stands_apart = (begin == 0 || line[begin - 1] == ' ') && contains(line, " ") &&
+                            (last == line.size() || line[last] == ' ');
+  return stands_apart || unit_follows(line, last) ? end : plain_end;
 }
 
 token read_digits(std::string_view line, std::size_t begin) {
@@ -292,8 +295,8 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
 
   // "23,020 ms" is either of two numbers, so its unit cannot be called wrong.
   const std::string& digits = read.number.digits;
-  if (digits.size() > 4 && digits.find_first_of(",.") == digits.size() - 4 &&
-      digits[digits.size() - 4] == ',') {
+  if (read.number.unit_ns > 0 && digits.size() > 4 &&
+      digits.find_first_of(",.") == digits.size() - 4 && digits[digits.size() - 4] == ',') {
     read.number.unit_ns = 0;
     read.number.said.time = true;
   }

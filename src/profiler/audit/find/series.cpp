@@ -106,6 +106,7 @@ class native_candidates {
     site_id id;
     const read_row* last;
     std::size_t reads;
+    std::size_t in_a_row;  // of its latest reads
   };
 
   void add(const read_row& read) {
@@ -122,7 +123,7 @@ class native_candidates {
                  is_first_site ? std::min(rank, nearby_sites - 1) : rank);
     }
     if (own != recent_.end()) recent_.erase(own);
-    recent_.insert(recent_.begin(), {site, &read, reads});
+    recent_.insert(recent_.begin(), {site, &read, reads, in_a_row_ + 1});
     if (recent_.size() > 4 * farthest_site) recent_.erase(recent_.end() - 2);
   }
 
@@ -155,7 +156,8 @@ class native_candidates {
                   .first;
     }
     std::vector<lap>& laps = found->second.laps;
-    const lap candidate = lap_between(sequence_.thread, *start.last, read);
+    lap candidate = lap_between(sequence_.thread, *start.last, read);
+    if (start.id != stop) candidate.starts = static_cast<u32>(start.in_a_row);
     const bool same_start = !laps.empty() && laps.back().when.start == candidate.when.start;
     // Once a site's reads are left out, its last recorded one is not the start of later stops.
     if (candidate.reading < 0ns || (sequence_.cut_sites.contains(start.id) && same_start)) return;

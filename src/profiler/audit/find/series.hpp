@@ -30,6 +30,7 @@ struct lap {
   interval when;
   nanos reading{};
   const event_reading* events = nullptr;
+  u32 starts = 1;  // how often in a row its start was read; it is from the last
 
   nanos known_at() const { return events != nullptr ? events->call.end() : when.end; }
 };

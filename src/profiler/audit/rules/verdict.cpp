@@ -51,6 +51,7 @@ class verdict {
       page_migration();
       cpu_clock();
       wrong_unit();
+      wrong_count();
       coarse_clock();
       mostly_overhead();
       includes_host_work();
@@ -157,7 +158,7 @@ class verdict {
     const bool kept_up = !cut_short && is_batched() && missed.count() >= 100 * inside_.laps &&
                          case_.printed_divisor <= inside_.laps;
     const bool unlike = lucky && share(inside_.submitted.time()) < 0.8 &&
-                        (said_.gpu || !(long_host_work || kept_up));
+                        (kept_up ? said_.kernel : said_.gpu || !long_host_work);
     // Leaving a memset or a small copy behind does not spoil a timer that is about something else.
     const bool incidental = missed.kernels == 0 && (inside_.submitted.kernels > 0 || said_.host) &&
                             !said_.total && !said_.copy;
@@ -384,6 +385,14 @@ class verdict {
     add("wrong-unit", cause::broken, !could_be_mean, std::move(message));
   }
 
+  void wrong_count() {
+    if (!case_.is_one_repeat) return;
+    add("wrong-count", cause::broken, true,
+        text("Its start is read again in each repeat, so it holds only the last, but the printed "
+             "number is divided by {}. Read the start once, before the loop.",
+             count_text(found_.how.repeats)));
+  }
+
   void coarse_clock() {
     if (found_.clock.events || found_.clock.counts_cpu_time()) return coarse_printing();
     const nanos tick = found_.clock.resolution();
@@ -397,7 +406,7 @@ class verdict {
   }
 
   void coarse_printing() {
-    if (found_.is_inferred() || found_.numbers_printed > 1) return;
+    if (found_.is_inferred() || found_.numbers_printed > 1 || case_.is_one_repeat) return;
     const double printed = found_.number.value * found_.how.unit_ns;
     const double reading = as_double(inside_.reading) / static_cast<double>(case_.printed_divisor);
     if (reading <= 0 || std::abs(printed - reading) < 1.5 * misleading * reading ||

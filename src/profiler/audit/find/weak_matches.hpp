@@ -1,0 +1,27 @@
+#pragma once
+
+#include "audit/find/matching.hpp"
+
+// Numbers that are too short to prove anything alone may do so together.
+namespace kerntime {
+
+// Some of the numbers that one print statement gave in one place, each with its row.
+struct printed_column {
+  std::vector<std::pair<std::size_t, match>> cells;
+  std::size_t rows = 0;
+  nanos last_printed{};
+};
+
+struct column_match {
+  std::vector<match> matches;
+  double odds = 0;  // that they are no coincidence, if the program prints that series
+};
+
+// Explains a column's cells as one series' laps in turn, or as statistics of its loops in turn.
+column_match explain_column(const printed_column& column, explainer& source,
+                            std::span<const output_line> lines);
+
+// The odds for numbers that are the same statistic of several loops, among so many numbers.
+double odds_of_several_loops(std::span<const match> alike, std::size_t numbers);
+
+}  // namespace kerntime

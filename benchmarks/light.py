@@ -11,12 +11,14 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from measuring import Command, has_gpu, json_report, parse_with_stages, show
 
+IN_TURN = Path(__file__).with_name("in_turn.py")
 KERNELS_COMPARED = 10
 MOST_ERROR = {"light": 0.03, "full": 0.05}
 
@@ -28,15 +30,16 @@ def stem_of(command: str, options: argparse.Namespace) -> Path:
 
 def ways_to_run(command: str, turn: int, options: argparse.Namespace) -> dict[str, Command]:
     words, stem = shlex.split(command), stem_of(command, options)
-    python = [sys.executable, Path(__file__).with_name("in_turn.py")] * words[0].endswith(".py")
+    python = [sys.executable, IN_TURN] * words[0].endswith(".py")
     kerntime = [options.build / "bin/kerntime", "run", "-o"]
     ways: dict[str, Command] = {
         "untraced": [*python, *words],
         "light": [*kerntime, f"{stem}.light.{turn}.kerntime", "--light", *python, *words],
         "full": [*kerntime, f"{stem}.full.{turn}.kerntime", *python, *words]}
-    if options.nsys:
+    if options.nsys:  # a script that waits for its turn hangs under it
         ways["Nsight Systems"] = [options.nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
-                                  "-o", f"{stem}.{turn}", *python, *words]
+                                  "--cpuctxsw", "none", "-o", options.scratch / "nsys",
+                                  *python[:1], *words]
     if options.torch_profiler and python:
         ways["torch.profiler"] = [*python, "--profile", *words]
     return ways
@@ -50,13 +53,12 @@ def start(command: Command) -> subprocess.Popen[str]:
 def measure(command: str, options: argparse.Namespace) -> None:
     runs = [way for turn in range(options.rounds)
             for way in ways_to_run(command, turn, options).items()]
-    is_script = shlex.split(command)[0].endswith(".py")
-    waiting = [start(words) for _, words in runs if is_script]
-    for child in waiting:
+    waiting = {turn: start(words) for turn, (_, words) in enumerate(runs) if IN_TURN in words}
+    for child in waiting.values():
         next((line for line in child.stdout or [] if line == "ready\n"), None)
     steps: dict[str, list[int]] = {}
-    for mode, words in runs:
-        output = (waiting.pop(0) if is_script else start(words)).communicate()[0]
+    for turn, (mode, words) in enumerate(runs):
+        output = (waiting.get(turn) or start(words)).communicate()[0]
         if found := re.search(r"step_ns (\d+)", output):
             steps.setdefault(mode, []).append(int(found[1]))
         else:
@@ -137,8 +139,10 @@ def main() -> None:
         if not has_gpu(options.build):
             return
         options.results.mkdir(parents=True, exist_ok=True)
-        for command in options.commands:
-            measure(command, options)
+        with tempfile.TemporaryDirectory() as scratch:
+            options.scratch = Path(scratch)
+            for command in options.commands:
+                measure(command, options)
     if options.only == "measure":
         return
     found: dict[str, list[Any]] = defaultdict(list)

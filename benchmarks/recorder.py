@@ -31,7 +31,7 @@ class Benchmark:
             self.tools["earlier"] = [earlier, "run", "-o", scratch / "earlier"]
         if nsys:
             self.tools["nsys"] = [nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
-                                  "-o", scratch / "nsys"]
+                                  "--cpuctxsw", "none", "-o", scratch / "nsys"]
 
     def report(self) -> Any:
         return json_report(self.kerntime, self.file)

@@ -1,0 +1,330 @@
+// From a program's printed numbers to its timers.
+#include <random>
+
+#include "audit/output_search.hpp"
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "support/scripted_run.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+TEST(Matching, PrefersAThousandRepeatsToTheWrongUnit) {
+  for (const int launches : {1000, 1}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    for (int i = 0; i < launches; ++i) app.launch(100ms / launches);
+    app.wait_for_device();
+    app.print(text("time: {:.6f} ms", (app.read_clock(20) - start) / 1000));
+    const summary run = app.analysed();
+    EXPECT_FALSE(run.timers.at(0).printed.empty());
+    EXPECT_EQ(findings(run), launches == 1000 ? "" : "wrong-unit");
+  }
+}
+
+TEST(Matching, TheGapBetweenTwoTimersIsNoTimer) {
+  scripted_run app;
+  for (const u32 line : {10U, 30U}) {
+    app.launch(5ms);
+    app.host_work(6ms);
+    const double start = app.read_clock(line);
+    app.host_work(3ms);
+    app.print(text("{:.1f} GB/s", 50 / (app.read_clock(line + 5) - start)));
+  }
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 2U);
+  EXPECT_EQ(run.timers[1].start.line, 30U);
+  EXPECT_EQ(findings(run), "");
+}
+
+TEST(Matching, ADoubtfulPairingGetsOnlyANote) {
+  scripted_run app;
+  app.read_clock(10);
+  app.launch(5ms);
+  app.read_clock(20);
+  app.wait_for_device();
+  app.read_clock(30);
+  const summary run = app.analysed();
+  EXPECT_TRUE(run.timers.at(0).in_doubt);
+  EXPECT_EQ(findings(run, severity::note), "unwaited-work");
+}
+
+TEST(Matching, NamesInTheSourceSettleADoubt) {
+  const auto wrong = [](const char* first, const char* second) {
+    scripted_run app;
+    app.read_clock(10), app.launch(5ms), app.read_clock(20), app.wait_for_device(),
+        app.read_clock(30);
+    app.quote(10, first), app.quote(20, second);
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(wrong("auto startTime = now();", "gettimeofday(&t_end, 0);"), "unwaited-work");
+  EXPECT_EQ(wrong("start = now();", "start_copy = now();  // end of set-up"), "");
+  EXPECT_EQ(wrong("start = end = now();", "end = now();"), "");
+  EXPECT_EQ(wrong("a = now();", "b = now();"), "");
+}
+
+TEST(Matching, AShortMeanIsNotTakenForTheGapAfterItsTimer) {
+  scripted_run app;
+  const auto timed = [&](u32 line) {
+    const double start = app.read_clock(line);
+    for (int i = 0; i < 20; ++i)
+      app.launch(26us, scripted_run::legacy, "a"), app.launch(26us, legacy, "b");
+    for (int i = 0; i < 3; ++i)
+      app.record_event(1), app.call("cudaMalloc", 1us), app.call("cudaMalloc", 1us);
+    app.wait_for_device();
+    return (app.read_clock(line + 5) - start) / 20;
+  };
+  const double mean = timed(10);
+  app.print("first"), app.host_work(46us);
+  const double second = timed(30);
+  app.print(text("rand: {:.2f} ms", mean)), app.print(text("sorted: {:.2f} ms", second));
+  const summary run = app.analysed();
+  ASSERT_FALSE(run.timers.empty());
+  for (const timer& t : run.timers) EXPECT_EQ(t.stop.line, t.start.line + 5);
+}
+
+TEST(Matching, ATablesShortNumbersAreMatchedInTurn) {
+  scripted_run app;
+  for (int i = 0; i < 6; ++i) app.print(std::string(static_cast<std::size_t>(i) + 1, 'a'));
+  for (const int length : {17170, 8750, 4440, 2270, 1150, 560, 660, 640, 620, 460, 510}) {
+    app.record_event(1), app.launch(length * 1us), app.record_event(2), app.wait_for_event(2);
+    app.print(text("{}\t{:.2f}", 100000 - length, app.elapsed_ms(1, 2)));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(run.timers.at(0).sweep.size(), 11U) << text_report(run);
+}
+
+TEST(Matching, ATablesShortMeansAreMatchedThoughNothingLabelsThem) {
+  scripted_run app;
+  app.print("size,time");
+  int size = 100;
+  for (const int length : {90, 18, 23, 17, 22, 18, 25, 28, 29, 56}) {
+    const double start = app.read_clock(10);
+    for (int i = 0; i < 5; ++i) app.launch(length * 1us), app.wait_for_device();
+    app.print(text("{},{:.1e}", size *= 3, (app.read_clock(15) - start) / 5e3));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(run.timers.at(0).sweep.size(), 10U) << text_report(run);
+}
+
+TEST(Matching, EachColumnOfATableFindsItsTimer) {
+  for (const bool is_saved_up : {false, true}) {
+    scripted_run app;
+    std::vector<std::string> rows;
+    for (const int size : {230, 510, 940, 1730, 2890}) {
+      std::string& row = rows.emplace_back(count_text(static_cast<u64>(size)));
+      for (const u32 line : {10U, 20U, 30U}) {
+        const double start = app.read_clock(line);
+        app.launch(size * line * 310ns), app.wait_for_device();
+        row += text(" | {:6.1f}", app.read_clock(line + 2) - start);
+      }
+      if (!is_saved_up) app.print(row);
+    }
+    for (const std::string& row : std::span(rows).first(is_saved_up ? rows.size() : 0))
+      app.print(row);
+    const summary run = app.analysed();
+    ASSERT_EQ(run.timers.size(), 3U) << text_report(run);
+    for (const timer& one : run.timers) EXPECT_EQ(one.sweep.size(), 5U) << text_report(run);
+  }
+}
+
+TEST(Matching, MeansThatAreSavedUpForATableAreMatched) {
+  scripted_run app;
+  std::vector<std::string> rows;
+  for (const int size : {230, 510, 940, 1730}) {
+    std::string& row = rows.emplace_back(text("size {}", size));
+    for (const int method : {3, 7}) {
+      double sum = 0;
+      for (int lap = 0; lap < 10; ++lap) {
+        const double start = app.read_clock(10);
+        app.launch((size * method + lap * 70) * 1us), app.wait_for_device();
+        sum += app.read_clock(12) - start;
+      }
+      row += text(" {:8.3f}", sum / 10);
+    }
+  }
+  for (const std::string& row : rows) app.print(row);
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 2U) << text_report(run);
+  for (const timer& one : run.timers) EXPECT_EQ(one.count, 40U);
+  EXPECT_NEAR(ms(run.timers[1].sweep.at(3).gpu_work), 12.425, 0.001);
+}
+
+TEST(Matching, SizesThatTheTimesHappenToFollowAreNoTimes) {
+  scripted_run app;
+  for (const int size : {3, 6, 11, 19, 37, 70}) {
+    app.read_clock(10), app.launch(size * 1ms), app.wait_for_device(), app.read_clock(12);
+    app.print(text("batch {}", size));
+  }
+  EXPECT_EQ(app.analysed().timers.at(0).printed, "");
+}
+
+TEST(Matching, FiguresThatGrowWithTheWorkAreRarelyTakenForItsTimes) {
+  std::mt19937 random(7);
+  const auto between = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  int matched = 0;
+  for (int program = 0; program < 200; ++program) {
+    scripted_run app;
+    const double scale = std::pow(10, between(-1, 2));
+    for (int size = 1; size <= 5; ++size) {
+      for (int lap = 0; lap < 6; ++lap) {
+        app.read_clock(10), app.launch(rounded_nanos(size * between(1e6, 1.2e6)));
+        app.wait_for_device(), app.read_clock(12);
+      }
+      app.print(text("score {:.1f}", scale * size * between(0.9, 1.1)));
+    }
+    matched += app.analysed().timers.at(0).printed.empty() ? 0 : 1;
+  }
+  EXPECT_LE(matched, 2);
+}
+
+TEST(Matching, AColumnOfOneValueProvesNothing) {
+  scripted_run app;
+  for (int row = 0; row < 20; ++row) {
+    app.read_clock(10), app.launch(32ms), app.wait_for_device(), app.read_clock(12);
+    app.print("batch 32");
+  }
+  EXPECT_EQ(app.analysed().timers.at(0).printed, "");
+}
+
+TEST(Matching, AStartThatEachRepeatReadsAgainIsOfTheLastAlone) {
+  for (const auto& [launches, verdict] : {std::pair(1, "wrong-count"), {37, ""}}) {
+    scripted_run app;
+    double start = 0;
+    for (int i = 0; i < 37; ++i) {
+      start = app.read_clock(10);
+      for (int each = 0; each < launches; ++each) app.launch(2ms);
+      app.wait_for_device();
+    }
+    app.print(text("{:.6f} ms for each", (app.read_clock(20) - start) / 37));
+    const summary run = app.analysed();
+    EXPECT_EQ(findings(run), verdict);
+    EXPECT_TRUE(mentions(run.timers.at(0).headline, "The kernel took 2.00 ms"));
+  }
+}
+
+TEST(Matching, ARateOrARatioSettlesADoubt) {
+  for (const bool prints_ratio : {true, false}) {
+    scripted_run app;
+    const double cpu_start = app.read_clock(10);
+    app.host_work(7ms);
+    const double cpu = app.read_clock(11) - cpu_start;
+    const double gpu_start = app.read_clock(20);
+    app.copy(5ms, direction::to_device, host_memory::pinned, true);
+    const double gpu = app.read_clock(21) - gpu_start;
+    app.print(prints_ratio ? text("speed-up {:.1f}x", cpu / gpu)
+                           : text("{:.1f} GB/s", (1 << 20) / gpu / 1e6));
+    EXPECT_EQ(findings(app.analysed()), "unwaited-work");
+  }
+}
+
+TEST(Matching, AUnitThatTheLineCanBeReadAsGivingIsNotWrong) {
+  for (const char* pattern :
+       {"Time in milli seconds: {:.5f}", "time (m sec) {:.5f}", "ms: {:.5f} s: 0.1",
+        "seconds 0.1 ms {:.5f} s", "Time for kernel(s): {:.5f}", "{:.5f} Second kernel (ms)"}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.host_work(123ms);
+    app.print(text(fmt::runtime(pattern), app.read_clock(20) - start));
+    const summary run = app.analysed();
+    EXPECT_FALSE(run.timers.at(0).printed.empty()) << pattern;
+    EXPECT_EQ(findings(run), "") << pattern;
+  }
+}
+
+TEST(Matching, AllowsForTheRoundingOfSecondsSince1970) {
+  std::mt19937 random(1);
+  int missed = 0;
+  for (int i = 0; i < 1000; ++i) {
+    scripted_run app;
+    app.read_clock(10);
+    app.host_work(3ms + nanos(random() % 1'000'000));
+    app.read_clock(20);
+    const nanos date = 1'800'000'000s + nanos(random());
+    auto& reads = app.recorded.threads[0].reads;
+    for (read_row& read : reads) {
+      read.clock = CLOCK_REALTIME;
+      read.value += date;
+    }
+    const double seconds = as_double(reads[1].value) / 1e9 - as_double(reads[0].value) / 1e9;
+    app.print(text("took {} s", seconds));
+    missed += app.analysed().timers.at(0).printed.empty() ? 1 : 0;
+  }
+  EXPECT_EQ(missed, 0);
+}
+
+TEST(Matching, ALongLoopOfPrintsDoesNotHideALaterTimer) {
+  scripted_run app;
+  std::mt19937 random(1);
+  for (int i = 0; i < 20000; ++i) {
+    const double start = app.read_clock(10);
+    app.host_work(nanos(200 + random() % 100));
+    app.print(text("step {} {:.3f} us", i, (app.read_clock(11) - start) * 1e3));
+  }
+  const double start = app.read_clock(20);
+  app.host_work(50ms);
+  app.print(text("final {:.6f} seconds", app.read_clock(21) - start));
+  const summary run = app.analysed();
+  EXPECT_EQ(findings(run), "wrong-unit");
+  EXPECT_GT(timer_printing(run, "step").count, 19990U);
+}
+
+TEST(Matching, ACoincidenceIsNotAWrongUnit) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(20ms);
+  app.wait_for_device();
+  app.print(text("Simulated 20.0 seconds in {:.1f} ms", app.read_clock(20) - start));
+  const summary run = app.analysed();
+  EXPECT_FALSE(run.timers.at(0).printed.empty());
+  EXPECT_EQ(findings(run), "");
+}
+
+TEST(Matching, RarelyTakesAnUnrelatedNumberForATime) {
+  int fooled = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    scripted_run app;
+    for (u32 line = 1; line <= 100; ++line) {
+      app.host_work(nanos(100'000 + random() % 900'000));
+      app.read_clock(line);
+    }
+    app.print(text("found {} matches", 100 + random() % 900));
+    app.print(text("the limit is {} us", 100 + random() % 900));
+    const summary run = app.analysed();
+    fooled += static_cast<int>(
+        std::ranges::count_if(run.timers, [](const timer& t) { return !t.printed.empty(); }));
+  }
+  EXPECT_LE(fooled, 5);
+}
+
+TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    whole_run made = random_run(seed, 200);
+    const auto quoted = [&] {
+      std::set<std::string> lines;
+      for (const timer& t : summary_of(made).timers) lines.insert(t.printed);
+      return lines;
+    };
+    const auto before = quoted();
+    const stored_run stored = open_bytes(file_of(made));
+    const slice_cursor slices(stored);
+    enclosed_calls calls;
+    const run_index run(slices, {[&](auto& facts, auto& rows) { calls.add(facts, rows); }});
+    std::vector<line_row>& rows = made.recorded.processes[0].lines;
+    std::vector<output_line> lines;
+    for (const line_row& row : std::exchange(rows, {}))
+      lines.push_back({row.start, run.string(row.printed)});
+    string_interner string(made.recorded.strings);
+    for (const auto& [start, kept] :
+         search_output({run, 0, site_tree(run.recorded), run.order_of(0), calls, lines}).lines)
+      rows.push_back({start, string(kept)});
+    EXPECT_EQ(quoted(), before) << seed;
+  }
+}
+
+// Real recordings, with only the label changed. The verdicts are model-labelled.
+}  // namespace
+}  // namespace kerntime::testing

@@ -1,0 +1,157 @@
+// Each fact that makes a finding only a note, with that fact and without it.
+#include "base/format.hpp"
+#include "support/scripted_run.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+using script = std::function<void(scripted_run&)>;
+
+// "wrong", or the message of the first timer's finding of that kind.
+std::string judged(scripted_run& app, std::string_view kind) {
+  const summary run = app.analysed();
+  for (const finding& one : run.timers.at(0).findings) {
+    if (one.kind == kind) return one.level == severity::wrong ? "wrong" : one.message;
+  }
+  return "none";
+}
+
+std::string judged(const script& inside, const char* words, std::string_view kind) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  inside(app);
+  app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
+  app.wait_for_device(), app.host_work(9s);
+  return judged(app, kind);
+}
+
+void upload(scripted_run& app, nanos length, bool async = false) {
+  app.copy(length, direction::to_device, host_memory::pinned, async);
+}
+
+TEST(Allowances, AStepThatWaitsForTheLastOnesWork) {
+  const auto steps = [](bool waits_inside) {
+    scripted_run app;
+    for (int i = 0; i < 6; ++i) {
+      if (!waits_inside) app.wait_for_device();
+      const double start = app.read_clock(10);
+      if (waits_inside) app.wait_for_device();
+      app.launch(5ms);
+      app.print(text("step: {:.6f} ms", app.read_clock(20) - start));
+    }
+    app.wait_for_device();
+    return judged(app, "unwaited-work");
+  };
+  EXPECT_TRUE(mentions(steps(true), "each step waits for about as much work as it leaves"));
+  EXPECT_EQ(steps(false), "wrong");
+}
+
+TEST(Allowances, ACopyThatIsLeftBehindByAKernelsTimer) {
+  const script work = [](auto& a) { a.launch(5ms), a.wait_for_device(), upload(a, 3ms, true); };
+  EXPECT_TRUE(mentions(judged(work, "kernel time", "unwaited-work"), "not about that copy"));
+  EXPECT_EQ(judged(work, "total time", "unwaited-work"), "wrong");
+}
+
+TEST(Allowances, WorkOfAnotherThreadThatGoesOn) {
+  const script work = [](auto& a) { a.switch_to_thread(1), a.launch(5ms), a.switch_to_thread(0); };
+  EXPECT_TRUE(mentions(judged(work, "elapsed", "unwaited-work"), "another thread submitted"));
+  EXPECT_EQ(judged(work, "GPU time", "unwaited-work"), "wrong");
+}
+
+TEST(Allowances, ACallThatMayHaveOrderedTheStreams) {
+  const auto events = [](const char* between) {
+    scripted_run app;
+    app.record_event(1), app.launch(5ms, scripted_run::non_blocking), app.call(between, 1us);
+    app.record_event(2), app.wait_for_event(2);
+    app.print(text("kernel time: {:.6f} ms", app.elapsed_ms(1, 2)));
+    return judged(app, "wrong-stream");
+  };
+  EXPECT_TRUE(mentions(events("cuStreamWaitValue32"), "may have ordered the streams unseen"));
+  EXPECT_EQ(events("cudaEventCreate"), "wrong");
+}
+
+TEST(Allowances, ATotalWithAFirstLaunch) {
+  const script work = [](auto& a) {
+    a.call("cuLibraryLoadData", 40ms), a.launch(60ms), a.wait_for_device();
+  };
+  EXPECT_TRUE(mentions(judged(work, "total time", "one-time-cost"), "this is a total"));
+  EXPECT_EQ(judged(work, "total GPU time", "one-time-cost"), "wrong");
+}
+
+TEST(Allowances, StartUpInATimerThatClaimsNoWork) {
+  const script work = [](auto& a) { a.host_work(300ms), a.start_cuda(200ms); };
+  const auto before_a_launch = [&](const char* words) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    work(app);
+    app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
+    app.launch(1ms), app.wait_for_device();
+    return judged(app, "one-time-cost");
+  };
+  EXPECT_TRUE(mentions(before_a_launch("reading the input"), "it is not about the GPU"));
+  EXPECT_EQ(before_a_launch("allocation"), "wrong");
+}
+
+TEST(Allowances, LoadingThatTracingCouldExplain) {
+  const auto loading = [](nanos kernel) {
+    return judged(
+        [=](auto& a) { a.call("cuLibraryLoadData", 400us), a.launch(kernel), a.wait_for_device(); },
+        "kernel time", "one-time-cost");
+  };
+  EXPECT_TRUE(mentions(loading(700us), "cannot tell whether it matters untraced"));
+  EXPECT_EQ(loading(100us), "wrong");
+}
+
+TEST(Allowances, MigrationWithNoKernel) {
+  const auto faulting = [](const char* words) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.host_work(10ms);
+    app.rows.migrations[0] = {{{2ms, 0ns}, migration_type::cpu_fault, 1},
+                              {{2500us, 6ms}, migration_type::to_host, 1 << 20}};
+    app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
+    app.launch(1ms), app.wait_for_device();
+    return judged(app, "page-migration");
+  };
+  EXPECT_TRUE(mentions(faulting("checking"), "it holds no kernel"));
+  EXPECT_EQ(faulting("CPU version"), "wrong");
+}
+
+TEST(Allowances, CpuTimeThatIsMeantOrWasTakenAway) {
+  const auto cpu_timer = [](const char* words, u32 sleeps) {
+    scripted_run app;
+    app.read_clock(10), app.host_work(90ms), app.read_clock(20);
+    auto& reads = app.recorded.threads[0].reads;
+    for (read_row& read : reads)
+      std::tie(read.function, read.clock, read.sleeps) =
+          std::tuple(clock_function::clock, CLOCK_PROCESS_CPUTIME_ID, 1);
+    reads[1].value = reads[0].value + 31337us;
+    reads[1].sleeps += sleeps;
+    app.print(text("{}: 31.337 ms", words));
+    return judged(app, "cpu-clock");
+  };
+  EXPECT_TRUE(mentions(cpu_timer("CPU time used", 1), "meant to give CPU time"));
+  EXPECT_TRUE(mentions(cpu_timer("elapsed", 0), "other processes took that time"));
+  EXPECT_EQ(cpu_timer("elapsed", 1), "wrong");
+}
+
+TEST(Allowances, RoundTripsAndCopiesBesideShortKernels) {
+  const script trips = [](auto& a) {
+    for (int i = 0; i < 20; ++i) a.launch(500ns), a.wait_for_device();
+  };
+  EXPECT_TRUE(mentions(judged(trips, "ping", "too-short"), "meant to time round trips"));
+  EXPECT_EQ(judged(trips, "GPU", "too-short"), "wrong");
+  const auto once = [](bool copies) {
+    return judged(
+        [=](auto& a) {
+          if (copies) upload(a, 500ns, true);
+          a.launch(500ns, scripted_run::legacy, "kernel", 40us), a.wait_for_device();
+        },
+        "GPU", "too-short");
+  };
+  EXPECT_TRUE(mentions(once(true), "it holds copies too"));
+  EXPECT_EQ(once(false), "wrong");
+}
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -126,6 +126,19 @@ TEST(Audit, ASweepsFirstRowIsNotDilutedByItsLargerOnes) {
   EXPECT_EQ(findings(app.analysed()), "one-time-cost");
 }
 
+TEST(Audit, NorIsALaterRowThatLoadsAKernelOfItsOwn) {
+  scripted_run app;
+  for (const int size : {128, 256, 1024, 2048}) {
+    const double start = app.read_clock(10);
+    if (size == 256) app.call("cuLibraryLoadData", 100ms);
+    app.launch(size * size * 1us), app.wait_for_device();
+    app.print(text("n = {}: {:.6f} ms", size, app.read_clock(20) - start));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(findings(run), "one-time-cost");
+  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "Number 2 of its 4 printed lines"));
+}
+
 TEST(Audit, ATotalThatStartsCudaIsTheWholeProgramsWhateverFollowsItsBracket) {
   for (const auto& [form, verdict] : {std::pair("({} ms total) (GPU)", ""),
                                       {"({} ms) GPU total", "one-time-cost,unwaited-work"}}) {

@@ -10,6 +10,7 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t most_timers_compared = 2000;
+constexpr std::size_t most_rows_judged = 64;
 constexpr std::string_view ignore_comment = "kerntime: ignore";
 
 std::string clock_name(const found_timer& found, const site_tree& sites) {
@@ -49,9 +50,9 @@ struct open_case {
     }
     evidence.all += inside;
     if (found.shown[number]) evidence.shown += inside;
-    if (found.shown[number] && found.rows.size() > 1 && number < found.row_of_lap.size() &&
-        found.row_of_lap[number] == 0)
-      evidence.first += inside;
+    if (found.shown[number] && number < found.row_of_lap.size() &&
+        found.row_of_lap[number] < evidence.rows.size())
+      evidence.rows[found.row_of_lap[number]] += inside;
     evidence.laps.push_back({number, inside.reading, inside.submitted.time(), inside.holds.one_time,
                              inside.submitted.count()});
   }
@@ -221,6 +222,8 @@ class timer_audit::process_audit {
     describe(found, one.result);
     one.result.laps.resize(found.laps.size());
     one.evidence.found = &found;
+    if (found.rows.size() > 1)
+      one.evidence.rows.resize(std::min(found.rows.size(), most_rows_judged));
     one.evidence.result = &one.result;
     label& said = one.evidence.said = found.number.said;
     if (found.is_inferred()) said.setup = read_label(one.result.start.function).setup;

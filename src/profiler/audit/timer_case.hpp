@@ -17,9 +17,9 @@ struct timer_case {
   const found_timer* found = nullptr;
   timer* result = nullptr;
   label said;
-  contents all;    // over the laps that were recorded whole
-  contents shown;  // over those of them that a printed number depends on
-  contents first;  // over those behind the first printed line, where there are several
+  contents all;                // over the laps that were recorded whole
+  contents shown;              // over those of them that a printed number depends on
+  std::vector<contents> rows;  // behind each of the first printed lines, where there are several
   contents unmatched;
   std::vector<lap_figures> laps;
   u64 printed_divisor = 1;      // takes a total over `shown` to the scale of the printed number

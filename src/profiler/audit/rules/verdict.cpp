@@ -217,13 +217,19 @@ class verdict {
         {pipelined()});
   }
 
-  // Each printed figure is read by itself, so a cost that falls in the first is set against that.
+  // Each printed figure is read by itself, so a cost that falls in one is set against that. A loop
+  // does its new work in its first line, but a sweep may in any.
   const contents& figure_with_one_time_cost() const {
-    const contents& first = case_.first;
-    if (2 * first.holds.one_time <= holds_.one_time) return inside_;
+    if (case_.rows.empty()) return inside_;
+    const contents& worst = *std::ranges::max_element(
+        std::span(case_.rows).first(case_.result->sweep.empty() ? 1 : case_.rows.size()), {},
+        [](const contents& row) { return ratio(row.holds.one_time, row.net()); });
     const bool is_summed_up_too = found_.how.of == statistic::mean && found_.how.begin == 0 &&
                                   found_.rows[0].of == statistic::single;
-    return is_summed_up_too && share(holds_.one_time) >= misleading ? inside_ : first;
+    const bool is_spread = is_summed_up_too || 2 * worst.holds.one_time <= holds_.one_time;
+    return worst.holds.one_time == 0ns || (is_spread && share(holds_.one_time) >= misleading)
+               ? inside_
+               : worst;
   }
 
   std::string one_time_message(const contents& figure) const {
@@ -237,10 +243,12 @@ class verdict {
                        : "first-launch loading");
     std::string message = text("It includes {}; the rest is {}.", what, duration_text(rest));
     if (&figure != &inside_) {
-      const printed_row& row = found_.rows[0];
+      const auto number = static_cast<std::size_t>(&figure - case_.rows.data());
+      const printed_row& row = found_.rows[number];
       message = text(
-          "The first of its {} printed lines includes {}; without that, it would give {}.",
-          count_text(found_.rows.size()), what,
+          "{} of its {} printed lines includes {}; without that, it would give {}.",
+          number == 0 ? "The first" : text("Number {}", number + 1), count_text(found_.rows.size()),
+          what,
           duration_text(per(rest, (row.of == statistic::sum ? 1 : figure.laps) * row.repeats)));
     } else if (case_.printed_divisor > 1) {
       message = text("Its {} repeats include {}; without that, each takes {}.",
@@ -262,7 +270,7 @@ class verdict {
     const contents& figure = figure_with_one_time_cost();
     const double part = ratio(figure.holds.one_time, figure.net());
     if (part < noticeable || has("failed-launch")) return;
-    const bool startup = figure.laps_with_startup > 0, is_first = &figure != &inside_;
+    const bool startup = figure.laps_with_startup > 0, is_first = &figure == case_.rows.data();
     const bool claims_work = said_.gpu || said_.copy || said_.allocation ||
                              (said_.averaged && figure.compiling > 0ns) ||
                              (said_.names_something && !said_.host && part >= 0.8);

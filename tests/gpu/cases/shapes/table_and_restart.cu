@@ -1,4 +1,4 @@
-// A table whose columns have no labels of their own, and a mean whose start each repeat reads again.
+// A table whose columns have no labels, and a mean whose start each repeat reads again.
 #include "shapes.cuh"
 
 void print_table() {

@@ -237,7 +237,7 @@ TEST(Audit, ACopyThatIsMostlyAllocationGetsANote) {
 // Loops of 20 laps, whose very first starts CUDA. `show` is given each loop's readings in seconds.
 summary with_loops(int loops, const std::function<std::string(std::vector<double>)>& show) {
   scripted_run app;
-  std::minstd_rand random(loops);
+  std::minstd_rand random(1);
   for (int loop = 0; loop < loops; ++loop) {
     std::vector<double> seconds;
     for (int lap = 0; lap < 20; ++lap) {

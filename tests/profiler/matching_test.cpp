@@ -115,7 +115,7 @@ TEST(Matching, EachColumnOfATableFindsItsTimer) {
       std::string& row = rows.emplace_back(count_text(static_cast<u64>(size)));
       for (const u32 line : {10U, 20U, 30U}) {
         const double start = app.read_clock(line);
-        app.launch(size * line * 310ns), app.wait_for_device();
+        app.launch(size * static_cast<int>(line) * 310ns), app.wait_for_device();
         row += text(" | {:6.1f}", app.read_clock(line + 2) - start);
       }
       if (!is_saved_up) app.print(row);
@@ -148,6 +148,34 @@ TEST(Matching, MeansThatAreSavedUpForATableAreMatched) {
   ASSERT_EQ(run.timers.size(), 2U) << text_report(run);
   for (const timer& one : run.timers) EXPECT_EQ(one.count, 40U);
   EXPECT_NEAR(ms(run.timers[1].sweep.at(3).gpu_work), 12.425, 0.001);
+}
+
+TEST(Matching, ALongTableIsMatchedToItsLastRow) {
+  scripted_run app;
+  std::vector<std::string> rows;
+  for (int size = 1; size <= 70; ++size) {
+    const double start = app.read_clock(10);
+    app.launch((900 + size * 137) * 1us), app.wait_for_device();
+    rows.push_back(text("{} {:.1f}", 1000 * size, app.read_clock(12) - start));
+  }
+  for (const std::string& row : rows) app.print(row);
+  EXPECT_EQ(app.analysed().timers.at(0).sweep.size(), 70U);
+}
+
+TEST(Matching, CommasGroupDigitsOnlyWhereTheySeparateNothing) {
+  EXPECT_EQ(find_numbers("489 |  2,123.5").at(1).value, 2123.5);
+  EXPECT_EQ(find_numbers("time: 2,123.5").at(0).value, 2123.5);
+  EXPECT_EQ(find_numbers("size,time: 16,112.5").at(1).value, 112.5);
+  EXPECT_EQ(find_numbers("fft 16,112.5").at(1).value, 112.5);
+}
+
+TEST(Matching, NoDivisorIsGuessedForAColumn) {
+  scripted_run app;
+  for (const int tenths : {7, 12, 23, 41, 87, 160}) {
+    app.read_clock(10), app.host_work(tenths * 400us), app.read_clock(12);
+    app.print(text("buffer {:.1f}", tenths / 10.0));
+  }
+  EXPECT_EQ(app.analysed().timers.at(0).printed, "");
 }
 
 TEST(Matching, SizesThatTheTimesHappenToFollowAreNoTimes) {

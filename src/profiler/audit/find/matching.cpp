@@ -14,7 +14,7 @@ constexpr double enough_odds = 20;
 constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
-constexpr std::size_t most_cells = 1000;
+constexpr std::size_t most_rows = 1000, most_cells = 50'000;  // kept to be matched together
 constexpr double least_plausible_for_column = 0.1;
 constexpr std::size_t young_habit = 2;
 constexpr std::size_t firm_habit = 6;
@@ -104,14 +104,16 @@ class matcher {
   std::vector<match> run(const std::function<bool()>& should_stop) {
     std::vector<match> unsure;
     std::map<u64, printed_column> weak;  // by shape
-    std::vector<std::size_t> hopeless_lines(family_of_shape_.size());
+    std::vector<std::size_t> hopeless_lines(family_of_shape_.size()), rows_seen = hopeless_lines;
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       if (i % lines_between_checks == 0 && should_stop && should_stop()) {
         interrupted = true;
         return {};
       }
       const std::size_t shape = shape_of_line_[i];
-      if (hopeless_lines[shape] > tries_before_giving_up) continue;
+      const std::size_t row = rows_seen[shape]++;
+      const bool keeps_cells = row < most_rows && cells_ < most_cells;
+      if (hopeless_lines[shape] > tries_before_giving_up && !keeps_cells) continue;
       bool hopeful = false;
       for (printed_number& number : find_numbers(lines_[i].characters)) {
         match attempt{i,
@@ -122,10 +124,12 @@ class matcher {
                       0,
                       false,
                       false};
-        if (groups_[attempt.shape].is_hopeless()) continue;
+        if (groups_[attempt.shape].is_hopeless()) {
+          if (keeps_cells) add_cell(weak[attempt.shape], row, attempt);
+          continue;
+        }
         hopeful = true;
         if (!search(attempt)) continue;
-        if (is_short(attempt.number)) ++lookalikes_of(attempt).tried;
         if (attempt.how.of != statistic::single && attempt.odds >= enough_odds) {
           family_of(attempt).statistic_printed = attempt.how;
           statistic_in_column_[attempt.number.position] = {i, attempt.how};
@@ -134,12 +138,7 @@ class matcher {
           accept(attempt);
           continue;
         }
-        if (const std::size_t tried = groups_[attempt.shape].tried; tried <= most_cells) {
-          printed_column& column = weak[attempt.shape];
-          std::tie(column.rows, column.last_printed) =
-              std::tie(lines_of_shape_[shape], last_printed_[shape]);
-          column.cells.emplace_back(tried - 1, attempt);
-        }
+        if (keeps_cells) add_cell(weak[attempt.shape], row, attempt);
         if (!is_plausible(attempt)) continue;
         count_match(attempt, 1);
         unsure.push_back(std::move(attempt));
@@ -213,9 +212,23 @@ class matcher {
       if (family.habit == habit_before || attempt.candidate != family.habit_candidate)
         start_habit(family, attempt);
     }
-    ++group.tried;
-    ++family.tried;
+    count_try(attempt);
     return true;
+  }
+
+  void count_try(match& attempt) {
+    attempt.was_tried = true;
+    ++groups_[attempt.shape].tried;
+    ++family_of(attempt).tried;
+    if (is_short(attempt.number)) ++lookalikes_of(attempt).tried;
+  }
+
+  void add_cell(printed_column& column, std::size_t row, const match& attempt) {
+    const std::size_t shape = shape_of_line_[attempt.line];
+    std::tie(column.rows, column.last_printed) =
+        std::tie(lines_of_shape_[shape], last_printed_[shape]);
+    column.cells.emplace_back(row, attempt);
+    ++cells_;
   }
 
   // The lap that has just ended or, where output is buffered or saved up, the one after the last.
@@ -271,6 +284,7 @@ class matcher {
 
   void settle(std::vector<match> together) {
     for (match& m : together) {
+      if (!m.was_tried) count_try(m);
       m.odds = strong_odds;
       accept(m);
       settled_.insert(m.place());
@@ -486,6 +500,7 @@ class matcher {
   std::vector<match> accepted_;
   std::set<std::pair<std::size_t, u64>> settled_;  // the places of those accepted together
   double unlabelled_prior_;
+  std::size_t cells_ = 0;
   u64 steps_ = 0;
 };
 

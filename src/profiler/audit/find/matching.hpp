@@ -18,6 +18,7 @@ struct match {
   double odds = 0;            // that this is no coincidence
   bool follows_stop = false;  // no lap of any series ended in between
   bool in_doubt = false;      // a series that encloses other work explains it about as well
+  bool was_tried = false;
 
   std::pair<std::size_t, u64> place() const { return {line, shape}; }
   u64 first_of_its_line() const { return shape - shape % most_positions; }

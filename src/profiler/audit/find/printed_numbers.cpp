@@ -77,16 +77,23 @@ bool unit_follows(std::string_view line, std::size_t digits_end) {
   return nanoseconds_in(line.substr(word, skip(line, word, is_word_byte) - word)) > 0;
 }
 
-// "1,234.5" is one number before a unit, or if it stands between spaces. Otherwise the commas
-// separate columns.
+bool has_only_grouping_commas(std::string_view line) {
+  for (std::size_t i = line.find(','); i != npos; i = line.find(',', i + 1)) {
+    if (i == 0 || !is_digit(line[i - 1]) || skip(line, i + 1, is_digit) != i + 4) return false;
+  }
+  return true;
+}
+
+// "1,234.5" is one number before a unit, or where something else sets the line's fields apart.
+// Otherwise the commas separate columns.
 std::size_t end_of_whole_part(std::string_view line, std::size_t begin) {
   const std::size_t plain_end = skip(line, begin, is_digit);
   std::size_t end = plain_end;
   while (plain_end - begin <= 3 && at(line, end) == ',' && skip(line, end + 1, is_digit) == end + 4)
     end += 4;
   const std::size_t last = at(line, end) == '.' ? skip(line, end + 1, is_digit) : end;
-  const bool stands_apart = (begin == 0 || line[begin - 1] == ' ') && contains(line, " ") &&
-                            (last == line.size() || line[last] == ' ');
+  const bool stands_apart =
+      end > plain_end && contains_any(line, {"  ", "|", ": "}) && has_only_grouping_commas(line);
   return stands_apart || unit_follows(line, last) ? end : plain_end;
 }
 

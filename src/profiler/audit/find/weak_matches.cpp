@@ -36,7 +36,9 @@ column_match explain_as_dealt(const printed_column& column, explainer& source,
     if (end <= begin || end > known || source.is_claimed(end - 1)) return {};
     const explanation how =
         source.explain_latest(cell.number, end, {begin, before}, dealt.as_statistics);
-    if (how.weight == 0) return {};
+    // Some divisor fits any column that is in proportion to the times.
+    const bool is_guess = how.repeats > 1 && !how.repeats_seen && !cell.number.said.averaged;
+    if (how.weight == 0 || is_guess) return {};
     if (!how.is_like(before)) found.odds *= std::min(how.weight, 1.0);
     if ((values.empty() || !could_be_size(cell.number)) && values.insert(cell.number.value).second)
       found.odds /= std::min((values.size() > 1 ? crowding : 1) * how.chance, 1.0);

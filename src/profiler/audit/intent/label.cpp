@@ -148,7 +148,8 @@ label read_label(std::string_view original) {
       said.first_run |= kind_of_word(std::string_view(words).substr(at)) == subject_word::setup;
   }
   // Alone, that word names the compiled variant.
-  said.first_run |= has({" incl jit", " including jit", " includes jit", " jit overhead"});
+  said.first_run |= has(
+      {" incl jit", " including jit", " includes jit", " jit overhead", " jit time", " jit cost"});
   said.allocation = has({" alloc", " malloc", " to pin ", " pinning"});
   said.elapsed = has({" elapsed", " wall", " took "});
   said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"});

@@ -107,9 +107,7 @@ void compare_with_others(timer_case& one, const std::vector<timer_case*>& cases)
     one.same_unit_is_wrong_elsewhere |= other.all.submissions > 0 &&
                                         printed.number.unit_ns == one.found->number.unit_ns &&
                                         printed.how.unit_ns == one.found->how.unit_ns;
-    const interval span = one.found->laps[0].when;
-    one.holds_all_work &=
-        other.result->first_start < span.end && printed.laps.back().when.end > span.start;
+    one.holds_all_work &= meet;
     const nanos near = one.all.elapsed / 10 + 100us;
     one.same_stretch_has_wall_timer |=
         !other.found->clock.counts_cpu_time() && abs(other.all.elapsed - one.all.elapsed) < near &&

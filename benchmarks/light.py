@@ -16,7 +16,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from measuring import Command, has_gpu, json_report, parse_with_stages, show
+from measuring import Command, has_gpu, json_report, parse_with_stages, show, under_nsys
 
 IN_TURN = Path(__file__).with_name("in_turn.py")
 KERNELS_COMPARED = 10
@@ -37,9 +37,8 @@ def ways_to_run(command: str, turn: int, options: argparse.Namespace) -> dict[st
         "light": [*kerntime, f"{stem}.light.{turn}.kerntime", "--light", *python, *words],
         "full": [*kerntime, f"{stem}.full.{turn}.kerntime", *python, *words]}
     if options.nsys:  # a script that waits for its turn hangs under it
-        ways["Nsight Systems"] = [options.nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
-                                  "--cpuctxsw", "none", "-o", options.scratch / "nsys",
-                                  *python[:1], *words]
+        ways["Nsight Systems"] = [*under_nsys(options.nsys, options.scratch / "nsys"), *python[:1],
+                                  *words]
     if options.torch_profiler and python:
         ways["torch.profiler"] = [*python, "--profile", *words]
     return ways

@@ -43,6 +43,12 @@ def json_report(kerntime: Path, recording: Path | str) -> Any:
     return json.loads(run([kerntime, "report", "--format", "json", recording]).output)
 
 
+def under_nsys(nsys: Path | str, output: Path) -> list[object]:
+    """Nsight Systems, tracing CUDA alone."""
+    return [nsys, "profile", "-t", "cuda", "-s", "none", "--cpuctxsw", "none", "-f", "true",
+            "-o", output]
+
+
 def parse_with_stages(parser: argparse.ArgumentParser, results: str) -> argparse.Namespace:
     """For a script that can measure where there is a GPU, and score its results elsewhere."""
     parser.add_argument("--build", type=Path, default=Path("build"))

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measuring import Command, has_gpu, interleaved, json_report, median_of, run, show
+from measuring import Command, has_gpu, interleaved, json_report, median_of, run, show, under_nsys
 
 LOOPS = ("empty", "20us", "waited")
 
@@ -30,8 +30,7 @@ class Benchmark:
         if earlier:
             self.tools["earlier"] = [earlier, "run", "-o", scratch / "earlier"]
         if nsys:
-            self.tools["nsys"] = [nsys, "profile", "-t", "cuda", "-s", "none", "-f", "true",
-                                  "--cpuctxsw", "none", "-o", scratch / "nsys"]
+            self.tools["nsys"] = under_nsys(nsys, scratch / "nsys")
 
     def report(self) -> Any:
         return json_report(self.kerntime, self.file)

@@ -16,13 +16,20 @@ std::string judged(scripted_run& app, std::string_view kind) {
   return "none";
 }
 
-std::string judged(const script& inside, const char* words, std::string_view kind) {
+std::string judged(
+    const script& inside, const char* words, std::string_view kind,
+    const script& after = [](auto& a) { a.wait_for_device(), a.host_work(9s); }) {
   scripted_run app;
   const double start = app.read_clock(10);
   inside(app);
   app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
-  app.wait_for_device(), app.host_work(9s);
+  after(app);
   return judged(app, kind);
+}
+
+// For a timer that holds no GPU work, in a program that has some later.
+std::string judged_before_a_launch(const script& inside, const char* words, std::string_view kind) {
+  return judged(inside, words, kind, [](auto& a) { a.launch(1ms), a.wait_for_device(); });
 }
 
 void upload(scripted_run& app, nanos length, bool async = false) {
@@ -81,12 +88,7 @@ TEST(Allowances, ATotalWithAFirstLaunch) {
 TEST(Allowances, StartUpInATimerThatClaimsNoWork) {
   const script work = [](auto& a) { a.host_work(300ms), a.start_cuda(200ms); };
   const auto before_a_launch = [&](const char* words) {
-    scripted_run app;
-    const double start = app.read_clock(10);
-    work(app);
-    app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
-    app.launch(1ms), app.wait_for_device();
-    return judged(app, "one-time-cost");
+    return judged_before_a_launch(work, words, "one-time-cost");
   };
   EXPECT_TRUE(mentions(before_a_launch("reading the input"), "it is not about the GPU"));
   EXPECT_EQ(before_a_launch("allocation"), "wrong");
@@ -103,15 +105,13 @@ TEST(Allowances, LoadingThatTracingCouldExplain) {
 }
 
 TEST(Allowances, MigrationWithNoKernel) {
-  const auto faulting = [](const char* words) {
-    scripted_run app;
-    const double start = app.read_clock(10);
+  const script work = [](scripted_run& app) {
     app.host_work(10ms);
     app.rows.migrations[0] = {{{2ms, 0ns}, migration_type::cpu_fault, 1},
                               {{2500us, 6ms}, migration_type::to_host, 1 << 20}};
-    app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
-    app.launch(1ms), app.wait_for_device();
-    return judged(app, "page-migration");
+  };
+  const auto faulting = [&](const char* words) {
+    return judged_before_a_launch(work, words, "page-migration");
   };
   EXPECT_TRUE(mentions(faulting("checking"), "it holds no kernel"));
   EXPECT_EQ(faulting("CPU version"), "wrong");

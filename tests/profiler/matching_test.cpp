@@ -248,6 +248,41 @@ TEST(Matching, ARateOrARatioSettlesADoubt) {
   }
 }
 
+// Three reads, of which the first two seem to be a timer that misses its kernel.
+double read_doubtfully(scripted_run& app, nanos host_work) {
+  const double start = app.read_clock(10);
+  app.launch(50ms);
+  app.host_work(host_work);
+  const double reading = app.read_clock(20) - start;
+  app.wait_for_device();
+  app.read_clock(30);
+  return reading;
+}
+
+TEST(Matching, ATimeThatWasTakenForDataSettlesNoDoubt) {
+  scripted_run app;
+  const double reading = read_doubtfully(app, 3270us);
+  app.print(text("runner finished in {:.2f} s", reading));
+  for (int i = 0; i < 40; ++i) app.print(text("runner finished in {:.2f} s", 71.13 + i));
+  const summary run = app.analysed();
+  EXPECT_TRUE(run.timers.at(0).printed.empty());
+  EXPECT_TRUE(run.timers.at(0).in_doubt);
+}
+
+TEST(Matching, LinesOfDataSeldomSettleADoubt) {
+  std::mt19937 random(1);
+  const auto value = [&] { return 1 + static_cast<double>(random() % 9900) / 100; };
+  int settled = 0;
+  for (int i = 0; i < 1000; ++i) {
+    scripted_run app;
+    read_doubtfully(app, nanos(std::llround(value() * 1e5)));
+    for (int line = 0; line < 12; ++line)
+      app.print(text("loss {:.1f}, norm {:.1f}, score {:.1f}", value() / 10, value(), value()));
+    settled += app.analysed().timers.at(0).in_doubt ? 0 : 1;
+  }
+  EXPECT_LE(settled, 50);
+}
+
 TEST(Matching, AUnitThatTheLineCanBeReadAsGivingIsNotWrong) {
   for (const char* pattern :
        {"Time in milli seconds: {:.5f}", "time (m sec) {:.5f}", "ms: {:.5f} s: 0.1",

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t lines_to_search = 12;
 constexpr std::size_t most_other_readings = 4;
-// The most that the share of a figure covered by its last digit may be, summed over all that is
-// tried.
+// The most that the share of a number covered by its last digit may be, times the comparisons made
+// so far. So a number needs more digits the more others came before it.
 constexpr double most_chance = 0.5;
 
 std::vector<double> figures_from(const process_clues& clues, const lap& last,
@@ -36,11 +36,13 @@ std::optional<printed_figure> corroborating_figure(const process_clues& clues, c
   const std::vector<double> figures = figures_from(clues, last, other_readings);
   const std::span<const output_line> lines = clues.lines;
   const std::size_t first = first_from(lines, last.when.end);
+  double comparisons = 0;
   for (std::size_t i = first; i < std::min(lines.size(), first + lines_to_search); ++i) {
     for (const printed_number& number : find_numbers(lines[i].characters, true)) {
-      if (number.step >= 1 ||
-          number.nonzero_step * static_cast<double>(figures.size()) > most_chance * number.value)
-        continue;
+      // The search for readings has weighed each stated time, and knows which lines are data.
+      if (number.step >= 1 || number.unit_ns > 0) continue;
+      comparisons += static_cast<double>(figures.size());
+      if (number.nonzero_step * comparisons > most_chance * number.value) continue;
       const double slack =
           number.step / 2 + number.value * (1e-6 + epoch_error_ns / as_double(last.reading));
       if (std::ranges::any_of(

@@ -150,10 +150,11 @@ TEST_F(Harm, PrintedDataIsNeitherATimerNorStored) {
   KERNTIME_NEEDS_TOOL("python3");
   for (const char* kind : {"runners", "people", "prose"}) {
     const summary run = record(text("python3 -u $S/tests/programs/printing.py {} 3000", kind));
-    ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
-    EXPECT_TRUE(mentions(run.timers[0].printed, "saving took"));
+    ASSERT_EQ(run.timers.size(), 2U) << text_report(run);
+    EXPECT_EQ(run.timers[0].printed, "");  // the loop's, which prints data in place of its readings
+    EXPECT_TRUE(mentions(run.timers[1].printed, "saving took"));
     std::string stored = stored_text();
-    stored.erase(stored.find(run.timers[0].printed), run.timers[0].printed.size());
+    stored.erase(stored.find(run.timers[1].printed), run.timers[1].printed.size());
     EXPECT_FALSE(contains_any(stored + "\n", {" s\n", " ms\n"})) << stored;
   }
 }

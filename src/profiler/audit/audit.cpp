@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "audit/find/inference.hpp"
 #include "audit/measure/lap_inspector.hpp"
 #include "audit/measure/sweep.hpp"
 #include "audit/rules/verdict.hpp"
@@ -67,15 +68,9 @@ std::string_view code_at(const timer& t, const source_location& end) {
 bool is_worth_listing(const timer_case& one) {
   const found_timer& found = *one.found;
   const timer& t = *one.result;
-  const auto names_a_clock = [&](const source_location& end) {
-    const std::string_view code = code_at(t, end);
-    const std::size_t time = code.find("time(");
-    return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
-           contains_any(code, {"gettime(", "timer(", "perf_counter", "monotonic"});
-  };
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
-    const bool is_plain = names_a_clock(t.start) && names_a_clock(t.stop);
+    const bool is_plain = names_a_clock(code_at(t, t.start)) && names_a_clock(code_at(t, t.stop));
     return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
                                    : is_plain && !t.in_doubt;
   }

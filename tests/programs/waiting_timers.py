@@ -1,0 +1,39 @@
+"""Timers that print no reading, beside calls that read the same clock to sleep or to time out."""
+
+import ctypes
+import os
+import threading
+import time
+
+ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).InitializeInjection()
+stand_in = ctypes.CDLL(os.environ["KERNTIME_CUPTI"])
+stand_in.play()
+
+
+def sleeps_before():
+    time.sleep(0.001)
+    a = time.perf_counter()
+    stand_in.play_step()
+    return time.perf_counter() - a
+
+
+def sleeps_inside():
+    a = time.perf_counter()
+    stand_in.play_step()
+    time.sleep(0.001)
+    return time.perf_counter() - a
+
+
+def times_out_after(lock):
+    a = time.monotonic()
+    stand_in.play_step()
+    b = time.monotonic()  # with no timeout
+    lock.acquire(timeout=0.001)
+    return b - a
+
+
+held = threading.Lock()
+held.acquire()
+sleeps_before()
+sleeps_inside()
+times_out_after(held)

@@ -483,6 +483,17 @@ TEST(Verdicts, AWaitForACallbackCanHoldEarlierWork) {
   EXPECT_EQ(findings(behind(other_lone, 5100us)), "");
 }
 
+TEST(Verdicts, ATimerThatHoldsMuchElseIsNotSaidToHaveSeenOnlyTheLaunch) {
+  const auto report = [](const script& before) {
+    const summary run =
+        timed_by_host([&](auto& app) { before(app), app.launch(50ms); }, "kernel time");
+    return run.timers.at(0).findings.at(0).message;
+  };
+  EXPECT_TRUE(mentions(report([](auto&) {}), "saw only the launch"));
+  EXPECT_TRUE(mentions(report([](auto& app) { app.host_work(200ms); }), "missed 50.0 ms"));
+  EXPECT_TRUE(mentions(report([](auto& app) { app.start_cuda(200ms); }), "missed 50.0 ms"));
+}
+
 TEST(Verdicts, ABandwidthPastTheMemorysPeakGetsANote) {
   const auto notes = [](const char* line, bool waits = true) {
     scripted_run app;

@@ -167,7 +167,9 @@ class verdict {
     std::string effect = "so the timer saw only the launch";
     // A full queue holds launches back, so the reading can be most of the work's time.
     const bool missed_a_tail = inside_.overhang > 0ns && share(inside_.submitted.time()) >= 0.8;
-    if ((cut_short || missed_a_tail) && inside_.overhang < inside_.submitted.time() * 9 / 10)
+    const bool saw_more = long_host_work || share(holds_.one_time) >= 0.5 ||
+                          inside_.overhang < inside_.submitted.time() * 9 / 10;
+    if ((cut_short || missed_a_tail) && saw_more)
       effect = text("so the timer missed {} of GPU work",
                     say_.time(std::min(missed.time(), inside_.overhang)));
     if (!cut_short && !missed_a_tail && long_host_work)

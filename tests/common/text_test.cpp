@@ -96,6 +96,15 @@ TEST(PrintedNumbers, CarryTheirPrecisionAndUnit) {
   EXPECT_TRUE(find_numbers("GB/s: 12.5").empty());
 }
 
+TEST(PrintedNumbers, DoNotTakeTheNextFieldsNameForAUnit) {
+  for (const char* line : {"Time: 0.25 GFlops: 3.783", "Time: 0.25 GB/s: 300", "t=0.25 GB/s=300"})
+    EXPECT_EQ(find_numbers(line).at(0).digits, "0.25") << line;
+  const auto fields = find_numbers("Size: 81920 GB/s: 300.5", true);
+  EXPECT_EQ(fields.at(0).unit_bytes_per_second, 0);
+  EXPECT_EQ(fields.at(1).unit_bytes_per_second, 1e9);
+  EXPECT_EQ(find_numbers("64 MB: 1.25 ms").size(), 1U);
+}
+
 TEST(PrintedNumbers, TakeTheirOwnWords) {
   const auto numbers =
       find_numbers("launch overhead 37.9 us, kernel 15.0 ms, 3.1 ms (host to device copy)");

@@ -104,6 +104,21 @@ TEST(Allowances, LoadingThatTracingCouldExplain) {
   EXPECT_EQ(loading(100us), "wrong");
 }
 
+TEST(Allowances, TheFirstOfSeveralUnprintedReadings) {
+  const auto of = [](int laps) {
+    scripted_run app;
+    app.host_work(9s);
+    for (int i = 0; i < laps; ++i) {
+      app.read_clock(10);
+      if (i == 0) app.start_cuda(100ms);
+      app.launch(5ms), app.wait_for_device(), app.read_clock(20);
+    }
+    return judged(app, "one-time-cost");
+  };
+  EXPECT_EQ(of(2), "wrong");
+  EXPECT_TRUE(mentions(of(3), "cannot tell whether that one is used"));
+}
+
 TEST(Allowances, MigrationWithNoKernel) {
   const script work = [](scripted_run& app) {
     app.host_work(10ms);

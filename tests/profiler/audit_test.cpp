@@ -494,6 +494,32 @@ TEST(Verdicts, ATimerThatHoldsMuchElseIsNotSaidToHaveSeenOnlyTheLaunch) {
   EXPECT_TRUE(mentions(report([](auto& app) { app.start_cuda(200ms); }), "missed 50.0 ms"));
 }
 
+TEST(Verdicts, AHostLoopsTotalIsCalledOneAndItsSpreadIsNotBlamedOnNoise) {
+  scripted_run app;
+  double total = 0;
+  for (const nanos length : {90ms, 3ms, 2ms, 1ms, 1ms}) {
+    const double start = app.read_clock(10);
+    app.host_work(length);
+    total += app.read_clock(20) - start;
+  }
+  app.print(text("total: {:.6f} ms", total));
+  const timer loop = app.analysed().timers.at(0);
+  EXPECT_TRUE(mentions(loop.headline, "97.0 ms in all"));
+  EXPECT_TRUE(mentions(loop.findings.at(0).message, "cannot see whether the host does the same"));
+}
+
+TEST(Verdicts, ReadingsOfManyRepeatsAreNotGivenAsThePrintedMeans) {
+  scripted_run app;
+  for (const nanos length : {1ms, 2ms, 4ms}) {
+    const double start = app.read_clock(10);
+    for (int i = 0; i < 20; ++i) app.launch(length);
+    app.wait_for_device();
+    app.print(text("mean: {:.6f} ms", (app.read_clock(20) - start) / 20));
+  }
+  EXPECT_TRUE(mentions(app.analysed().timers.at(0).findings.at(0).message,
+                       "3 readings, each of 20 repeats, run from 20.0 ms"));
+}
+
 TEST(Verdicts, ABandwidthPastTheMemorysPeakGetsANote) {
   const auto notes = [](const char* line, bool waits = true) {
     scripted_run app;

@@ -75,17 +75,18 @@ TEST_F(FakeCupti, UnderEachPythonASampleHasItsLine) {
   }
 }
 
-TEST_F(FakeCupti, UnderEachPythonASleepOrATimeoutHidesNoTimer) {
+TEST_F(FakeCupti, UnderEachPythonUnprintedTimersAreToldFromWaitsAndWarmUps) {
   KERNTIME_NEEDS_TOOL("python3");
   std::istringstream pythons(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
   for (std::string python; pythons >> python;) {
-    const summary run = play("", python + " $S/tests/programs/waiting_timers.py");
+    const summary run = play("", python + " $S/tests/programs/unprinted_timers.py");
     std::map<u32, u32> lines;
     for (const timer& t : run.timers) {
       lines[t.start.line] = t.stop.line;
       EXPECT_FALSE(t.in_doubt) << python;
     }
-    EXPECT_EQ(lines, (std::map<u32, u32>{{15, 17}, {21, 24}, {28, 30}})) << python;
+    EXPECT_EQ(lines, (std::map<u32, u32>{{16, 18}, {22, 25}, {29, 31}, {43, 43}, {44, 44}}))
+        << python;
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "audit/find/inference.hpp"
+#include "audit/find/script_lines.hpp"
 #include "audit/measure/lap_inspector.hpp"
 #include "audit/measure/sweep.hpp"
 #include "audit/rules/verdict.hpp"
@@ -70,7 +70,8 @@ bool is_worth_listing(const timer_case& one) {
   const timer& t = *one.result;
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
-    const bool is_plain = names_a_clock(code_at(t, t.start)) && names_a_clock(code_at(t, t.stop));
+    const bool is_plain =
+        takes_a_reading(code_at(t, t.start)) && takes_a_reading(code_at(t, t.stop));
     return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
                                    : is_plain && !t.in_doubt;
   }

@@ -23,13 +23,6 @@ std::string_view variable_set_by(std::string_view code) {
   return target.substr(target.rfind(' ') + 1);
 }
 
-// From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
-bool only_waits(const site_tree& sites, site_id site) {
-  const std::string& code = sites.code(site);
-  return sites.is_in_script(site) && contains_any(code, {"sleep(", "timeout"}) &&
-         !names_a_clock(code);
-}
-
 // Works outwards from the deepest functions. Two reads in one function are a timer; a read with no
 // partner there may be a wrapper's, and find one in the caller.
 class pairing {
@@ -84,7 +77,7 @@ class pairing {
           (i + 1 < start.times.size() && start.times[i + 1] < stop.times[i]))
         return;
     }
-    if (sites_.is_users(sites_.fork_of(start.id, stop.id).first))
+    if (sites_.is_users(sites_.past_timeit(sites_.fork_of(start.id, stop.id).first)))
       found_.push_back({start.id, stop.id, in_doubt});
   }
 
@@ -138,12 +131,6 @@ class pairing {
 
 }  // namespace
 
-bool names_a_clock(std::string_view code) {
-  const std::size_t time = code.find("time(");
-  return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
-         contains_any(code, {"gettime(", "timer(", "perf_counter", "monotonic"});
-}
-
 std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site_tree& sites,
                                        std::span<const output_line> lines,
                                        const std::set<site_id>& taken) {
@@ -155,9 +142,7 @@ std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site
   }
   std::vector<read_site> usable;
   for (auto& [id, site] : by_site) {
-    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id) ||
-        only_waits(sites, id))
-      continue;
+    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id)) continue;
     site.id = id;
     usable.push_back(std::move(site));
   }

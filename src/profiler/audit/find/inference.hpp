@@ -10,9 +10,6 @@ struct inferred_pair {
   bool in_doubt;
 };
 
-// Whether a line of a script calls a clock by one of its usual names.
-bool names_a_clock(std::string_view code);
-
 // Pairs reads by their call stacks alone, leaving out the sites that are spoken for.
 std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site_tree& sites,
                                        std::span<const output_line> lines,

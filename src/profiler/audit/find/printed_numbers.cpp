@@ -131,6 +131,16 @@ token read_digits(std::string_view line, std::size_t begin) {
   return read;
 }
 
+// As "ms" does in "n=5 ms=1.2", and "GB/s" in "time: 1.2 GB/s: 300", but not "MB" in "64 MB: 1.2".
+bool names_next_value(std::string_view line, const token& read, std::string_view word,
+                      std::size_t word_end) {
+  const std::size_t end = skip(line, word_end, [](char c) { return is_word_byte(c) || c == '/'; });
+  const bool has_own_name = trimmed(line.substr(0, read.begin)).ends_with(':');
+  return (at(line, end) == '=' ||
+          (at(line, end) == ':' && (has_own_name || nanoseconds_in(word) > 0))) &&
+         is_digit(at(line, skip(line, end + 1, [](char c) { return c == ' '; })));
+}
+
 void read_unit_after(std::string_view line, token& read) {
   const std::size_t begin =
       skip(line, read.end, [](char c) { return c == ' ' || c == '\t' || c == '(' || c == '['; });
@@ -138,11 +148,7 @@ void read_unit_after(std::string_view line, token& read) {
   if (is_one_of(lower_case(line.substr(begin, end - begin)), {"milli", "mili", "micro", "nano"}))
     end = skip(line, std::min(end + 1, line.size()), is_word_byte);
   const std::string_view word = line.substr(begin, end - begin);
-  const bool names_next_value =
-      (at(line, end) == '=' || (at(line, end) == ':' && nanoseconds_in(word) > 0)) &&
-      is_digit(
-          at(line, skip(line, end + 1, [](char c) { return c == ' '; })));  // as in "n=5 ms=1.2"
-  if (names_next_value) return;
+  if (names_next_value(line, read, word, end)) return;
   // Before another number, as in "1 min 5 s" or "0m5.2s", these are minutes and not a minimum or
   // metres.
   const bool minutes = is_one_of(word, {"m", "min"}) &&

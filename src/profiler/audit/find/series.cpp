@@ -3,6 +3,8 @@
 #include <ctime>
 #include <map>
 
+#include "audit/find/script_lines.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -209,7 +211,9 @@ std::vector<read_sequence> read_sequences(const process_clues& clues) {
     for (const read_row& read : clues.run.recorded.threads[t].reads) {
       const site_id site = sites.site_of(read.stack);
       const auto [left_aside, is_new] = is_no_timer.try_emplace(site);
-      if (is_new) left_aside->second = sites.is_kerntimes_own(site) || timestamps.contains(site);
+      if (is_new)
+        left_aside->second = sites.is_kerntimes_own(site) || timestamps.contains(site) ||
+                             (sites.is_in_script(site) && only_waits(sites.code(site)));
       if (left_aside->second) continue;
       if (read.function == clock_function::left_out) {
         cut_sites.insert(site);

@@ -294,7 +294,7 @@ class verdict {
          {is_first && found_.rows.size() > most_lines_read_singly && !is_main_fault &&
               case_.result->sweep.empty(),
           "the many later readings are printed too, and the first stands out"},
-         {found_.is_inferred() && case_.laps.size() >= 5 && is_in_first_lap(),
+         {found_.is_inferred() && case_.laps.size() >= 3 && is_in_first_lap(),
           "it falls in the first reading, and kerntime cannot tell whether that one is used"},
          {startup && case_.precedes_far_more_work && !said_.kernel && !said_.copy &&
               !said_.allocation,
@@ -547,12 +547,8 @@ class verdict {
       return;
 
     std::string why =
-        "The host's own time varies, as it does when other processes or cold caches get in the "
-        "way. Report the median of many runs.";
-    if (laps[0].work_items > 0)
-      why =
-          "The GPU's work is steady, so it is launching and waiting that vary. Time more work at "
-          "once.";
+        "The GPU's work is steady, so it is launching and waiting that vary. Time more work at "
+        "once.";
     if (2 * spread(gpu_times) > scatter)
       why =
           "The GPU's work itself varies: its input or the GPU's clock changes. Report the median, "
@@ -561,10 +557,17 @@ class verdict {
       why =
           text("The first is slow{}. Leave it out.",
                2 * laps[0].one_time > laps[0].reading - median ? " because of one-time costs" : "");
+    if (laps[0].work_items == 0 && !is_in_first_lap())
+      why =
+          "kerntime cannot see whether the host does the same work each time. If it does, report "
+          "the median of many runs.";
     const auto [least, most] = std::ranges::minmax(readings);
-    note("unstable",
-         text("Its {} readings run from {} to {}, with a median of {}. {}", count_text(laps.size()),
-              duration_text(least), duration_text(most), duration_text(median), why));
+    const std::string repeats = found_.how.repeats > 1 && !case_.is_one_repeat
+                                    ? text(", each of {} repeats,", count_text(found_.how.repeats))
+                                    : "";
+    note("unstable", text("Its {} readings{} run from {} to {}, with a median of {}. {}",
+                          count_text(laps.size()), repeats, duration_text(least),
+                          duration_text(most), duration_text(median), why));
   }
 
   const timer_case& case_;

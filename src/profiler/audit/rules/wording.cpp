@@ -119,7 +119,8 @@ std::string timer_wording::headline() const {
         inside.submitted.time() > 0ns ? ", but it is over " + time(inside.submitted.time()) : "",
         reading_beside(0ns));
   if (inside.submitted.count() > 0) return true_figure();
-  const std::string average = case_.printed_divisor > 1 ? " on average" : "";
+  std::string_view average = inside.laps > 1 ? " in all" : "";
+  if (case_.printed_divisor > 1) average = " on average";
   if (inside.failed_readings == inside.laps) return reading_beside(0ns);
   if (std::abs(ratio(inside.reading, inside.elapsed) - 1) < 0.1 ||
       abs(inside.reading - inside.elapsed) < 10us * inside.laps) {

@@ -1,9 +1,10 @@
-"""Timers that print no reading, beside calls that read the same clock to sleep or to time out."""
+"""Timers that print no reading, beside sleeps, timeouts and warm-ups that read the same clock."""
 
 import ctypes
 import os
 import threading
 import time
+import timeit
 
 ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).InitializeInjection()
 stand_in = ctypes.CDLL(os.environ["KERNTIME_CUPTI"])
@@ -37,3 +38,10 @@ held.acquire()
 sleeps_before()
 sleeps_inside()
 times_out_after(held)
+timeit.timeit(stand_in.play_step, number=2)
+timeit.Timer(stmt=stand_in.play_step).repeat(3, 2)
+rates = [7 / timeit.timeit(stand_in.play_step, number=2)]
+rates.append(7 / min(timeit.Timer(stand_in.play_step).repeat(3, 2)))
+for _ in range(2):
+    time.sleep(0.15)
+print("each nap lasts 150 ms")

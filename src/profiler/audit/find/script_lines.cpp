@@ -1,0 +1,22 @@
+#include "audit/find/script_lines.hpp"
+
+#include "base/strings.hpp"
+
+namespace kerntime {
+
+bool takes_a_reading(std::string_view code) {
+  if (contains_any(code, {"timeit(", "repeat("})) {
+    // A statement that is only the call, as for a warm-up, throws its result away.
+    const std::string_view head = trimmed(code.substr(0, code.find('(')));
+    return contains_any(head, {"=", " "}) || !contains_any(head, {"timeit", "repeat", "Timer"});
+  }
+  const std::size_t time = code.find("time(");
+  return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
+         contains_any(code, {"gettime(", "timer(", "perf_counter", "monotonic"});
+}
+
+bool only_waits(std::string_view code) {
+  return contains_any(code, {"sleep(", "timeout"}) && !takes_a_reading(code);
+}
+
+}  // namespace kerntime

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+// What a line of a script does with the clock, which its call stack does not show.
+namespace kerntime {
+
+// It calls a clock by one of the usual names, or uses what timeit returns.
+bool takes_a_reading(std::string_view code);
+
+// From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
+bool only_waits(std::string_view code);
+
+}  // namespace kerntime

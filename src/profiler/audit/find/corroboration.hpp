@@ -12,8 +12,7 @@ struct printed_figure {
 };
 
 // Weak evidence that a doubtful pair of reads is a timer: a line that shows its last reading with
-// no unit, the bandwidth of the copies inside it, or its ratio to another reading. Unrelated
-// numbers give such evidence less than one time in twenty.
+// no unit, the bandwidth of the copies inside it, or its ratio to another reading.
 std::optional<printed_figure> corroborating_figure(const process_clues& clues, const lap& last,
                                                    const std::vector<nanos>& other_readings);
 

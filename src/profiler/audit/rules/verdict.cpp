@@ -546,21 +546,23 @@ class verdict {
         (!slow_first && ratio(scatter, median) < 1.25 * misleading))
       return;
 
+    const bool has_gpu_work = laps[0].work_items > 0;
+    const bool is_one_time = 2 * laps[0].one_time > laps[0].reading - median;
     std::string why =
-        "The GPU's work is steady, so it is launching and waiting that vary. Time more work at "
-        "once.";
+        "kerntime cannot see whether the host does the same work each time. If it does, report "
+        "the median of many runs.";
+    if (has_gpu_work)
+      why =
+          "The GPU's work is steady, so it is launching and waiting that vary. Time more work at "
+          "once.";
     if (2 * spread(gpu_times) > scatter)
       why =
           "The GPU's work itself varies: its input or the GPU's clock changes. Report the median, "
           "for each input.";
-    if (slow_first && laps[0].reading == std::ranges::max(readings))
-      why =
-          text("The first is slow{}. Leave it out.",
-               2 * laps[0].one_time > laps[0].reading - median ? " because of one-time costs" : "");
-    if (laps[0].work_items == 0 && !is_in_first_lap())
-      why =
-          "kerntime cannot see whether the host does the same work each time. If it does, report "
-          "the median of many runs.";
+    if (slow_first && laps[0].reading == std::ranges::max(readings) &&
+        (has_gpu_work || is_one_time))
+      why = text("The first is slow{}. Leave it out.",
+                 is_one_time ? " because of one-time costs" : "");
     const auto [least, most] = std::ranges::minmax(readings);
     const std::string repeats = found_.how.repeats > 1 && !case_.is_one_repeat
                                     ? text(", each of {} repeats,", count_text(found_.how.repeats))

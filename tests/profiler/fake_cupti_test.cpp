@@ -85,7 +85,7 @@ TEST_F(FakeCupti, UnderEachPythonUnprintedTimersAreToldFromWaitsAndWarmUps) {
       lines[t.start.line] = t.stop.line;
       EXPECT_FALSE(t.in_doubt) << python;
     }
-    EXPECT_EQ(lines, (std::map<u32, u32>{{16, 18}, {22, 25}, {29, 31}, {43, 43}, {44, 44}}))
+    EXPECT_EQ(lines, (std::map<u32, u32>{{16, 18}, {22, 25}, {29, 31}, {47, 47}, {48, 48}}))
         << python;
   }
 }

@@ -283,6 +283,24 @@ TEST(Matching, LinesOfDataSeldomSettleADoubt) {
   EXPECT_LE(settled, 50);
 }
 
+// One line in sixty agrees with its lap, as data may by chance, and four of those share a name.
+TEST(Matching, AmongDataAFewAgreementsUnderOneNameAreNoTimer) {
+  std::mt19937 random(1);
+  scripted_run app;
+  for (int i = 0; i < 1500; ++i) {
+    std::string name;
+    while (name.size() < 7) name += static_cast<char>('a' + random() % 26);
+    if (i % 420 == 60) name = "someone";
+    const double start = app.read_clock(10);
+    app.host_work(11ms + nanos(random() % 80'000'000));
+    const double reading = app.read_clock(20) - start;
+    app.print(text("{}: {:.1f} ms", name, i % 60 == 0 ? reading : reading + 200));
+  }
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 1U);
+  EXPECT_EQ(run.timers[0].printed, "");
+}
+
 TEST(Matching, AUnitThatTheLineCanBeReadAsGivingIsNotWrong) {
   for (const char* pattern :
        {"Time in milli seconds: {:.5f}", "time (m sec) {:.5f}", "ms: {:.5f} s: 0.1",

@@ -33,6 +33,10 @@ def times_out_after(lock):
     return b - a
 
 
+# This comes first, so that its number cannot agree with some timer's reading by chance.
+for _ in range(2):
+    time.sleep(0.15)
+print("each nap lasts 150 ms", flush=True)
 held = threading.Lock()
 held.acquire()
 sleeps_before()
@@ -42,6 +46,3 @@ timeit.timeit(stand_in.play_step, number=2)
 timeit.Timer(stmt=stand_in.play_step).repeat(3, 2)
 rates = [7 / timeit.timeit(stand_in.play_step, number=2)]
 rates.append(7 / min(timeit.Timer(stand_in.play_step).repeat(3, 2)))
-for _ in range(2):
-    time.sleep(0.15)
-print("each nap lasts 150 ms")

@@ -35,10 +35,11 @@ struct score {
   std::size_t missed() const { return tried - matched; }
   bool is_hopeless() const { return tried >= tries_before_giving_up && matched * 8 < tried; }
   // Whether some part of `all` might match this often, at the rate at which the rest of it does.
+  // The margin is wide, since numbers that lie where laps are dense agree far above that rate.
   bool could_be_luck_among(const score& all) const {
     const auto numbers = static_cast<double>(all.tried);
     const double rate = static_cast<double>(all.matched - std::min(matched, all.matched)) / numbers;
-    return numbers * std::pow(rate, matched) > 1 / strong_odds;
+    return numbers * std::pow(rate, matched) > 1 / overwhelming_odds;
   }
 };
 

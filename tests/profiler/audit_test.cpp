@@ -718,6 +718,7 @@ TEST(Verdicts, AGridThatTracingLengthensGetsARange) {
   EXPECT_TRUE(mentions(app.analysed().timers.at(0).headline, "774 µs to 860 µs"));
 }
 
+// Real recordings, with only the label changed. The verdicts are model-labelled.
 TEST(Labels, OnlyTheirSubjectSoftensAFinding) {
   std::istringstream table(read_file(source_folder() / "tests/profiler/labels.tsv"));
   table.ignore(1000, '\n');

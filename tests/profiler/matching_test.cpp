@@ -406,6 +406,5 @@ TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   }
 }
 
-// Real recordings, with only the label changed. The verdicts are model-labelled.
 }  // namespace
 }  // namespace kerntime::testing

@@ -1,4 +1,5 @@
 // --light and tracing's own cost, on benchmarks/distortions.cu and a loop with a known fault.
+#include "base/format.hpp"
 #include "support/gpu.hpp"
 
 namespace kerntime::testing {
@@ -47,6 +48,20 @@ TEST_P(Light, ACalibrationMeasuresEachCost) {
   EXPECT_NEAR(std::log2(found.share_of_launch / assumed.share_of_launch), 0, 1);
   EXPECT_NEAR(std::log2(found.ns_for_block / assumed.ns_for_block), 0, 2);
   EXPECT_NE(found.ns_for_block, assumed.ns_for_block);
+}
+
+TEST_P(Light, ATimersUntracedReadingAgreesWithTheUntracedStep) {
+  for (const auto& [loop, steps] :
+       {std::pair<std::string, u64>("empty", 3000), {"graph", 10}, {"blocks", 20}}) {
+    const summary run =
+        run_of(GetParam(), "distortions." + loop,
+               text("--calibrate never $B/benchmarks/distortions {} {}", loop, steps));
+    SCOPED_TRACE(text_report(run));
+    const timer& whole = run.timers.at(0);
+    EXPECT_NEAR(ratio(per(whole.reading - whole.holds.recorder, steps),
+                      run.loops.at(0).replayed.value().untraced),
+                1, 0.07);
+  }
 }
 
 TEST(SavedLight, JaxsCompilingIsNotGivenTheStepsThatFollowIt) {

@@ -15,10 +15,11 @@ probe_results launches_taking(nanos each) {
   return results;
 }
 
-// Tracing adds `added` to a launch that then takes 3 µs, as the scripted ones do.
+// Tracing adds `added` to a launch that is then recorded as taking 3 µs, as the scripted ones are.
 std::vector<calibration_row> calibration_of(nanos added, nanos doubt = 0ns) {
-  return {{tracing_probe::launch, 100, 100 * (3us - added), 300us, 100 * doubt},
-          {tracing_probe::quick_launch, 1, 3us - added, 3us, doubt},
+  const nanos traced = 3260ns;
+  return {{tracing_probe::launch, 100, 100 * (traced - added), 100 * traced, 100 * doubt},
+          {tracing_probe::quick_launch, 1, traced - added, traced, doubt},
           {tracing_probe::small_copy, 1, 9us, 9us + added, 0ns},
           {tracing_probe::idle_wait, 1, 1us, 1us + added / 3, 0ns},
           {tracing_probe::graph_launch, 100, 3us, 100us, 0ns},

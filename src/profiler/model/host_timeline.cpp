@@ -201,7 +201,9 @@ nanos host_timeline::tracing_cost(std::size_t index) const {
   // Untraced, a graph is launched in a few microseconds however large it is. While the GPU works,
   // though, the host would only have waited for it elsewhere.
   if (run_.role(call) == call_role::graph_launch) {
-    const nanos idle = call.duration - busy_.overlap(call.when()) - run_.costs.graph_launch;
+    const nanos pauses = lag_in_a_graph * std::ssize(busy_.kernels.touching(call.when()));
+    const nanos idle =
+        call.duration - busy_.overlap(call.when()) - pauses - run_.costs.graph_launch;
     const nanos most = 2 * run_.costs.for_node_on_host * std::ssize(thread_.ops_of(index));
     if (std::min(idle, most) > process_.submission_cost) return std::min(idle, most);
   }

@@ -7,6 +7,8 @@ namespace {
 constexpr double least_host_doubt = 0.25, calibrated_gpu_doubt = 0.15;
 // A program's launches find colder caches than the probe's do.
 constexpr double most_over_probe = 1.6;
+// A probe times a launch from outside. A recording lacks what comes before and after the callbacks.
+constexpr double recorded_part_of_launch = 0.92;
 
 nanos added_by_blocks(const op_kind& kind, nanos duration, double ns_for_block) {
   // Blocks of one warp are limited by how fast the GPU can start them, which hides the cost.
@@ -41,7 +43,7 @@ void take_host_costs(std::span<const calibration_row> calibration, tracing_costs
   if (!copy.is_clear() || !wait.is_clear() || !graph.is_clear()) return;
   costs.host_is_measured = true;
   costs.host_doubt = std::max(launch.doubt / launch.added(), least_host_doubt);
-  costs.share_of_launch = launch.added() / quick.traced;
+  costs.share_of_launch = launch.added() / (recorded_part_of_launch * quick.traced);
   costs.largest_for_launch = rounded_nanos(most_over_probe * launch.added());
   costs.for_copy = copy.added() / launch.added();
   costs.for_other_call = wait.added() / launch.added();
@@ -65,6 +67,11 @@ void take_gpu_costs(std::span<const calibration_row> calibration, tracing_costs&
 
 nanos tracing_costs::likely_added_to(const op_kind& kind, nanos duration) const {
   return added_by_blocks(kind, duration, ns_for_block);
+}
+
+nanos tracing_costs::likely_added_to_node(nanos duration, nanos pause) const {
+  return std::clamp(for_node_on_gpu - std::max(pause - lag_in_a_graph, 0ns), 0ns,
+                    std::max(duration / 2, 0ns));
 }
 
 nanos tracing_costs::most_added_to(const op_kind& kind, nanos duration) const {

@@ -4,6 +4,8 @@
 
 namespace kerntime {
 
+inline constexpr nanos lag_in_a_graph = 80ns;  // the pause between two nodes, untraced
+
 // What tracing adds, of which CUPTI makes no record. A run's calibration gives these. The defaults
 // stand in for one, and are from an H100 and an H200.
 struct tracing_costs {
@@ -34,6 +36,8 @@ struct tracing_costs {
   // The second is zero where it is not material.
   nanos likely_added_to(const op_kind& kind, nanos duration) const;
   nanos most_added_to(const op_kind& kind, nanos duration) const;
+  // A node's cost lies in the pause before it, as far as that goes, and the rest in the node.
+  nanos likely_added_to_node(nanos duration, nanos pause) const;
 };
 
 // The defaults stay where a probe has no clear result.

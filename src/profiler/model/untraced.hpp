@@ -11,8 +11,7 @@ void take_out_tracing(work_graph& graph, const run_index& run, u32 process, int 
 // How long those steps would take between a light recording's windows.
 nanos length_when_quiet(work_graph graph, const run_index& run, u32 process, int lean);
 
-// What replaying a CUDA graph takes, untraced: the host's time, and the pause between two nodes.
+// The host's time to replay a CUDA graph, untraced.
 nanos graph_launch_time(const tracing_costs& costs, const process_row& process);
-inline constexpr nanos lag_in_a_graph = 80ns;
 
 }  // namespace kerntime

@@ -10,6 +10,8 @@ namespace {
 
 constexpr int rounds = 3;
 constexpr unsigned in_a_row = 100, waits_in_a_row = 10, few_nodes = 100, more_nodes = 400;
+// The first launches after a wait are slow, so a short row of them gives too high a mean.
+constexpr unsigned launches_timed = 500;
 // Together they go through more memory than any L2 cache holds.
 constexpr unsigned blocks = 1 << 18;
 constexpr std::uint64_t gate_timeout_ns = 20'000'000;
@@ -30,7 +32,7 @@ class prober {
   }
 
   void time_launches() {
-    std::array<nanos, in_a_row> each{};
+    std::array<nanos, launches_timed> each{};
     const nanos began = read_clock(CLOCK_MONOTONIC);
     nanos last = began;
     for (nanos& one : each) {
@@ -38,7 +40,7 @@ class prober {
       const nanos ended = read_clock(CLOCK_MONOTONIC);
       one = ended - std::exchange(last, ended);
     }
-    add(tracing_probe::launch, in_a_row, last - began);
+    add(tracing_probe::launch, launches_timed, last - began);
     add(tracing_probe::quick_launch, 1, quantile(each, 0.25));
     wait();
   }

@@ -35,7 +35,7 @@ work_tally& work_tally::operator+=(const work_tally& other) {
 contents& contents::operator+=(const contents& other) {
   const auto times = [](auto& c) {
     return std::tuple_cat(std::tie(c.reading, c.elapsed, c.page_faults, c.compiling,
-                                   c.most_added_by_tracing, c.overhang),
+                                   c.most_added_by_tracing, c.added_to_kernels, c.overhang),
                           holdings::fields(c.holds));
   };
   std::apply(

@@ -32,7 +32,8 @@ struct contents {
   nanos compiling{};  // a part of the one-time cost: the host's time just before it loaded new code
 
   work_tally submitted;
-  nanos most_added_by_tracing{};
+  nanos most_added_by_tracing{};  // to its grids of many blocks
+  nanos added_to_kernels{};       // most likely, to those and to the nodes of graphs
   u64 submissions = 0;
   nanos longest_pause{};  // between two of its own thread's submissions
   u64 submissions_before_pause = 0;

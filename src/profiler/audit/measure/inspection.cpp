@@ -169,12 +169,16 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
     if (!own && !covered) return;
   }
   contents& found = work.found;
+  const nanos pause = op.start - std::max(found.work_hull.end, 0ns);
   note_op(found.work, source.number, position.submitted_until, covered);
   found.work_hull = found.work_hull.hull({std::min(op.start, position.submitted_until), op.end()});
   found.whole &= kind.finished || !covered;
   found.has_unfinished_work |= !kind.finished;
   found.submitted.add(kind, op.duration, from);
   found.most_added_by_tracing += run_.costs.most_added_to(kind, op.duration);
+  found.added_to_kernels += run_.costs.likely_added_to(kind, op.duration);
+  if (kind.type == op_type::kernel && run_.role(source.calls[op.call]) == call_role::graph_launch)
+    found.added_to_kernels += run_.costs.likely_added_to_node(op.duration, pause);
   if (covered) {
     work.covered.add(kind, op.duration, from);
     work.covered_hull = work.covered_hull.hull(op.when());
@@ -274,6 +278,16 @@ void inspection::split(const slice_index& part) {
       part.page_faults(setting_.process).overlap(measured_.clipped(part.rows.span));
 }
 
+// Tracing's cost is put at the start of a call, where the last kernel may still be running. If the
+// GPU then stands idle in the same launch, that cost has held it up all the same.
+nanos inspection::take_hidden_cost(const host_timeline::piece& piece, nanos& idle) {
+  const bool goes_on = std::exchange(last_piece_, piece.what) == piece.what;
+  if (piece.what == category::launch) return draw(idle, draw(hidden_cost_, idle));
+  if (!goes_on) hidden_cost_ = 0ns;
+  if (piece.what == category::recorder) hidden_cost_ += piece.when.length() - idle;
+  return 0ns;
+}
+
 // Time goes to the GPU's work wherever the timer was held up by that work; the rest is the host's.
 void inspection::split_host_time(const slice_index& part) {
   const gpu_busy& busy = part.busy(setting_.process);
@@ -288,8 +302,11 @@ void inspection::split_host_time(const slice_index& part) {
     own_time_[piece.what] += piece.when.length();
     nanos rest = piece.when.length();
     const interval ours = piece.when.clipped(own_work);
-    holds.kernels += draw(rest, busy.kernels.overlap(ours));
+    const nanos in_kernels = draw(rest, busy.kernels.overlap(ours));
+    holds.kernels += in_kernels;
+    if (piece.what != category::host_code) kernels_running_ += in_kernels;
     holds.copies += draw(rest, busy.copies_alone.overlap(ours));
+    holds.recorder += take_hidden_cost(piece, rest);
     if (piece.what == category::kernel_wait || piece.what == category::copy)
       holds.earlier_work += draw(rest, piece.when.clipped(behind_earlier).length());
     if (piece.what == category::host_code && work_.called_back)
@@ -315,6 +332,7 @@ void inspection::split_event_reading(const slice_index& part) {
   part.timeline(lap_.thread)
       .walk(lap_.when.clipped(measured_), [&](const host_timeline::piece& piece) {
         nanos rest = piece.when.length() - busy.overlap(piece.when.clipped(hull));
+        idle_.recorder += take_hidden_cost(piece, rest);
         if (piece.what == category::host_code)
           work_.found.compiling += draw(rest, compiling_.overlap(piece.when));
         holding_for(idle_, piece.what) += rest;
@@ -343,6 +361,9 @@ const contents& inspection::finish() {
   contents& found = work_.found;
   if (found.failed_readings > 0) return found;
   if (lap_.events != nullptr) share_out_event_reading();
+  found.holds.recorder +=
+      draw(found.holds.kernels, scaled(std::min(kernels_running_, found.holds.kernels),
+                                       ratio(found.added_to_kernels, found.submitted.kernel_time)));
   for (const auto& [helper, theirs] : helpers_) {
     own_time_ += theirs;
     if (found.holds.one_time == 0ns || run_.threads[helper].is_helper)

@@ -75,6 +75,7 @@ class inspection {
   void take_op(const thread_rows& source, const op_row& op, thread_work& work);
   bool works_for_timer(const thread_rows& other, const thread_work& theirs, bool own_work) const;
   nanos find_earlier_work(work_in_flight& earlier);
+  nanos take_hidden_cost(const host_timeline::piece& piece, nanos& idle);
   void split_host_time(const slice_index& part);
   void split_event_reading(const slice_index& part);
   void share_out_event_reading();
@@ -94,7 +95,10 @@ class inspection {
 
   std::vector<std::pair<u32, ledger>> helpers_;  // other threads that worked for it
   ledger own_time_;
+  category last_piece_ = category::host_code;
+  nanos hidden_cost_{};
   holdings idle_;  // between events: what the host did while their work was not running
+  // For a host clock, only while the thread was in a CUDA call, and so held up.
   nanos kernels_running_{}, copies_running_{};
 };
 

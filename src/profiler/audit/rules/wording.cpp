@@ -84,23 +84,33 @@ std::string timer_wording::true_figure() const {
   if (gpu.kernels == 0 && gpu.longest->type == op_type::memset)
     subject = each > 1 ? counted(each, "memset or copy", "memsets or copies") : "memset";
   std::string figure = time(total);
-  if (!about_copies && ratio(inside.most_added_by_tracing, total) >= 0.01) {
+  const nanos untraced = about_copies ? total : total - inside.added_to_kernels;
+  if (ratio(untraced, total) <= 0.95 && inside.added_to_kernels > inside.most_added_by_tracing) {
+    figure = text("{} to {} (tracing lengthens such short ones)", time(untraced), figure);
+  } else if (!about_copies && ratio(inside.most_added_by_tracing, total) >= 0.01) {
     figure = text("{} to {} (tracing lengthens grids like this)",
                   time(total - inside.most_added_by_tracing), figure);
   }
   const bool overlapped = !about_copies && each > 1 && inside.failed_readings == 0 &&
-                          inside.missed.count() == 0 && ratio(inside.holds.kernels, total) < 0.9;
+                          inside.missed.count() == 0 && ratio(inside.holds.kernels, untraced) < 0.9;
   if (overlapped)
     figure = text("{} added up, and {} as they overlapped", figure, time(inside.holds.kernels));
   return text("The {} took {}{}. {}", subject, figure, average,
-              reading_beside(overlapped ? inside.holds.kernels : total));
+              reading_beside(overlapped    ? inside.holds.kernels
+                             : is_slowed() ? untraced
+                                           : total));
+}
+
+bool timer_wording::is_slowed() const {
+  const contents& inside = case_.shown;
+  return ratio(inside.holds.recorder, inside.elapsed) >= 0.2 &&
+         inside.reading > inside.holds.recorder;
 }
 
 std::string timer_wording::reading_beside(nanos truth) const {
   const contents& inside = case_.shown;
   if (inside.failed_readings == inside.laps) return "The timer gave no reading.";
-  const bool slowed =
-      ratio(inside.holds.recorder, inside.elapsed) >= 0.2 && inside.reading > inside.holds.recorder;
+  const bool slowed = is_slowed();
   const nanos untraced = inside.reading - inside.holds.recorder;
   std::string comparison = compared(slowed ? untraced : inside.reading, truth);
   // A sound timer may well hold far more than its GPU work, and a factor would read as a fault.

@@ -68,6 +68,21 @@ TEST(Audit, WaitingThroughCallbacksInALoopStillShowsEarlierWork) {
             "earlier-work");
 }
 
+TEST(Audit, ComputingIsNotCopying) {
+  const auto verdict = [](nanos copying, const char* words) {
+    return findings(timed_by_host(
+        [&](scripted_run& app) {
+          app.copy(copying, direction::to_device, host_memory::pinned);
+          app.launch(1ms), app.wait_for_device();
+        },
+        words));
+  };
+  EXPECT_EQ(verdict(9ms, "GPU calculation time"), "includes-transfers");
+  EXPECT_EQ(verdict(2ms, "GPU calculation time"), "");
+  EXPECT_EQ(verdict(9ms, "GPU execution time"), "");
+  EXPECT_EQ(verdict(9ms, "total computation time"), "");
+}
+
 TEST(Audit, XlasOwnMarkShowsCompiling) {
   for (const auto& [name, verdict] :
        {std::pair("TSL:XlaCompile:#module=f#", "one-time-cost"), {"other", "includes-host-work"}}) {

@@ -381,6 +381,16 @@ TEST(Matching, RarelyTakesAnUnrelatedNumberForATime) {
   EXPECT_LE(fooled, 5);
 }
 
+TEST(Matching, ABareReadingIsNotTakenForARowOfTheMatrixAfterIt) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(1ms), app.host_work(63'057'184ns);
+  app.print(text("{:.6f}", (app.read_clock(20) - start) / 1000));
+  for (int row = 0; row < 12; ++row)
+    app.print(text("[{}.25 2498785.12 2499304.64]", 249'936 + row));
+  EXPECT_EQ(app.analysed().timers.at(0).printed, "0.063060");
+}
+
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     whole_run made = random_run(seed, 200);

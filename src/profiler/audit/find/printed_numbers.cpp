@@ -358,7 +358,8 @@ u64 line_shape(std::string_view line) {
     if (is_word_byte(c) && !is_exponent) hash = hash * 1099511628211 + static_cast<u8>(c);
     previous = c;
   }
-  return hash;
+  // With no words, only the count of its numbers tells a bare reading from a row of a matrix.
+  return hash != 0 ? hash : read_tokens(line.substr(0, longest_line)).size();
 }
 
 std::optional<int> time_of_day_seconds(std::string_view line) {

@@ -34,8 +34,8 @@ enum class subject_word { none, work, launch, waiting, setup, whole_program };
 subject_word kind_of_word(std::string_view from_here) {
   using enum subject_word;
   const auto is = [&](names starts) { return starts_with_any(from_here, starts); };
-  if (is({" kernel", " comput", " exec", " copy", " copie", " memcpy", " transfer", " upload",
-          " download"}))
+  if (is({" kernel", " comput", " calcul", " exec", " copy", " copie", " memcpy", " transfer",
+          " upload", " download"}))
     return work;
   if (is({" launch", " submit", " submiss", " enqueu", " queued", " queuing", " queueing",
           " dispatch", " issue", " overhead", " call return", " api "}))
@@ -131,11 +131,12 @@ label read_label(std::string_view original) {
   said.latency = said.overhead || has({" latenc"});
   said.time = has({" time", " timing", " elapsed", " took ", " duration", " latenc", " runtime",
                    " spent", " cost", " ticks", " clocks"});
-  said.kernel = has({" kernel", " comput", " exec"});
   said.very_kernel = has({" kernel"});
+  said.computing = has({" comput", " calcul"});
+  said.kernel = said.very_kernel || said.computing || has({" exec"});
 
-  said.gpu = said.kernel || has({" gpu", " device", " cuda "});
   said.host = has({" cpu", " host", " serial", " sequential"});
+  said.gpu = said.very_kernel || (said.kernel && !said.host) || has({" gpu", " device", " cuda "});
   said.waiting = subject == subject_word::waiting;
   said.total = has({" total", " overall", " wall", " all ", " everything", " incl", " pipeline"}) ||
                (has({" frame"}) && !has({" per frame"}));

@@ -10,8 +10,9 @@ namespace kerntime {
 struct label {
   bool time = false;
   bool kernel = false;
-  bool very_kernel = false;      // by that word, not by "compute" or "execution"
-  bool gpu = false;              // set with `kernel`
+  bool very_kernel = false;  // by that word, not by "compute" or "execution"
+  bool computing = false;
+  bool gpu = false;              // set with `kernel`, unless the host is said to compute
   bool names_something = false;  // beyond the time itself, or the run as a whole
   bool host = false;
   bool copy = false;

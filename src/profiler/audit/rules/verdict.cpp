@@ -15,6 +15,7 @@ namespace {
 
 constexpr double noticeable = 0.1;
 constexpr double misleading = 0.2;
+constexpr double nearly_all = 1 - misleading;
 constexpr std::size_t most_lines_read_singly = 10;
 
 std::string unit_name(double nanoseconds) {
@@ -476,7 +477,7 @@ class verdict {
       return;
     // The GPU's time may fairly be end to end, and a script's libraries spend much on the host.
     const bool is_hardly_gpu = said_.gpu && inside_.submitted.kernels > 0 &&
-                               !case_.result->in_script && share(host) >= 0.9;
+                               !case_.result->in_script && share(host) >= nearly_all;
     const bool matters = claims_kernel || is_hardly_gpu;
     const char* claim = claims_kernel ? "a kernel's" : said_.copy ? "a copy's" : "the GPU's";
     add("includes-host-work", cause::other_work, matters,
@@ -495,12 +496,15 @@ class verdict {
     if (inside_.submitted.kernels == 0 || inside_.submitted.copies == 0 ||
         inside_.missed.copies > 0 || share(holds_.copies) < noticeable)
       return;
-    const bool claims_kernel_alone = said_.very_kernel && !said_.copy && !said_.total;
+    const bool claims_kernel_alone =
+        (said_.very_kernel || (said_.computing && share(holds_.copies) >= nearly_all)) &&
+        !said_.copy && !said_.total;
     add("includes-transfers", cause::other_work, claims_kernel_alone && share(holds_.copies) >= 0.5,
         text("Copies are {} of it ({}){} move the copies outside.",
              percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies),
              claims_kernel_alone
-                 ? ", but its label claims a kernel's time. To time that,"
+                 ? said_.very_kernel ? ", but its label claims a kernel's time. To time that,"
+                                     : ", but its label claims the computing. To time that,"
                  : ". That is fair for an end-to-end figure; for the kernels alone,"));
   }
 

@@ -135,6 +135,12 @@ TEST(KeptShapes, AScriptsFixIsInItsLibrarysWords) {
   }
 }
 
+TEST(KeptShapes, ALibrarysBenchmarkIsOneTimerAndItsTunerIsNone) {
+  std::vector<u32> lines;
+  for (const timer& t : saved_shape("library_benchmarks").timers) lines.push_back(t.start.line);
+  EXPECT_EQ(lines, (std::vector<u32>{22, 24, 26}));
+}
+
 TEST(KeptShapes, ACommentSilencesATimerAndIsCounted) {
   const summary run = saved_shape("compiled_timers");
   EXPECT_EQ(verdict_of(timer_printing(run, "D:")), "ignored");

@@ -36,6 +36,19 @@ void upload(scripted_run& app, nanos length, bool async = false) {
   app.copy(length, direction::to_device, host_memory::pinned, async);
 }
 
+TEST(Allowances, AnAlgorithmOfManySmallStepsTakesThatLong) {
+  const auto sorts = [](int steps, const char* words) {
+    return judged(
+        [&](scripted_run& app) {
+          for (int i = 0; i < steps; ++i) app.launch(500ns), app.wait_for_device();
+        },
+        words, "too-short");
+  };
+  EXPECT_TRUE(mentions(sorts(55, "sorting took"), "runs at that rate too"));
+  EXPECT_EQ(sorts(55, "kernel time"), "wrong");
+  EXPECT_EQ(sorts(2, "sorting took"), "wrong");
+}
+
 TEST(Allowances, AStepThatWaitsForTheLastOnesWork) {
   const auto steps = [](bool waits_inside) {
     scripted_run app;
@@ -130,6 +143,7 @@ TEST(Allowances, MigrationWithNoKernel) {
   };
   EXPECT_TRUE(mentions(faulting("checking"), "it holds no kernel"));
   EXPECT_EQ(faulting("CPU version"), "wrong");
+  EXPECT_TRUE(mentions(faulting("CPU version on unified memory"), "its label allows for that"));
 }
 
 TEST(Allowances, CpuTimeThatIsMeantOrWasTakenAway) {
@@ -150,12 +164,28 @@ TEST(Allowances, CpuTimeThatIsMeantOrWasTakenAway) {
   EXPECT_EQ(cpu_timer("elapsed", 1), "wrong");
 }
 
+TEST(Allowances, ATickOfCpuTimeMayBeTheRecorders) {
+  const auto charged = [](nanos more) {
+    scripted_run app;
+    app.read_clock(10), app.launch(30ms), app.wait_for_device(), app.read_clock(20);
+    auto& reads = app.recorded.threads[0].reads;
+    for (read_row& read : reads)
+      std::tie(read.function, read.clock) =
+          std::tuple(clock_function::clock, CLOCK_PROCESS_CPUTIME_ID);
+    reads[1].value = reads[0].value + 30'123us + more;
+    app.print(text("GPU: {:.3f} ms", ms(30'123us + more)));
+    return judged(app, "cpu-clock");
+  };
+  EXPECT_TRUE(mentions(charged(10ms), "kerntime's own thread"));
+  EXPECT_EQ(charged(20ms), "wrong");
+}
+
 TEST(Allowances, RoundTripsAndCopiesBesideShortKernels) {
   const script trips = [](auto& a) {
     for (int i = 0; i < 20; ++i) a.launch(500ns), a.wait_for_device();
   };
   EXPECT_TRUE(mentions(judged(trips, "ping", "too-short"), "meant to time round trips"));
-  EXPECT_EQ(judged(trips, "GPU", "too-short"), "wrong");
+  EXPECT_EQ(judged(trips, "kernel", "too-short"), "wrong");
   const auto once = [](bool copies) {
     return judged(
         [=](auto& a) {

@@ -83,6 +83,39 @@ TEST(Audit, ComputingIsNotCopying) {
   EXPECT_EQ(verdict(9ms, "total computation time"), "");
 }
 
+TEST(Audit, AllocatingIsNotCopying) {
+  const auto verdict = [](nanos allocating) {
+    const auto upload = [&](scripted_run& app) {
+      app.call("cudaMalloc", allocating), app.copy(1ms, direction::to_device, host_memory::pinned);
+    };
+    return verdict_of(timed_by_host(upload, "upload").timers.at(0));
+  };
+  EXPECT_EQ(verdict(9ms), "wrong: includes-host-work");
+  EXPECT_EQ(verdict(2ms), "note: includes-host-work");
+}
+
+TEST(Audit, ACpuSideThatIsPrintedAsZeroOrHoldsNothing) {
+  const auto timed = [](nanos work, const char* line) {
+    scripted_run app;
+    app.read_clock(10), app.host_work(work), app.read_clock(20), app.print(line);
+    return app.analysed();
+  };
+  EXPECT_EQ(findings(timed(400us, "CPU time: 0 ms")), "too-short");
+  EXPECT_EQ(findings(timed(400us, "parsing: 0 ms")), "");
+  EXPECT_TRUE(mentions(text_report(timed_by_host([](auto& a) { a.host_work(230ns); }, "CPU time")),
+                       "little or nothing"));
+  EXPECT_TRUE(timed_by_host([](auto& a) { a.host_work(5'230ns); }, "CPU time")
+                  .timers.at(0)
+                  .findings.empty());
+}
+
+TEST(Audit, ACrashedKernelIsNotCalledShort) {
+  const summary run = timed_by_host([](scripted_run& app) {
+    app.launch(1us), app.call("cudaDeviceSynchronize", 900ms, {.status = 700});
+  });
+  EXPECT_EQ(findings(run), "failed-launch");
+}
+
 TEST(Audit, XlasOwnMarkShowsCompiling) {
   for (const auto& [name, verdict] :
        {std::pair("TSL:XlaCompile:#module=f#", "one-time-cost"), {"other", "includes-host-work"}}) {
@@ -240,13 +273,6 @@ TEST(Audit, TheGpusTimeThatIsNearlyAllHostCodeIsWrong) {
   EXPECT_EQ(verdict(20ms, "total GPU time"), "note: includes-host-work");
   EXPECT_EQ(verdict(3ms, "SAXPY on the GPU took"), "note: includes-host-work");
   EXPECT_EQ(verdict(20ms, "SAXPY took"), "no fault found");
-}
-
-TEST(Audit, ACopyThatIsMostlyAllocationGetsANote) {
-  const auto upload = [](scripted_run& a) {
-    a.call("cudaMalloc", 2ms), a.copy(100us, direction::to_device, host_memory::pinned);
-  };
-  EXPECT_EQ(verdict_of(timed_by_host(upload, "upload").timers.at(0)), "note: includes-host-work");
 }
 
 // Loops of 20 laps, whose very first starts CUDA. `show` is given each loop's readings in seconds.

@@ -66,8 +66,7 @@ TEST_F(FakeCupti, HostCodeBetweenCallsIsSampledAndTheProgramIsNotInterrupted) {
 
 TEST_F(FakeCupti, UnderEachPythonASampleHasItsLine) {
   KERNTIME_NEEDS_TOOL("python3");
-  std::istringstream pythons(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
-  for (std::string python; pythons >> python;) {
+  for (const std::string& python : pythons()) {
     const summary run = play("", python + " $S/tests/programs/host_loop.py");
     SCOPED_TRACE(python + "\n" + text_report(run));
     EXPECT_GT(share_of_line(run, "sleeps"), 0.5);
@@ -77,8 +76,7 @@ TEST_F(FakeCupti, UnderEachPythonASampleHasItsLine) {
 
 TEST_F(FakeCupti, UnderEachPythonUnprintedTimersAreToldFromWaitsAndWarmUps) {
   KERNTIME_NEEDS_TOOL("python3");
-  std::istringstream pythons(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
-  for (std::string python; pythons >> python;) {
+  for (const std::string& python : pythons()) {
     const summary run = play("", python + " $S/tests/programs/unprinted_timers.py");
     std::map<u32, u32> lines;
     for (const timer& t : run.timers) {

@@ -67,6 +67,13 @@ TEST_F(HostAudit, InfersATimerThatPrintsNoTime) {
   }
 }
 
+TEST_F(HostAudit, TwoCopiesOfAFunctionAreOneTimer) {
+  const summary run = record("host_timers inlined_twice");
+  ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
+  EXPECT_EQ(std::tuple(run.timers[0].start.line, run.timers[0].stop.line, run.timers[0].count),
+            std::tuple(line_marked("twice-start"), line_marked("twice-stop"), 2U));
+}
+
 TEST_F(HostAudit, FindsWrongTimers) {
   for (const auto& [scenario, kind] : {std::pair("clock_while_asleep", "cpu-clock"),
                                        {"whole_seconds", "too-short"},
@@ -105,9 +112,8 @@ began = time.perf_counter(); time.sleep(0.02); print("nap:", time.perf_counter()
 // Each Python on the PATH or from .ci/tools.
 TEST_F(HostAudit, UnderEachPythonATimerHasItsOwnLines) {
   KERNTIME_NEEDS_TOOL("python3");
-  std::istringstream pythons(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
   shell("cp $S/tests/programs/python_timers.py 'scrïpt 計.py'; sleep 0.01");
-  for (std::string python; pythons >> python;) {
+  for (const std::string& python : pythons()) {
     const summary run = record(python + " 'scrïpt 計.py'");
     SCOPED_TRACE(python + "\n" + text_report(run));
     EXPECT_EQ(run.timers.size(), 8U);

@@ -391,6 +391,17 @@ TEST(Matching, ABareReadingIsNotTakenForARowOfTheMatrixAfterIt) {
   EXPECT_EQ(app.analysed().timers.at(0).printed, "0.063060");
 }
 
+TEST(Matching, AMeanWithNoUnitAndNoLoopToSeeIsGivenWhole) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.host_work(635'899'276ns);
+  app.print(text("numpy: {:.10f}", (app.read_clock(20) - start) / 1e4));
+  const timer whole = app.analysed().timers.at(0);
+  EXPECT_FALSE(whole.printed.empty());
+  EXPECT_TRUE(mentions(whole.headline, "read 636 ms,"));
+  EXPECT_TRUE(whole.findings.empty());
+}
+
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     whole_run made = random_run(seed, 200);

@@ -215,6 +215,16 @@ void threads() {
   for (std::thread& worker : workers) worker.join();
 }
 
+[[gnu::always_inline]] inline void print_a_rate() {
+  const auto start = steady::now();  // twice-start
+  usleep(3000);
+  const auto stop = steady::now();  // twice-stop
+  std::printf("%.0f items\n", 1e3 / std::chrono::duration<double>(stop - start).count());
+}
+
+// As when a compiler unrolls a loop: two copies of the code, at the same lines.
+void inlined_twice() { print_a_rate(), print_a_rate(); }
+
 void flood() {
   const auto start = steady::now();
   for (int i = 0; i < 400'000; ++i) wall_seconds();
@@ -232,5 +242,5 @@ int main(int argc, char** argv) {
        SCENARIO(whole_seconds), SCENARIO(milliseconds_called_seconds),
        SCENARIO(seconds_called_milliseconds), SCENARIO(thousand_repeats), SCENARIO(log_timestamps),
        SCENARIO(waits_that_are_not_timers), SCENARIO(decoys), SCENARIO(secrets), SCENARIO(threads),
-       SCENARIO(flood)});
+       SCENARIO(inlined_twice), SCENARIO(flood)});
 }

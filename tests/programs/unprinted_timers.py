@@ -1,4 +1,4 @@
-"""Timers that print no reading, beside sleeps, timeouts and warm-ups that read the same clock."""
+"""Timers that print no reading, beside sleeps, deadlines and warm-ups that read the same clock."""
 
 import ctypes
 import os
@@ -46,3 +46,7 @@ timeit.timeit(stand_in.play_step, number=2)
 timeit.Timer(stmt=stand_in.play_step).repeat(3, 2)
 rates = [7 / timeit.timeit(stand_in.play_step, number=2)]
 rates.append(7 / min(timeit.Timer(stand_in.play_step).repeat(3, 2)))
+began = time.perf_counter()
+while time.perf_counter() - began < 0.001:
+    stand_in.play_step()
+    time.sleep(0.002)

@@ -52,6 +52,11 @@ outcome workspace::shell(const std::string& script) const {
   return {WEXITSTATUS(status), read_file(root_ / "out"), read_file(root_ / "err")};
 }
 
+std::vector<std::string> workspace::pythons() const {
+  std::istringstream paths(shell("command -v python3; ls $S/.deps/python*/bin/python3").out);
+  return {std::istream_iterator<std::string>(paths), {}};
+}
+
 summary workspace::record(const std::string& arguments, const std::string& environment) const {
   fs::remove(*this / "run.kerntime");
   const outcome ran = shell(text("{} kerntime run -o run.kerntime {}", environment, arguments));

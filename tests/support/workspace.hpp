@@ -44,6 +44,8 @@ class workspace {
   outcome shell(const std::string& script) const;
   // Runs `kerntime run -o run.kerntime ARGUMENTS`, and analyses the file.
   summary record(const std::string& arguments, const std::string& environment = "") const;
+  // The system's, and those that CI has fetched.
+  std::vector<std::string> pythons() const;
   bool left_a_spool() const { return shell("ls -d $TMPDIR/kerntime-*").status == 0; }
 
  private:

@@ -219,6 +219,8 @@ class timer_audit::process_audit {
     if (found.rows.size() > 1)
       one.evidence.rows.resize(std::min(found.rows.size(), most_rows_judged));
     one.evidence.result = &one.result;
+    const site_id fork = sites_.fork_of(found.start, found.stop).first;
+    one.evidence.is_benchmarkers = found.clock.events && sites_.past_benchmarker(fork) != fork;
     label& said = one.evidence.said = found.number.said;
     if (found.is_inferred()) said.setup = read_label(one.result.start.function).setup;
     const bool could_stand_by = !said.host && (found.laps[0].slept || !found.laps[0].sleeps_known);
@@ -245,9 +247,11 @@ class timer_audit::process_audit {
     evidence.is_one_repeat = found.how.repeats > 1 && found.laps[0].starts >= found.how.repeats &&
                              shown.submissions > 0 &&
                              shown.submitted.count() < found.how.repeats * shown.laps;
+    evidence.has_unknown_count = found.how.repeats > 1 && found.number.unit_ns == 0 &&
+                                 !evidence.said.averaged && shown.submissions == 0;
     if (result.sweep.empty())
       evidence.printed_divisor =
-          std::max<u64>(figures, 1) * (evidence.is_one_repeat ? 1 : found.how.repeats);
+          std::max<u64>(figures, 1) * (evidence.is_divided_as_printed() ? found.how.repeats : 1);
     // A last cudaDeviceReset is part of the exit.
     const thread_index& own = run_.threads[found.laps[0].thread];
     const nanos exit_start =

@@ -119,7 +119,7 @@ python_caller innermost_python_caller() {
     const address file = objects.file_of(frame.code);
     if (!found) {
       const auto path = objects.text_in<256>(file);
-      const bool is_library = is_python_library(path.view()) && !contains(path.view(), "timeit");
+      const bool is_library = is_python_library(path.view()) && !is_python_benchmarker(path.view());
       found = is_library ? python_caller::library : python_caller::script;
     }
     if (found == python_caller::library && objects.text_in<12>(file).view() == "<frozen imp")

@@ -100,21 +100,22 @@ bool site_tree::is_users(site_id frame) const {
                                "timespec_get"});  // a sanitizer's
 }
 
-bool site_tree::is_timeits(site_id frame) const {
-  return is_in_script(frame) && !is_users(frame) && contains(string(sites_[frame].file), "timeit");
+bool site_tree::is_benchmarkers(site_id frame) const {
+  return is_in_script(frame) && !is_users(frame) &&
+         is_python_benchmarker(string(sites_[frame].file));
 }
 
-site_id site_tree::past_timeit(site_id frame) const {
-  while (is_timeits(frame)) frame = caller(frame);
+site_id site_tree::past_benchmarker(site_id frame) const {
+  while (is_benchmarkers(frame)) frame = caller(frame);
   return frame;
 }
 
 bool site_tree::is_python_librarys(site_id site) const {
-  return !is_in_script(site) || (!is_users(site) && !is_timeits(site));
+  return !is_in_script(site) || (!is_users(site) && !is_benchmarkers(site));
 }
 
 bool site_tree::could_be_timer(site_id site) const {
-  site = past_timeit(site);
+  site = past_benchmarker(site);
   if (is_in_script(site) && !is_users(site)) return false;
   int library_frames = 0;
   for (; site != 0 && !is_users(site); site = caller(site)) {

@@ -40,8 +40,9 @@ class site_tree {
 
   std::pair<site_id, site_id> timer_frames(site_id start, site_id stop) const;
   site_id nearest_users(site_id frame) const;
-  // The frame that called timeit, if this one is timeit's. Otherwise it is the same.
-  site_id past_timeit(site_id frame) const;
+  // The frame that called timeit or the like, if this one lies inside that. Otherwise it is the
+  // same.
+  site_id past_benchmarker(site_id frame) const;
   site_id user_caller(site_id frame) const;
   source_location location(site_id frame) const;
   // The text of its line. Empty if that was not kept.
@@ -54,7 +55,7 @@ class site_tree {
  private:
   const std::string& string(string_id id) const { return recorded_.strings[id]; }
 
-  bool is_timeits(site_id frame) const;
+  bool is_benchmarkers(site_id frame) const;
   site_id past_wrappers(site_id site) const;
 
   const recording& recorded_;

@@ -41,6 +41,12 @@ inline bool is_python_library(std::string_view file) {
           !starts_with_any(file, {"<string>", "<stdin>", "<ipython-input", "<python-input"}));
 }
 
+// Library code that times whatever its caller asks it to.
+inline bool is_python_benchmarker(std::string_view file) {
+  return contains_any(
+      file, {"timeit", "/triton/testing.py", "/torch/utils/benchmark/", "/cupyx/profiler/"});
+}
+
 // The native stack of such a program does not say where in the user's script a timer is.
 inline bool is_interpreter(std::string_view path) {
   std::string_view name = file_name(path);

@@ -47,6 +47,7 @@ class timer_finder {
     add_printed(output.matches);
     add_unprinted_events();
     add_inferred();
+    drop_benchmarkers_trials();
     settle_doubts();
     find_rates_past_peak(clues_, result_);
     note_unpaired();
@@ -205,7 +206,8 @@ class timer_finder {
       if (!has_script_frames_) {
         add_unprinted(source, false, script_ ? c : 0);
       } else if (sites_.is_in_script(source.start) &&
-                 sites_.is_users(sites_.fork_of(source.start, source.stop).first)) {
+                 sites_.is_users(
+                     sites_.past_benchmarker(sites_.fork_of(source.start, source.stop).first))) {
         add_unprinted(source, false);  // any others are some library's own, as when it tunes
       }
     }
@@ -226,6 +228,24 @@ class timer_finder {
           add_unprinted(paired, pair.in_doubt);
       }
     }
+  }
+
+  // A library's benchmark first times a few calls, to learn how many to make.
+  void drop_benchmarkers_trials() {
+    const auto call_of = [&](const found_timer& timer) {
+      const site_id fork = sites_.fork_of(timer.start, timer.stop).first;
+      return std::pair(timer.clock, sites_.is_users(fork) ? 0 : sites_.nearest_users(fork));
+    };
+    std::map<std::pair<clock_kind, site_id>, nanos> last_ends;
+    for (const found_timer& timer : result_.timers) {
+      nanos& last = last_ends[call_of(timer)];
+      last = std::max(last, timer.laps.back().when.end);
+    }
+    std::erase_if(result_.timers, [&](const found_timer& timer) {
+      const auto call = call_of(timer);
+      return timer.is_inferred() && sites_.is_in_script(call.second) &&
+             timer.laps.back().when.end < last_ends[call];
+    });
   }
 
   // A script's sleeps and locks read the monotonic clock too, so such reads say nothing.

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "audit/find/script_lines.hpp"
 #include "base/strings.hpp"
 
 namespace kerntime {
@@ -13,6 +14,8 @@ struct read_site {
   site_id id;
   std::vector<nanos> times;
   std::set<stack_id> stacks;  // several if the site's line holds several reads
+  stack_id last_stack = 0;
+  bool take_turns = true;
 };
 
 // "start" for "start = time.time()". Empty if the line does more than set a variable afresh.
@@ -33,7 +36,8 @@ class pairing {
   std::vector<inferred_pair> run(const std::vector<read_site>& all) {
     std::map<u32, std::vector<unpaired>, std::greater<>> by_depth;
     for (const read_site& site : all) {
-      if (site.stacks.size() == 2 && site.times.size() % 2 == 0) {
+      if (site.stacks.size() == 2 && site.take_turns && site.times.size() % 2 == 0 &&
+          !has_partner(site, all)) {
         // Both on one line, as a macro puts them; or a loop unrolled twice, which a print gives
         // away.
         found_.push_back({site.id, site.id, printed_between(site.times[0], site.times[1])});
@@ -64,6 +68,16 @@ class pairing {
     site_id frame;  // the frame of its stack that is being looked at
   };
 
+  // Where the compiler has made two copies of a function, its start and its stop still take turns.
+  bool has_partner(const read_site& site, const std::vector<read_site>& all) const {
+    return std::ranges::any_of(all, [&](const read_site& other) {
+      if (other.stacks.size() != 2 || other.times.size() != site.times.size()) return false;
+      const auto [first, second] = std::minmax(site.times, other.times);
+      return first[0] < second[0] && second[0] < first[1] && first[1] < second[1] &&
+             sites_.fork_of(site.id, other.id).first != 0;
+    });
+  }
+
   bool printed_between(nanos from, nanos to) const {
     return first_from(lines_, from) != first_from(lines_, to);
   }
@@ -77,7 +91,7 @@ class pairing {
           (i + 1 < start.times.size() && start.times[i + 1] < stop.times[i]))
         return;
     }
-    if (sites_.is_users(sites_.past_timeit(sites_.fork_of(start.id, stop.id).first)))
+    if (sites_.is_users(sites_.past_benchmarker(sites_.fork_of(start.id, stop.id).first)))
       found_.push_back({start.id, stop.id, in_doubt});
   }
 
@@ -139,10 +153,13 @@ std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site
     read_site& site = by_site[sites.site_of(read->stack)];
     site.times.push_back(read->start);
     site.stacks.insert(read->stack);
+    site.take_turns &= std::exchange(site.last_stack, read->stack) != read->stack;
   }
   std::vector<read_site> usable;
   for (auto& [id, site] : by_site) {
-    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id)) continue;
+    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id) ||
+        checks_a_deadline(sites.code(sites.nearest_users(id))))
+      continue;
     site.id = id;
     usable.push_back(std::move(site));
   }

@@ -5,10 +5,11 @@
 namespace kerntime {
 
 bool takes_a_reading(std::string_view code) {
-  if (contains_any(code, {"timeit(", "repeat("})) {
+  if (contains_any(code, {"timeit(", "repeat(", "autorange("})) {
     // A statement that is only the call, as for a warm-up, throws its result away.
     const std::string_view head = trimmed(code.substr(0, code.find('(')));
-    return contains_any(head, {"=", " "}) || !contains_any(head, {"timeit", "repeat", "Timer"});
+    return contains_any(head, {"=", " "}) ||
+           !contains_any(head, {"timeit", "repeat", "autorange", "Timer"});
   }
   const std::size_t time = code.find("time(");
   return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
@@ -17,6 +18,10 @@ bool takes_a_reading(std::string_view code) {
 
 bool only_waits(std::string_view code) {
   return contains_any(code, {"sleep(", "timeout"}) && !takes_a_reading(code);
+}
+
+bool checks_a_deadline(std::string_view code) {
+  return starts_with_any(trimmed(code), {"while ", "while(", "} while"});
 }
 
 }  // namespace kerntime

@@ -11,4 +11,7 @@ bool takes_a_reading(std::string_view code);
 // From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
 bool only_waits(std::string_view code);
 
+// A loop's condition, which reads the clock only to learn when to stop.
+bool checks_a_deadline(std::string_view code);
+
 }  // namespace kerntime

@@ -153,7 +153,8 @@ label read_label(std::string_view original) {
       {" incl jit", " including jit", " includes jit", " jit overhead", " jit time", " jit cost"});
   said.allocation = has({" alloc", " malloc", " to pin ", " pinning"});
   said.elapsed = has({" elapsed", " wall", " took "});
-  said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"});
+  said.migration = has({" migrat", " fault", " touch", " prefetch", " paging"}) ||
+                   (has({" uvm", " unified", " managed"}) && !said.very_kernel);
   said.cpu_usage = has({" used", " usage", " consum", " user ", " utili", " burn", " busy",
                         " process cpu", " cpu sec"});
   said.least = has({" min ", " minimum", " best", " fastest"});

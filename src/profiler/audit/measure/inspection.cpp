@@ -175,8 +175,10 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
   found.whole &= kind.finished || !covered;
   found.has_unfinished_work |= !kind.finished;
   found.submitted.add(kind, op.duration, from);
-  found.most_added_by_tracing += run_.costs.most_added_to(kind, op.duration);
-  found.added_to_kernels += run_.costs.likely_added_to(kind, op.duration);
+  if (const nanos most = run_.costs.most_added_to(kind, op.duration); most > 0ns) {
+    found.most_added_by_tracing += most;
+    found.added_to_kernels += run_.costs.likely_added_to(kind, op.duration);
+  }
   if (kind.type == op_type::kernel && run_.role(source.calls[op.call]) == call_role::graph_launch)
     found.added_to_kernels += run_.costs.likely_added_to_node(op.duration, pause);
   if (covered) {

@@ -17,6 +17,7 @@ constexpr double noticeable = 0.1;
 constexpr double misleading = 0.2;
 constexpr double nearly_all = 1 - misleading;
 constexpr std::size_t most_lines_read_singly = 10;
+constexpr nanos longest_tick = 10ms;
 
 std::string unit_name(double nanoseconds) {
   if (nanoseconds >= 1e9) return "seconds";
@@ -54,6 +55,7 @@ class verdict {
       wrong_unit();
       wrong_count();
       coarse_clock();
+      holds_nothing();
       mostly_overhead();
       includes_host_work();
       includes_transfers();
@@ -361,8 +363,9 @@ class verdict {
     const bool preempted =
         factor < 1 && std::ranges::all_of(found_.laps, [](const lap& one) { return !one.slept; }) &&
         found_.laps[0].sleeps_known && inside_.submissions == 0;
-    const bool may_be_tracing =
-        case_.traces_cuda && factor > 1 && factor < 2 && inside_.reading - inside_.elapsed < 2ms;
+    // A thread that ran at all may be charged for a whole tick of the scheduler.
+    const bool may_be_tracing = case_.traces_cuda && factor > 1 && factor < 2 &&
+                                inside_.reading - inside_.elapsed < longest_tick + 2ms;
     add("cpu-clock", cause::broken, true,
         text("This clock counts CPU time, which {}: it read {} while {} passed. {}",
              factor > 1 ? "adds up over threads" : "stands still while the thread is not running",
@@ -417,25 +420,43 @@ class verdict {
   }
 
   void coarse_printing() {
-    if (found_.is_inferred() || found_.numbers_printed > 1 || case_.is_one_repeat) return;
+    if (found_.is_inferred() || found_.numbers_printed > 1 || !case_.is_divided_as_printed())
+      return;
     const double printed = found_.number.value * found_.how.unit_ns;
     const double reading = as_double(inside_.reading) / static_cast<double>(case_.printed_divisor);
     if (reading <= 0 || std::abs(printed - reading) < 1.5 * misleading * reading ||
         found_.how.of > statistic::mean)
       return;
     const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
-    add("too-short", cause::too_short, about_gpu && share(inside_.submitted.time()) > 0.5,
+    const bool is_cpu_side = said_.host && !said_.gpu && inside_.submissions == 0 && printed == 0;
+    add("too-short", is_cpu_side ? cause::broken : cause::too_short,
+        is_cpu_side || (about_gpu && share(inside_.submitted.time()) > 0.5),
         text("The reading of {} is printed as {}, because it is cut to whole steps. Keep it as a "
              "floating-point number, and print more digits or a smaller unit.",
              say_.time(inside_.reading), found_.number.digits));
   }
 
+  // Tracing slows a first read of the clock, so a small true time cannot be told from none.
+  void holds_nothing() {
+    const nanos reads_alone = case_.result->in_script ? 3us : 1us;
+    if (found_.is_inferred() || inside_.laps > 1 || inside_.submissions > 0 || said_.overhead ||
+        inside_.elapsed > reads_alone)
+      return;
+    note("too-short",
+         text("It holds little or nothing but its two reads of the clock. If it should hold more, "
+              "check that the work runs{}. Otherwise, time many repeats.",
+              case_.result->in_script ? "" : ": a compiler removes work whose result is not used"));
+  }
+
   void mostly_overhead() {
     const work_tally& gpu = inside_.submitted;
-    if (gpu.kernels == 0 || inside_.missed.count() > 0 || has("too-short")) return;
+    if (gpu.kernels == 0 || inside_.missed.count() > 0 || has("too-short") || has("failed-launch"))
+      return;
     const nanos overhead = holds_.launch + (is_host_time_launching() ? holds_.host : 0ns);
     if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.4) return;
     const bool batched = is_batched();
+    const bool is_of_a_long_run =
+        gpu.kernels >= 10 * std::max(case_.printed_divisor, inside_.laps) && !said_.very_kernel;
     const bool is_for_each_kernel = said_.very_kernel && case_.printed_divisor >= gpu.kernels;
     const bool idles = found_.clock.events && holds_.host > holds_.launch;
     std::string_view fix =
@@ -454,7 +475,8 @@ class verdict {
         {{said_.overhead || (said_.latency && !idles) || (said_.total && !said_.kernel),
           "its label allows for that"},
          {inside_.waits >= 10 && !said_.gpu && !said_.time, "it seems meant to time round trips"},
-         {batched && !is_for_each_kernel, "the program runs at that rate too"},
+         {(batched && !is_for_each_kernel) || is_of_a_long_run,
+          "the program runs at that rate too"},
          {gpu.copies > 0, "it holds copies too"}});
   }
 
@@ -478,7 +500,9 @@ class verdict {
     // The GPU's time may fairly be end to end, and a script's libraries spend much on the host.
     const bool is_hardly_gpu = said_.gpu && inside_.submitted.kernels > 0 &&
                                !case_.result->in_script && share(host) >= nearly_all;
-    const bool matters = claims_kernel || is_hardly_gpu;
+    const bool is_hardly_copy = said_.copy && inside_.submitted.kernels == 0 &&
+                                share(holds_.allocation + host) >= nearly_all;
+    const bool matters = claims_kernel || is_hardly_gpu || is_hardly_copy;
     const char* claim = claims_kernel ? "a kernel's" : said_.copy ? "a copy's" : "the GPU's";
     add("includes-host-work", cause::other_work, matters,
         text("{} {} of it is {}. {}",
@@ -531,7 +555,7 @@ class verdict {
     const auto& laps = case_.laps;
     // Laps that do different work, as over a range of sizes, are meant to differ.
     if (laps.size() < 3 || !case_.result->sweep.empty() || has("too-short") ||
-        case_.all.has_unfinished_work ||
+        case_.all.has_unfinished_work || case_.is_benchmarkers ||
         std::ranges::any_of(laps, [&](auto& one) { return one.work_items != laps[0].work_items; }))
       return;
     std::vector<nanos> readings, gpu_times;
@@ -568,7 +592,7 @@ class verdict {
       why = text("The first is slow{}. Leave it out.",
                  is_one_time ? " because of one-time costs" : "");
     const auto [least, most] = std::ranges::minmax(readings);
-    const std::string repeats = found_.how.repeats > 1 && !case_.is_one_repeat
+    const std::string repeats = found_.how.repeats > 1 && case_.is_divided_as_printed()
                                     ? text(", each of {} repeats,", count_text(found_.how.repeats))
                                     : "";
     note("unstable", text("Its {} readings{} run from {} to {}, with a median of {}. {}",

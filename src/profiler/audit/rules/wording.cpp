@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/units.hpp"
+#include "cuda/cuda_errors.hpp"
 #include "cuda/kernel_names.hpp"
 #include "model/op_facts.hpp"
 
@@ -86,7 +87,7 @@ std::string timer_wording::true_figure() const {
   std::string figure = time(total);
   const nanos untraced = about_copies ? total : total - inside.added_to_kernels;
   if (ratio(untraced, total) <= 0.95 && inside.added_to_kernels > inside.most_added_by_tracing) {
-    figure = text("{} to {} (tracing lengthens such short ones)", time(untraced), figure);
+    figure = text("{} to {} (tracing lengthens a graph's kernels)", time(untraced), figure);
   } else if (!about_copies && ratio(inside.most_added_by_tracing, total) >= 0.01) {
     figure = text("{} to {} (tracing lengthens grids like this)",
                   time(total - inside.most_added_by_tracing), figure);
@@ -123,6 +124,8 @@ std::string timer_wording::reading_beside(nanos truth) const {
 
 std::string timer_wording::headline() const {
   const contents& inside = case_.shown;
+  if (inside.has_unfinished_work && is_device_fault(inside.failure))
+    return text("The GPU's work did not finish. {}", reading_beside(0ns));
   if (inside.has_unfinished_work)
     return text(
         "The GPU's work outlasted the program, so its length is not known{}. {}",

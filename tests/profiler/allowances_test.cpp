@@ -49,6 +49,25 @@ TEST(Allowances, AnAlgorithmOfManySmallStepsTakesThatLong) {
   EXPECT_EQ(sorts(2, "sorting took"), "wrong");
 }
 
+TEST(Allowances, TheMeanOfManyStepsThatTheGpuKeptUpWith) {
+  const auto mean = [](nanos kernel, int launches, const char* words) {
+    scripted_run app;
+    double sum = 0;
+    for (int step = 0; step < 100; ++step) {
+      const double start = app.read_clock(10);
+      for (int i = 0; i < launches; ++i) app.launch(kernel), app.host_work(30us + step * 7ns);
+      sum += app.read_clock(20) - start;
+      app.wait_for_device();
+    }
+    app.print(text("{}: {:.7f} ms", words, sum / 100));
+    return judged(app, "unwaited-work");
+  };
+  EXPECT_TRUE(mentions(mean(5us, 6, "average time"), "the GPU kept up"));
+  EXPECT_EQ(mean(5us, 6, "average GPU time"), "wrong");
+  EXPECT_EQ(mean(5us, 1, "average time"), "wrong");
+  EXPECT_EQ(mean(90us, 6, "average time"), "wrong");
+}
+
 TEST(Allowances, AStepThatWaitsForTheLastOnesWork) {
   const auto steps = [](bool waits_inside) {
     scripted_run app;

@@ -94,14 +94,7 @@ TEST(Audit, AllocatingIsNotCopying) {
   EXPECT_EQ(verdict(2ms), "note: includes-host-work");
 }
 
-TEST(Audit, ACpuSideThatIsPrintedAsZeroOrHoldsNothing) {
-  const auto timed = [](nanos work, const char* line) {
-    scripted_run app;
-    app.read_clock(10), app.host_work(work), app.read_clock(20), app.print(line);
-    return app.analysed();
-  };
-  EXPECT_EQ(findings(timed(400us, "CPU time: 0 ms")), "too-short");
-  EXPECT_EQ(findings(timed(400us, "parsing: 0 ms")), "");
+TEST(Audit, ATimerThatHoldsOnlyItsReadsGetsANote) {
   EXPECT_TRUE(mentions(text_report(timed_by_host([](auto& a) { a.host_work(230ns); }, "CPU time")),
                        "little or nothing"));
   EXPECT_TRUE(timed_by_host([](auto& a) { a.host_work(5'230ns); }, "CPU time")
@@ -114,6 +107,38 @@ TEST(Audit, ACrashedKernelIsNotCalledShort) {
     app.launch(1us), app.call("cudaDeviceSynchronize", 900ms, {.status = 700});
   });
   EXPECT_EQ(findings(run), "failed-launch");
+}
+
+TEST(Audit, AGpuTimeThatHoldsOnlyHostCode) {
+  const auto verdict = [](const char* words, u32 sleeps) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.host_work(35'498'190ns);
+    app.print(text("{} {:.6f} ms", words, app.read_clock(20) - start));
+    app.recorded.threads[0].reads[0].sleeps = 1;
+    app.recorded.threads[0].reads[1].sleeps = 1 + sleeps;
+    app.launch(1ms), app.wait_for_device();
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(verdict("GPU time:", 0), "includes-host-work");
+  EXPECT_EQ(verdict("GPU: 0.5 GFLOPS; time =", 0), "includes-host-work");
+  EXPECT_EQ(verdict("GPU time:", 1), "");
+  EXPECT_EQ(verdict("checking the GPU's result:", 0), "");
+}
+
+TEST(Audit, AThreadThatComputesBesideTheGpusHasNoneOfItsWork) {
+  const auto kernels_in = [](const char* words) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.switch_to_thread(1), app.launch(5ms), app.wait_for_device(), app.switch_to_thread(0);
+    const double took = app.read_clock(20) - start;
+    app.print(text("{}: {:.6f} ms", words, took));
+    whole_run run = app.finish();
+    run.recorded.threads[1].info.end = run.recorded.threads[0].reads[1].start - 1ns;
+    return summary_of(run).timers.at(0).kernel_time;
+  };
+  EXPECT_EQ(kernels_in("CPU active time"), 0ms);
+  EXPECT_EQ(kernels_in("all workers"), 5ms);
 }
 
 TEST(Audit, XlasOwnMarkShowsCompiling) {

@@ -74,6 +74,19 @@ TEST_F(HostAudit, TwoCopiesOfAFunctionAreOneTimer) {
             std::tuple(line_marked("twice-start"), line_marked("twice-stop"), 2U));
 }
 
+TEST_F(HostAudit, ALibrarysManyReadsDoNotHideAScriptsStart) {
+  KERNTIME_NEEDS_TOOL("python3");
+  std::string library = "import time\ndef compile():\n";
+  for (int line = 0; line < 200; ++line) library += "  time.time()\n";
+  fs::create_directory(*this / "site-packages");
+  write_file(*this / "site-packages/busy.py", library);
+  write_file(*this / "script.py",
+             "import busy, time\nbusy.compile()\nstart = time.time()\nbusy.compile()\n"
+             "time.sleep(0.02)\ntook = time.time() - start\nprint('took', took, 'seconds')\n");
+  const summary run = record("python3 script.py", "PYTHONPATH=$PWD/site-packages");
+  EXPECT_EQ(timer_printing(run, "took").start.line, 3U);
+}
+
 TEST_F(HostAudit, FindsWrongTimers) {
   for (const auto& [scenario, kind] : {std::pair("clock_while_asleep", "cpu-clock"),
                                        {"whole_seconds", "too-short"},

@@ -402,6 +402,27 @@ TEST(Matching, AMeanWithNoUnitAndNoLoopToSeeIsGivenWhole) {
   EXPECT_TRUE(whole.findings.empty());
 }
 
+TEST(Matching, UnprintedTimersPairAcrossALoopsReads) {
+  scripted_run app;
+  app.read_clock(10);
+  for (int i = 0; i < 5; ++i) app.read_clock(15), app.host_work(1us);  // as for a random seed
+  for (int i = 0; i < 3; ++i)
+    app.read_clock(20), app.launch(1ms), app.wait_for_device(), app.read_clock(25);
+  app.read_clock(30);
+  std::map<u32, u32> lines;
+  for (const timer& t : app.analysed().timers) lines[t.start.line] = t.stop.line;
+  EXPECT_EQ(lines, (std::map<u32, u32>{{10, 30}, {20, 25}}));
+}
+
+TEST(Matching, SecondsThatAreDividedByAThousand) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.launch(2'345'678ns), app.wait_for_device();
+  app.print(text("{:.6g} seconds", (app.read_clock(20) - start) / 1e6));
+  EXPECT_TRUE(
+      mentions(app.analysed().timers.at(0).findings.at(0).message, "1,000 times too little"));
+}
+
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     whole_run made = random_run(seed, 200);

@@ -223,7 +223,8 @@ class timer_audit::process_audit {
     one.evidence.is_benchmarkers = found.clock.events && sites_.past_benchmarker(fork) != fork;
     label& said = one.evidence.said = found.number.said;
     if (found.is_inferred()) said.setup = read_label(one.result.start.function).setup;
-    const bool could_stand_by = !said.host && (found.laps[0].slept || !found.laps[0].sleeps_known);
+    const bool could_stand_by =
+        (said.gpu || !said.host) && (found.laps[0].slept || !found.laps[0].sleeps_known);
     const auto number = static_cast<u32>(cases_.size() - 1);
     for (const lap& each : found.laps) inspector_.ask({&each, number, could_stand_by});
     for (const lap& each : found.unmatched_laps)

@@ -5,6 +5,7 @@
 #include "audit/find/corroboration.hpp"
 #include "audit/find/inference.hpp"
 #include "audit/find/printed_rates.hpp"
+#include "audit/find/script_lines.hpp"
 
 namespace kerntime {
 namespace {
@@ -55,6 +56,12 @@ class timer_finder {
   }
 
  private:
+  // The interpreter reads clocks for itself too, at lines that call none.
+  bool may_take_a_reading(site_id site) const {
+    const std::string& code = sites_.code(sites_.nearest_users(site));
+    return !script_ || code.empty() || takes_a_reading(code);
+  }
+
   void add_host_candidates() {
     if (std::ranges::all_of(lines_,
                             [](const output_line& line) { return line.characters.empty(); }))
@@ -63,7 +70,8 @@ class timer_finder {
       std::set<std::pair<site_id, site_id>> likely;
       if (sequence.has_sites) {
         for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, {})) {
-          if (!pair.in_doubt) likely.insert({pair.start, pair.stop});
+          if (!pair.in_doubt && (may_take_a_reading(pair.start) || may_take_a_reading(pair.stop)))
+            likely.insert({pair.start, pair.stop});
         }
       }
       std::ranges::move(host_candidates(clues_, sequence, likely), std::back_inserter(candidates_));

@@ -23,6 +23,8 @@ std::vector<unit_guess> units_for(const printed_number& number) {
   for (const double other : {1e9, 1e6, 1e3, 1.0}) {
     if (other != number.unit_ns && number.value > 0) units.push_back({other, 0.02});
   }
+  // Seconds that were taken for milliseconds, and divided once more.
+  if (number.unit_ns == 1e9 && number.value > 0) units.push_back({1e12, 0.01});
   return units;
 }
 

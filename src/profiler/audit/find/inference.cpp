@@ -107,16 +107,27 @@ class pairing {
     }
     pair_by_names(group);
     if (group.size() < 2) return;
-    const auto time = [&](std::size_t i) {
-      return i < group.size() ? group[i].site->times[0] : never;
-    };
+    // A start is read as often as its stop, unless the last lap was left early.
+    std::map<std::size_t, std::vector<const unpaired*>> by_count;
+    for (const unpaired& read : group) by_count[read.site->times.size()].push_back(&read);
+    std::vector<const unpaired*> rest;
+    for (const unpaired& read : group) {
+      if (by_count[read.site->times.size()].size() == 1) rest.push_back(&read);
+    }
+    for (const auto& [count, alike] : by_count) pair_in_turn(alike);
+    pair_in_turn(rest);
+    group.clear();
+  }
+
+  void pair_in_turn(const std::vector<const unpaired*>& group) {
+    const auto time = [&](std::size_t i) { return group[i]->site->times[0]; };
     // Among more than two, a print after each stop and before each start tells timers from gaps.
+    // Other reads between two leave it open which belong together.
     bool clear = group.size() % 2 == 0;
     for (std::size_t i = 1; i + 1 < group.size(); ++i)
       clear &= printed_between(time(i), time(i + 1)) == (i % 2 == 1);
     for (std::size_t i = 0; i + 1 < group.size(); i += 2)
-      add(*group[i].site, *group[i + 1].site, !clear);
-    group.clear();
+      add(*group[i]->site, *group[i + 1]->site, !clear || group[i + 1] != group[i] + 1);
   }
 
   // Wrappers named like start and stop, or constructors and destructors, nest as brackets do.

@@ -257,7 +257,23 @@ series pair_up(const read_sequence& sequence, const site_tree& sites, site_id st
 std::vector<series> host_candidates(const process_clues& clues, const read_sequence& sequence,
                                     const std::set<std::pair<site_id, site_id>>& likely) {
   if (!sequence.has_sites) return script_candidates(clues, sequence);
-  return native_candidates(sequence, clues.sites, likely).find();
+  const site_tree& sites = clues.sites;
+  std::vector<series> all = native_candidates(sequence, sites, likely).find();
+  if (!clues.info().interpreter) return all;
+  // A library that compiles reads the clock at so many places that a script's start is lost to
+  // view.
+  const auto is_librarys = [&](site_id site) {
+    return sites.is_in_script(site) && sites.is_python_librarys(site);
+  };
+  read_sequence own = sequence;
+  if (std::erase_if(own.reads, [&](const read_row* read) {
+        return is_librarys(sites.site_of(read->stack));
+      }) == 0)
+    return all;
+  std::erase_if(
+      all, [&](const series& one) { return !is_librarys(one.start) && !is_librarys(one.stop); });
+  std::ranges::move(native_candidates(own, sites, likely).find(), std::back_inserter(all));
+  return all;
 }
 
 std::vector<series> event_series(const process_clues& clues) {

@@ -198,10 +198,12 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
 }
 
 // Another thread's work is the timer's if that thread ends inside. So is that of a pool that was
-// quiet, if it leaves the waiting to others, or if the timer's own thread only stands by.
+// quiet, if it leaves the waiting to others, or if the timer's own thread only stands by. A
+// thread that only computes beside them has no share in it.
 bool inspection::works_for_timer(const thread_rows& other, const thread_work& theirs,
                                  bool own_work) const {
   if (lap_.events != nullptr || setting_.servants.contains(other.number)) return true;
+  if (!own_work && !asked_.could_stand_by) return false;
   const bool begins_inside = run_.threads[other.number].first_call >= lap_.when.start;
   if (lap_.when.contains(run_.recorded.threads[other.number].info.end) &&
       (begins_inside || !own_work))
@@ -212,7 +214,7 @@ bool inspection::works_for_timer(const thread_rows& other, const thread_work& th
                         (ops_before > 0 && other.ops[ops_before - 1].end() > lap_.when.start);
   const bool is_awaited = theirs.covered.count() > 0 && theirs.found.missed.count() == 0 &&
                           theirs.found.waits == 0 && !theirs.found.has_implicit_wait;
-  return !was_busy && (is_awaited || (!own_work && asked_.could_stand_by));
+  return !was_busy && (is_awaited || !own_work);
 }
 
 void inspection::conclude_gathering(work_in_flight& earlier) {

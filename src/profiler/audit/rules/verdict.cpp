@@ -20,6 +20,7 @@ constexpr std::size_t most_lines_read_singly = 10;
 constexpr nanos longest_tick = 10ms;
 
 std::string unit_name(double nanoseconds) {
+  if (nanoseconds >= 1e12) return "thousands of seconds";
   if (nanoseconds >= 1e9) return "seconds";
   if (nanoseconds >= 1e6) return "milliseconds";
   return nanoseconds >= 1e3 ? "microseconds" : "nanoseconds";
@@ -58,6 +59,7 @@ class verdict {
       holds_nothing();
       mostly_overhead();
       includes_host_work();
+      holds_no_gpu_work();
       includes_transfers();
       unstable();
     }
@@ -151,15 +153,21 @@ class verdict {
   void unwaited_work() {
     const work_tally& missed = inside_.missed;
     if (missed.count() == 0) return;
-    const bool cut_short = inside_.has_unfinished_work || (share(inside_.overhang) >= noticeable &&
-                                                           inside_.overhang >= missed.time() / 100);
+    // What one step of a long loop leaves is done while the host prepares the next.
+    const bool is_of_many_steps = inside_.laps >= 100 && found_.how.of != statistic::single &&
+                                  missed.kernels >= 3 * inside_.laps && !said_.gpu;
+    const bool cut_short =
+        inside_.has_unfinished_work ||
+        (share(inside_.overhang) >= (is_of_many_steps ? misleading : noticeable) &&
+         inside_.overhang >= missed.time() / 100);
     // The work may have ended in time by luck, and the reading still be nothing like its length.
     const bool lucky = missed.kernels > 0 && 2 * missed.kernel_time > inside_.submitted.time();
     const bool long_host_work =
         share(holds_.host) >= 0.5 && holds_.host > slowest_launch() * missed.count();
     // Where the GPU keeps up with a long loop, a wait would not change the loop's time.
-    const bool kept_up = !cut_short && is_batched() && missed.count() >= 100 * inside_.laps &&
-                         case_.printed_divisor <= inside_.laps;
+    const bool kept_up =
+        !cut_short && case_.printed_divisor <= inside_.laps &&
+        (is_of_many_steps || (is_batched() && missed.count() >= 100 * inside_.laps));
     const bool unlike = lucky && share(inside_.submitted.time()) < 0.8 &&
                         (kept_up ? said_.kernel : said_.gpu || !long_host_work);
     // Leaving a memset or a small copy behind does not spoil a timer that is about something else.
@@ -428,9 +436,7 @@ class verdict {
         found_.how.of > statistic::mean)
       return;
     const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
-    const bool is_cpu_side = said_.host && !said_.gpu && inside_.submissions == 0 && printed == 0;
-    add("too-short", is_cpu_side ? cause::broken : cause::too_short,
-        is_cpu_side || (about_gpu && share(inside_.submitted.time()) > 0.5),
+    add("too-short", cause::too_short, about_gpu && share(inside_.submitted.time()) > 0.5,
         text("The reading of {} is printed as {}, because it is cut to whole steps. Keep it as a "
              "floating-point number, and print more digits or a smaller unit.",
              say_.time(inside_.reading), found_.number.digits));
@@ -514,6 +520,18 @@ class verdict {
              : idles ? text("Move that before {}, or time many launches at once.", say_.at_start())
                      : "That is fair only for an end-to-end figure."),
         {{said_.total || said_.allocation || said_.host, "its label allows for that"}});
+  }
+
+  // A thread that never blocked cannot have left the work to another thread or process.
+  void holds_no_gpu_work() {
+    const lap& first = found_.laps[0];
+    if (!said_.gpu || said_.host || said_.names_something || !case_.traces_cuda ||
+        inside_.submissions + inside_.waits > 0 || share(holds_.host) < nearly_all || first.slept ||
+        !first.sleeps_known || has("too-short"))
+      return;
+    add("includes-host-work", cause::other_work, true,
+        "Its label claims the GPU's time, but it holds only host code. Check that the label and "
+        "the timed code belong together.");
   }
 
   void includes_transfers() {

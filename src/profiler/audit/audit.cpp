@@ -174,7 +174,7 @@ class timer_audit::process_audit {
     for (const timer_case* closed : listed) {
       const timer_case& one = *closed;
       timer& t = *one.result;
-      if (t.judged) judge({run_, sites_, words, one}, one);
+      if (t.judged) verdict({run_, sites_, words, one}, one).reach();
       t.ignored = contains(code_at(t, t.start), ignore_comment) ||
                   contains(code_at(t, t.stop), ignore_comment);
       if (t.ignored) t.findings.clear();

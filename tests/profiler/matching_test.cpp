@@ -423,6 +423,23 @@ TEST(Matching, SecondsThatAreDividedByAThousand) {
       mentions(app.analysed().timers.at(0).findings.at(0).message, "1,000 times too little"));
 }
 
+TEST(Matching, AChainOfReadsThatLooksLikeTwoTimers) {
+  scripted_run app;
+  for (const u32 line : {1U, 3U, 5U})
+    app.read_clock(line), app.host_work(1ms), app.read_clock(line + 1), app.print("done");
+  const double first = app.read_clock(10);
+  app.host_work(252ms);
+  const double second = app.read_clock(20);
+  app.print("a warning"), app.host_work(108ms);
+  const double third = app.read_clock(30);
+  app.host_work(77ms);
+  const double fourth = app.read_clock(40);
+  app.print(text("upload: {:.0f} ms", second - first));
+  app.print(text("compute: {:.0f} ms", third - second));
+  app.print(text("check: {:.0f} ms", fourth - third));
+  EXPECT_EQ(timer_printing(app.analysed(), "compute").start.line, 20U);
+}
+
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     whole_run made = random_run(seed, 200);

@@ -463,9 +463,13 @@ class matcher {
     const auto rivals = static_cast<double>(std::ranges::count_if(
         candidates_, [&](auto& c) { return c.plausibility >= plausibility; }));
     if (!attempt.follows_stop && rivals > 12 && rivals * how.chance > 0.005) return false;
-    const bool two_digits = number.value >= 10 * number.nonzero_step;
+    // With three digits, that holds for any two reads of one function, as in a chain t1, t2, t3.
+    const double digits = number.value / number.nonzero_step;
     if (number.unit_ns == how.unit_ns)
-      return plausibility >= (two_digits ? 0.35 : 0.4) && how.weight >= 0.06;
+      return plausibility >= (digits >= 100  ? 0.1
+                              : digits >= 10 ? 0.35
+                                             : 0.4) &&
+             how.weight >= 0.06;
     return plausibility >= 0.9 && number.value >= 10 * number.step && how.repeats == 1 &&
            how.weight >= (number.unit_ns > 0 ? 0.005 : 0.04);
   }

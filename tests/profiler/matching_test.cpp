@@ -425,19 +425,19 @@ TEST(Matching, SecondsThatAreDividedByAThousand) {
 
 TEST(Matching, AChainOfReadsThatLooksLikeTwoTimers) {
   scripted_run app;
-  for (const u32 line : {1U, 3U, 5U})
-    app.read_clock(line), app.host_work(1ms), app.read_clock(line + 1), app.print("done");
+  app.read_clock(1), app.host_work(1ms), app.read_clock(2), app.print("ready");
   const double first = app.read_clock(10);
-  app.host_work(252ms);
+  app.host_work(13ms);
   const double second = app.read_clock(20);
   app.print("a warning"), app.host_work(108ms);
   const double third = app.read_clock(30);
-  app.host_work(77ms);
-  const double fourth = app.read_clock(40);
+  app.host_work(77ms), app.read_clock(40);
   app.print(text("upload: {:.0f} ms", second - first));
   app.print(text("compute: {:.0f} ms", third - second));
-  app.print(text("check: {:.0f} ms", fourth - third));
-  EXPECT_EQ(timer_printing(app.analysed(), "compute").start.line, 20U);
+  app.print(text("both: {:.0f} ms", third - first));
+  const summary run = app.analysed();
+  EXPECT_EQ(timer_printing(run, "compute").start.line, 20U);
+  EXPECT_EQ(timer_printing(run, "both").stop.line, 30U);
 }
 
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {

@@ -462,14 +462,16 @@ class matcher {
     // Among many such timers some would agree by chance, unless this one has only just stopped.
     const auto rivals = static_cast<double>(std::ranges::count_if(
         candidates_, [&](auto& c) { return c.plausibility >= plausibility; }));
+    const bool is_as_stated = number.unit_ns == how.unit_ns && how.weight >= 0.06;
+    // Three digits do for any two reads of one function, as in a chain t1, t2, t3, if those are
+    // few.
+    if (is_as_stated && number.value >= 100 * number.nonzero_step && plausibility >= 0.1 &&
+        rivals * how.chance < 0.5 / enough_odds)
+      return true;
     if (!attempt.follows_stop && rivals > 12 && rivals * how.chance > 0.005) return false;
-    // With three digits, that holds for any two reads of one function, as in a chain t1, t2, t3.
-    const double digits = number.value / number.nonzero_step;
+    const bool two_digits = number.value >= 10 * number.nonzero_step;
     if (number.unit_ns == how.unit_ns)
-      return plausibility >= (digits >= 100  ? 0.1
-                              : digits >= 10 ? 0.35
-                                             : 0.4) &&
-             how.weight >= 0.06;
+      return is_as_stated && plausibility >= (two_digits ? 0.35 : 0.4);
     return plausibility >= 0.9 && number.value >= 10 * number.step && how.repeats == 1 &&
            how.weight >= (number.unit_ns > 0 ? 0.005 : 0.04);
   }

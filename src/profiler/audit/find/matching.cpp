@@ -459,15 +459,17 @@ class matcher {
         explainers_[attempt.candidate].is_claimed(how.end - 1))
       return false;
     const double plausibility = candidates_[attempt.candidate].plausibility;
-    // Among many such timers some would agree by chance, unless this one has only just stopped.
-    const auto rivals = static_cast<double>(std::ranges::count_if(
-        candidates_, [&](auto& c) { return c.plausibility >= plausibility; }));
+    const auto rivals_from = [&](double least) {
+      return static_cast<double>(
+          std::ranges::count_if(candidates_, [&](auto& c) { return c.plausibility >= least; }));
+    };
     const bool is_as_stated = number.unit_ns == how.unit_ns && how.weight >= 0.06;
-    // Three digits do for any two reads of one function, as in a chain t1, t2, t3, if those are
-    // few.
+    // Three digits do for any two reads of one function, as in a chain t1, t2, t3, if they are few.
     if (is_as_stated && number.value >= 100 * number.nonzero_step && plausibility >= 0.1 &&
-        rivals * how.chance < 0.5 / enough_odds)
+        rivals_from(0.1) * how.chance < 0.5 / enough_odds)
       return true;
+    // Among many such timers some would agree by chance, unless this one has only just stopped.
+    const double rivals = rivals_from(plausibility);
     if (!attempt.follows_stop && rivals > 12 && rivals * how.chance > 0.005) return false;
     const bool two_digits = number.value >= 10 * number.nonzero_step;
     if (number.unit_ns == how.unit_ns)

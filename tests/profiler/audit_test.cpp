@@ -141,6 +141,19 @@ TEST(Audit, AThreadThatComputesBesideTheGpusHasNoneOfItsWork) {
   EXPECT_EQ(kernels_in("all workers"), 5ms);
 }
 
+TEST(Audit, EventsMeanOfLaunchesIsTakenForAKernelsTime) {
+  const auto verdict = [](int divisor) {
+    scripted_run app;
+    app.record_event(1);
+    for (int i = 0; i < 100; ++i) app.launch(500ns), app.host_work(9us);
+    app.record_event(2), app.wait_for_event(2);
+    app.print(text("add: {:.7f} ms", app.elapsed_ms(1, 2) / divisor));
+    return verdict_of(app.analysed().timers.at(0));
+  };
+  EXPECT_EQ(verdict(100), "wrong: too-short");
+  EXPECT_EQ(verdict(1), "note: too-short");
+}
+
 TEST(Audit, XlasOwnMarkShowsCompiling) {
   for (const auto& [name, verdict] :
        {std::pair("TSL:XlaCompile:#module=f#", "one-time-cost"), {"other", "includes-host-work"}}) {

@@ -440,6 +440,20 @@ TEST(Matching, AChainOfReadsThatLooksLikeTwoTimers) {
   EXPECT_EQ(timer_printing(run, "both").stop.line, 30U);
 }
 
+TEST(Matching, AClosingTableMakesNoSecondTimer) {
+  scripted_run app;
+  std::vector<double> times;
+  for (const nanos length : {36'251us, 10'883us, 34'057us}) {
+    app.read_clock(10), app.host_work(5ms), app.read_clock(20), app.host_work(1us);
+    const double start = app.read_clock(30);
+    app.host_work(length);
+    times.push_back(app.read_clock(40) - start);
+    app.print(text("second way: {:.2f} ms", times.back()));
+  }
+  for (const double time : times) app.print(text("| {:.2f} | passed", time));
+  for (const timer& t : app.analysed().timers) EXPECT_NE(t.start.line, 20U);
+}
+
 TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     whole_run made = random_run(seed, 200);

@@ -165,6 +165,7 @@ class matcher {
     std::ranges::stable_sort(late, accepted_.end(), {}, &match::place);
     std::ranges::inplace_merge(accepted_, late, {}, &match::place);
     drop_short_coincidences();
+    drop_repeated_times(accepted_, candidates_);
     return std::move(accepted_);
   }
 

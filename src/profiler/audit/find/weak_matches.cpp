@@ -1,5 +1,7 @@
 #include "audit/find/weak_matches.hpp"
 
+#include <map>
+
 namespace kerntime {
 namespace {
 
@@ -67,6 +69,24 @@ column_match explain_column(const printed_column& column, explainer& source,
       try_dealing(for_row, parts, part);
   }
   return best;
+}
+
+void drop_repeated_times(std::vector<match>& matches, const std::vector<series>& candidates) {
+  const auto stop_and_value = [&](const match& m) {
+    return std::pair(candidates[m.candidate].laps[m.how.end - 1].when.end, m.number.value);
+  };
+  const auto is_suspect = [&](const match& m) {
+    return !m.number.is_labelled() && candidates[m.candidate].plausibility < 1;
+  };
+  if (std::ranges::none_of(matches, is_suspect)) return;
+  std::map<std::pair<nanos, double>, std::size_t> labelled;  // gives the candidate
+  for (const match& m : matches) {
+    if (m.number.is_labelled()) labelled[stop_and_value(m)] = m.candidate;
+  }
+  std::erase_if(matches, [&](const match& m) {
+    const auto found = labelled.find(stop_and_value(m));
+    return is_suspect(m) && found != labelled.end() && found->second != m.candidate;
+  });
 }
 
 double odds_of_several_loops(std::span<const match> alike, std::size_t numbers) {

@@ -21,6 +21,10 @@ struct column_match {
 column_match explain_column(const printed_column& column, explainer& source,
                             std::span<const output_line> lines);
 
+// A closing table may repeat times that were printed before. Their own laps are taken by then, so
+// its cells fall to some longer pair of reads that reads the same.
+void drop_repeated_times(std::vector<match>& matches, const std::vector<series>& candidates);
+
 // The odds for numbers that are the same statistic of several loops, among so many numbers.
 double odds_of_several_loops(std::span<const match> alike, std::size_t numbers);
 

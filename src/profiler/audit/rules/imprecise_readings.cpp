@@ -35,9 +35,9 @@ void verdict::coarse_printing() {
 
 // Tracing slows a first read of the clock, so a small true time cannot be told from none.
 void verdict::holds_nothing() {
-  const nanos reads_alone = case_.result->in_script ? 3us : 1us;
-  if (found_.is_inferred() || inside_.laps > 1 || inside_.submissions > 0 || said_.overhead ||
-      inside_.elapsed > reads_alone)
+  const nanos first_reads = case_.result->in_script ? 3us : 1us;
+  if (found_.is_inferred() || inside_.submissions > 0 || said_.overhead ||
+      inside_.elapsed > first_reads + first_reads / 4 * (inside_.laps - 1))
     return;
   note("too-short",
        text("It holds little or nothing but its two reads of the clock. If it should hold more, "
@@ -54,7 +54,8 @@ void verdict::mostly_overhead() {
   const bool batched = is_batched();
   const bool is_of_a_long_run =
       gpu.kernels >= 10 * std::max(case_.printed_divisor, inside_.laps) && !said_.very_kernel;
-  const bool is_for_each_kernel = said_.very_kernel && case_.printed_divisor >= gpu.kernels;
+  const bool is_for_each_kernel =
+      (said_.very_kernel || found_.clock.events) && case_.printed_divisor >= gpu.kernels;
   const bool idles = found_.clock.events && holds_.host > holds_.launch;
   std::string_view fix =
       "Time many launches with one wait at the end, or give the kernel more work.";

@@ -123,7 +123,8 @@ TEST(Audit, AGpuTimeThatHoldsOnlyHostCode) {
   EXPECT_EQ(verdict("GPU time:", 0), "includes-host-work");
   EXPECT_EQ(verdict("GPU: 0.5 GFLOPS; time =", 0), "includes-host-work");
   EXPECT_EQ(verdict("GPU time:", 1), "");
-  EXPECT_EQ(verdict("checking the GPU's result:", 0), "");
+  for (const char* words : {"checking the GPU's result:", "GPU: 3.5 GFLOPS, ref:", "no GPU:"})
+    EXPECT_EQ(verdict(words, 0), "") << words;
 }
 
 TEST(Audit, AThreadThatComputesBesideTheGpusHasNoneOfItsWork) {

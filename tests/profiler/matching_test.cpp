@@ -414,6 +414,22 @@ TEST(Matching, UnprintedTimersPairAcrossALoopsReads) {
   EXPECT_EQ(lines, (std::map<u32, u32>{{10, 30}, {20, 25}}));
 }
 
+TEST(Matching, UnprintedTimersStillPairInOrderWhereTheirCountsDiffer) {
+  scripted_run app;
+  const auto timed = [&](u32 line) {
+    app.read_clock(line), app.launch(1ms), app.read_clock(line + 5);
+  };
+  app.read_clock(1);
+  for (int i = 0; i < 3; ++i) app.read_clock(2), app.host_work(1ms);  // a warm-up's deadline
+  timed(10);
+  for (int i = 0; i < 5; ++i) timed(20);
+  for (int i = 0; i < 5; ++i) timed(30);
+  app.read_clock(30), app.wait_for_device();  // that loop is left early
+  std::map<u32, u32> lines;
+  for (const timer& t : app.analysed().timers) lines[t.start.line] = t.stop.line;
+  EXPECT_EQ(lines, (std::map<u32, u32>{{10, 15}, {20, 25}, {30, 35}}));
+}
+
 TEST(Matching, SecondsThatAreDividedByAThousand) {
   scripted_run app;
   const double start = app.read_clock(10);

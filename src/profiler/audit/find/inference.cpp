@@ -37,7 +37,7 @@ class pairing {
     std::map<u32, std::vector<unpaired>, std::greater<>> by_depth;
     for (const read_site& site : all) {
       if (site.stacks.size() == 2 && site.take_turns && site.times.size() % 2 == 0 &&
-          !has_partner(site, all)) {
+          !has_partner(site, all) && !checks_a_deadline(sites_.code(site.id))) {
         // Both on one line, as a macro puts them; or a loop unrolled twice, which a print gives
         // away.
         found_.push_back({site.id, site.id, printed_between(site.times[0], site.times[1])});
@@ -82,52 +82,59 @@ class pairing {
     return first_from(lines_, from) != first_from(lines_, to);
   }
 
-  void add(const read_site& start, const read_site& stop, bool in_doubt) {
+  bool could_pair(const unpaired& first, const unpaired& second) const {
+    const read_site &start = *first.site, &stop = *second.site;
+    if (checks_a_deadline(sites_.code(first.frame)) || checks_a_deadline(sites_.code(second.frame)))
+      return false;
     // A start and its stop take turns. One start and many stops is a timeout or a spin.
     const std::size_t laps = stop.times.size();
-    if (start.times.size() != laps && start.times.size() != laps + 1) return;
+    if (start.times.size() != laps && start.times.size() != laps + 1) return false;
     for (std::size_t i = 0; i < laps; ++i) {
       if (start.times[i] > stop.times[i] ||
           (i + 1 < start.times.size() && start.times[i + 1] < stop.times[i]))
-        return;
+        return false;
     }
-    if (sites_.is_users(sites_.past_benchmarker(sites_.fork_of(start.id, stop.id).first)))
-      found_.push_back({start.id, stop.id, in_doubt});
+    return sites_.is_users(sites_.past_benchmarker(sites_.fork_of(start.id, stop.id).first));
   }
 
   // Takes the reads that it settles out of the group.
   void pair_within(std::vector<unpaired>& group) {
     if (group.size() < 2) return;
+    const auto count = [](const unpaired& read) { return read.site->times.size(); };
     // A clock that is started again, as after a warm-up, loses its first read.
-    for (std::size_t i = 0; i + 2 < group.size(); ++i) {
-      const std::string_view first = variable_set_by(sites_.code(group[i].frame));
-      if (!first.empty() && first == variable_set_by(sites_.code(group[i + 1].frame)) &&
-          group[i].site->times.size() == group[i + 1].site->times.size())
-        group.erase(group.begin() + static_cast<std::ptrdiff_t>(i));
+    for (auto read = group.begin(); group.end() - read > 2; ++read) {
+      const std::string_view first = variable_set_by(sites_.code(read->frame));
+      const auto next = std::ranges::find(read + 1, group.end() - 1, count(*read), count);
+      if (!first.empty() && next != group.end() - 1 &&
+          first == variable_set_by(sites_.code(next->frame)))
+        read = group.erase(read);
     }
     pair_by_names(group);
     if (group.size() < 2) return;
-    // A start is read as often as its stop, unless the last lap was left early.
+    // Reads mostly pair off in order. But a loop's may lie between, and those were made more often.
+    std::vector<const unpaired*> all;
     std::map<std::size_t, std::vector<const unpaired*>> by_count;
-    for (const unpaired& read : group) by_count[read.site->times.size()].push_back(&read);
-    std::vector<const unpaired*> rest;
-    for (const unpaired& read : group) {
-      if (by_count[read.site->times.size()].size() == 1) rest.push_back(&read);
-    }
-    for (const auto& [count, alike] : by_count) pair_in_turn(alike);
-    pair_in_turn(rest);
+    for (const unpaired& read : group) by_count[count(read)].push_back(all.emplace_back(&read));
+    std::vector<inferred_pair> in_order, alike;
+    pair_in_turn(all, in_order);
+    for (const auto& [made, reads] : by_count) pair_in_turn(reads, alike);
+    std::ranges::copy(alike.size() > in_order.size() ? alike : in_order,
+                      std::back_inserter(found_));
     group.clear();
   }
 
-  void pair_in_turn(const std::vector<const unpaired*>& group) {
-    const auto time = [&](std::size_t i) { return group[i]->site->times[0]; };
+  void pair_in_turn(const std::vector<const unpaired*>& reads,
+                    std::vector<inferred_pair>& pairs) const {
+    const auto time = [&](std::size_t i) { return reads[i]->site->times[0]; };
     // Among more than two, a print after each stop and before each start tells timers from gaps.
-    // Other reads between two leave it open which belong together.
-    bool clear = group.size() % 2 == 0;
-    for (std::size_t i = 1; i + 1 < group.size(); ++i)
+    bool clear = reads.size() % 2 == 0;
+    for (std::size_t i = 1; i + 1 < reads.size(); ++i)
       clear &= printed_between(time(i), time(i + 1)) == (i % 2 == 1);
-    for (std::size_t i = 0; i + 1 < group.size(); i += 2)
-      add(*group[i]->site, *group[i + 1]->site, !clear || group[i + 1] != group[i] + 1);
+    for (std::size_t i = 0; i + 1 < reads.size(); i += 2) {
+      const bool others_between = reads[i + 1] != reads[i] + 1;
+      if (could_pair(*reads[i], *reads[i + 1]))
+        pairs.push_back({reads[i]->site->id, reads[i + 1]->site->id, !clear || others_between});
+    }
   }
 
   // Wrappers named like start and stop, or constructors and destructors, nest as brackets do.
@@ -139,7 +146,8 @@ class pairing {
       const read_purpose purpose =
           sites_.purpose(read.site->id, sites_.fork_of(read.site->id, other.site->id).first);
       if (purpose == read_purpose::stop && !open.empty()) {
-        add(*open.back().site, *read.site, false);
+        if (could_pair(open.back(), read))
+          found_.push_back({open.back().site->id, read.site->id, false});
         open.pop_back();
       } else {
         (purpose == read_purpose::start ? open : left).push_back(read);
@@ -168,9 +176,7 @@ std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site
   }
   std::vector<read_site> usable;
   for (auto& [id, site] : by_site) {
-    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id) ||
-        checks_a_deadline(sites.code(sites.nearest_users(id))))
-      continue;
+    if (taken.contains(id) || usable.size() == most_sites || !sites.could_be_timer(id)) continue;
     site.id = id;
     usable.push_back(std::move(site));
   }

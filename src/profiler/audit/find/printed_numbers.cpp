@@ -299,7 +299,7 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
     const std::string_view heading = line.substr(0, std::min(line.find(':'), tokens[0].begin));
     const label own = read.number.said;
     if (line.find(':') < tokens[0].begin &&
-        (!own.names_something ||
+        (own.is_bare ||
          contains_any(lower_case(words), {"mean", "av", "min", "max", "best", "worst", "med"}))) {
       read.number.said = read_label(std::string(heading) + " " + words);
       std::tie(read.number.said.averaged, read.number.said.least, read.number.said.most) =

@@ -21,7 +21,8 @@ bool only_waits(std::string_view code) {
 }
 
 bool checks_a_deadline(std::string_view code) {
-  return starts_with_any(trimmed(code), {"while ", "while(", "} while"});
+  return starts_with_any(trimmed(code), {"while ", "while(", "} while"}) &&
+         !trimmed(code).ends_with('}');
 }
 
 }  // namespace kerntime

@@ -73,11 +73,14 @@ subject_word subject_of(std::string_view words) {
   return subject;
 }
 
-bool names_something(std::string_view words) {
+// Brief words, which may be units or such as "in", count only if they are asked for.
+bool names_something(std::string_view words, bool briefly = false) {
   for (std::size_t at = 0; at + 1 < words.size(); at = words.find(' ', at + 1)) {
     const std::string_view rest = words.substr(at);
-    const bool is_brief = rest.find(' ', 1) <= 4;  // a unit, or a word such as "in"
-    if (!is_brief &&
+    const bool is_filler = briefly ? starts_with_any(rest, {" gpu ", " on ", " in ", " the ",
+                                                            " is ", " s ", " ms ", " us "})
+                                   : rest.find(' ', 1) <= 4;
+    if (!is_filler && rest != "  " &&
         !starts_with_any(rest, {" time", " timing", " elapsed", " took", " take", " duration",
                                 " runtime", " running", " spent", " done", " finish", " complet",
                                 " sec", " milli", " micro", " msec", " real", " clock", " used"}))
@@ -121,6 +124,7 @@ label read_label(std::string_view original) {
                     " host to device ", " device to host ", " no sync", " without sync"});
   if (contains(original, "...")) erase_all(words, {" launching "});  // a progress message
   said.names_something = names_something(words);
+  said.is_bare = !said.names_something && !names_something(words, true);
   erase_denials(words);
   erase_all(words, {" to process "});  // a verb, and not the program
   const subject_word subject = subject_of(words);

@@ -14,6 +14,7 @@ struct label {
   bool computing = false;
   bool gpu = false;              // set with `kernel`, unless the host is said to compute
   bool names_something = false;  // beyond the time itself, or the run as a whole
+  bool is_bare = false;          // it says only that this is a time, or the GPU's
   bool host = false;
   bool copy = false;
   bool launch = false;    // the cost of submitting work

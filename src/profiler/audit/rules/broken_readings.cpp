@@ -101,7 +101,8 @@ void verdict::wrong_unit() {
   // Too small a figure could be the mean of a loop that makes no CUDA calls, and so cannot be
   // seen.
   const bool could_be_mean = factor < 1 && inside_.submissions == 0 &&
-                             !found_.laps[0].slept_rarely && !case_.same_unit_is_wrong_elsewhere;
+                             (!found_.laps[0].slept_rarely || found_.how.unit_ns > 1e9) &&
+                             !case_.same_unit_is_wrong_elsewhere;
   std::string message = text(
       "The number is in {}, not {}, so it says {} times too {}: the true reading is {}. Change "
       "the label, or {} by {}.",

@@ -45,7 +45,7 @@ void verdict::includes_host_work() {
 // A thread that never blocked cannot have left the work to another thread or process.
 void verdict::holds_no_gpu_work() {
   const lap& first = found_.laps[0];
-  if (!said_.gpu || said_.host || said_.names_something || !case_.traces_cuda ||
+  if (!said_.gpu || !said_.is_bare || !case_.traces_cuda ||
       inside_.submissions + inside_.waits > 0 || share(holds_.host) < nearly_all || first.slept ||
       !first.sleeps_known || has("too-short"))
     return;

@@ -261,6 +261,13 @@ class notice_list {
           false);
   }
 
+  bool changes_a_graph() const {
+    return std::ranges::any_of(recorded_.call_kinds, [&](const call_kind& kind) {
+      const std::string& name = run_.string(kind.name);
+      return contains(name, "GraphExec") && contains_any(name, {"SetParams", "Update"});
+    });
+  }
+
   void about_calls() {
     for (u32 t = 0; t < run_.threads.size(); ++t) {
       if (run_.threads[t].allocates_managed_memory && !run_.info_of(t).migrations_traced) {
@@ -269,9 +276,12 @@ class notice_list {
             false);
       }
       if (const u32 fault = run_.threads[t].device_fault; fault != 0) {
-        add("device-fault", text("A kernel crashed ({}), and no GPU work ran after it: "
-                                 "compute-sanitizer can find the cause.",
-                                 cuda_error_text(fault)));
+        add("device-fault",
+            text("A kernel crashed ({}), and no GPU work ran after it{}", cuda_error_text(fault),
+                 changes_a_graph()
+                     ? ". This program changes a graph between its launches, and tracing can make "
+                       "that crash. Run it without kerntime to see whether the fault is its own."
+                     : ": compute-sanitizer can find the cause."));
       }
     }
   }

@@ -155,6 +155,15 @@ TEST(Audit, EventsMeanOfLaunchesIsTakenForAKernelsTime) {
   EXPECT_EQ(verdict(1), "note: too-short");
 }
 
+TEST(Audit, AThreadThatSpinsInItsWaitHasTheWorkThatItWaitsFor) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  app.switch_to_thread(1), app.launch(5ms), app.switch_to_thread(0), app.wait_for_device();
+  app.print(text("GPU time: {:.6f} ms", app.read_clock(20) - start));
+  for (read_row& read : app.recorded.threads[0].reads) read.sleeps = 1;
+  EXPECT_EQ(app.analysed().timers.at(0).kernel_time, 5ms);
+}
+
 TEST(Audit, XlasOwnMarkShowsCompiling) {
   for (const auto& [name, verdict] :
        {std::pair("TSL:XlaCompile:#module=f#", "one-time-cost"), {"other", "includes-host-work"}}) {

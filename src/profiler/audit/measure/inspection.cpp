@@ -203,7 +203,7 @@ void inspection::take_op(const thread_rows& source, const op_row& op, thread_wor
 bool inspection::works_for_timer(const thread_rows& other, const thread_work& theirs,
                                  bool own_work) const {
   if (lap_.events != nullptr || setting_.servants.contains(other.number)) return true;
-  if (!own_work && !asked_.could_stand_by) return false;
+  if (!own_work && work_.found.waits == 0 && !asked_.could_stand_by) return false;
   const bool begins_inside = run_.threads[other.number].first_call >= lap_.when.start;
   if (lap_.when.contains(run_.recorded.threads[other.number].info.end) &&
       (begins_inside || !own_work))
@@ -214,7 +214,7 @@ bool inspection::works_for_timer(const thread_rows& other, const thread_work& th
                         (ops_before > 0 && other.ops[ops_before - 1].end() > lap_.when.start);
   const bool is_awaited = theirs.covered.count() > 0 && theirs.found.missed.count() == 0 &&
                           theirs.found.waits == 0 && !theirs.found.has_implicit_wait;
-  return !was_busy && (is_awaited || !own_work);
+  return !was_busy && (is_awaited || (!own_work && asked_.could_stand_by));
 }
 
 void inspection::conclude_gathering(work_in_flight& earlier) {

@@ -204,6 +204,7 @@ TEST(Allowances, RoundTripsAndCopiesBesideShortKernels) {
     for (int i = 0; i < 20; ++i) a.launch(500ns), a.wait_for_device();
   };
   EXPECT_TRUE(mentions(judged(trips, "ping", "too-short"), "meant to time round trips"));
+  EXPECT_TRUE(mentions(judged(trips, "GPU", "too-short"), "runs at that rate too"));
   EXPECT_EQ(judged(trips, "kernel", "too-short"), "wrong");
   const auto once = [](bool copies) {
     return judged(

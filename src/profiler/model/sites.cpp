@@ -110,6 +110,10 @@ site_id site_tree::past_benchmarker(site_id frame) const {
   return frame;
 }
 
+bool site_tree::are_users_timer(site_id start, site_id stop) const {
+  return is_users(past_benchmarker(fork_of(start, stop).first));
+}
+
 bool site_tree::is_python_librarys(site_id site) const {
   return !is_in_script(site) || (!is_users(site) && !is_benchmarkers(site));
 }

@@ -29,6 +29,8 @@ class site_tree {
   // Whether it has a script's frames, and not only the interpreter's.
   bool is_in_script(site_id site) const { return in_script_[site]; }
   bool is_users(site_id frame) const;
+  // Whether the two part ways in the user's code, or in a benchmark that this called.
+  bool are_users_timer(site_id start, site_id stop) const;
   // Under Python: whether a library reads a clock there for itself, and not as timeit does.
   bool is_python_librarys(site_id site) const;
   // False for reads made by a sleep, a timeout, a logger or some library's insides.

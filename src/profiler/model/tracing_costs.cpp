@@ -70,8 +70,8 @@ nanos tracing_costs::likely_added_to(const op_kind& kind, nanos duration) const 
 }
 
 nanos tracing_costs::likely_added_to_node(nanos duration, nanos pause) const {
-  return std::clamp(for_node_on_gpu - std::max(pause - lag_in_a_graph, 0ns), 0ns,
-                    std::max(duration / 2, 0ns));
+  return std::min(for_node_on_gpu - part_in_pause(for_node_on_gpu, pause),
+                  std::max(duration / 2, 0ns));
 }
 
 nanos tracing_costs::most_added_to(const op_kind& kind, nanos duration) const {

@@ -6,6 +6,11 @@ namespace kerntime {
 
 inline constexpr nanos lag_in_a_graph = 80ns;  // the pause between two nodes, untraced
 
+// Tracing's cost for a node lies in the pause before it, as far as that goes.
+constexpr nanos part_in_pause(nanos cost, nanos pause) {
+  return std::clamp(pause - lag_in_a_graph, 0ns, cost);
+}
+
 // What tracing adds, of which CUPTI makes no record. A run's calibration gives these. The defaults
 // stand in for one, and are from an H100 and an H200.
 struct tracing_costs {
@@ -36,7 +41,7 @@ struct tracing_costs {
   // The second is zero where it is not material.
   nanos likely_added_to(const op_kind& kind, nanos duration) const;
   nanos most_added_to(const op_kind& kind, nanos duration) const;
-  // A node's cost lies in the pause before it, as far as that goes, and the rest in the node.
+  // The part of a node's cost that is not in the pause before it.
   nanos likely_added_to_node(nanos duration, nanos pause) const;
 };
 

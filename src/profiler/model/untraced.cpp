@@ -75,7 +75,7 @@ class cost_remover {
         op.lag = std::min(op.lag, usual_lag);
       }
       const nanos cost = scaled(run_.costs.for_node_on_gpu, on_gpu_);
-      const nanos from_lag = std::clamp(op.lag - lag_in_a_graph, 0ns, cost);
+      const nanos from_lag = part_in_pause(cost, op.lag);
       op.lag -= from_lag;
       op.length = lessened(op.length, cost - from_lag);
       from_blocks(op);

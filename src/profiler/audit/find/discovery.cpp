@@ -214,8 +214,7 @@ class timer_finder {
       if (!has_script_frames_) {
         add_unprinted(source, false, script_ ? c : 0);
       } else if (sites_.is_in_script(source.start) &&
-                 sites_.is_users(
-                     sites_.past_benchmarker(sites_.fork_of(source.start, source.stop).first))) {
+                 sites_.are_users_timer(source.start, source.stop)) {
         add_unprinted(source, false);  // any others are some library's own, as when it tunes
       }
     }

@@ -94,7 +94,7 @@ class pairing {
           (i + 1 < start.times.size() && start.times[i + 1] < stop.times[i]))
         return false;
     }
-    return sites_.is_users(sites_.past_benchmarker(sites_.fork_of(start.id, stop.id).first));
+    return sites_.are_users_timer(start.id, stop.id);
   }
 
   // Takes the reads that it settles out of the group.

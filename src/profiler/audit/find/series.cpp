@@ -262,8 +262,11 @@ std::vector<series> host_candidates(const process_clues& clues, const read_seque
   if (!clues.info().interpreter) return all;
   // A library that compiles reads the clock at so many places that a script's start is lost to
   // view.
+  std::unordered_map<site_id, bool> known;  // a site may be read a million times
   const auto is_librarys = [&](site_id site) {
-    return sites.is_in_script(site) && sites.is_python_librarys(site);
+    const auto [answer, is_new] = known.try_emplace(site);
+    if (is_new) answer->second = sites.is_in_script(site) && sites.is_python_librarys(site);
+    return answer->second;
   };
   read_sequence own = sequence;
   if (std::erase_if(own.reads, [&](const read_row* read) {

@@ -61,13 +61,13 @@ void verdict::includes_transfers() {
   const bool claims_kernel_alone =
       (said_.very_kernel || (said_.computing && share(holds_.copies) >= nearly_all)) &&
       !said_.copy && !said_.total;
+  const std::string fix = claims_kernel_alone
+                              ? text(", but its label claims {}. To time that,",
+                                     said_.very_kernel ? "a kernel's time" : "the computing")
+                              : ". That is fair for an end-to-end figure; for the kernels alone,";
   add("includes-transfers", cause::other_work, claims_kernel_alone && share(holds_.copies) >= 0.5,
       text("Copies are {} of it ({}){} move the copies outside.",
-           percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies),
-           claims_kernel_alone
-               ? said_.very_kernel ? ", but its label claims a kernel's time. To time that,"
-                                   : ", but its label claims the computing. To time that,"
-               : ". That is fair for an end-to-end figure; for the kernels alone,"));
+           percent_text(std::min(share(holds_.copies), 1.0)), say_.time(holds_.copies), fix));
 }
 
 }  // namespace kerntime

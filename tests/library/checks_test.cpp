@@ -127,6 +127,16 @@ TEST_F(Checks, AHostThatADrawLeftColdIsNoRememberedAnswer) {
   EXPECT_GT(calls_, 3);
 }
 
+TEST_F(Checks, AColdHostDoesNotExcuseMoreWorkOnTheGpu) {
+  bool has_paused = true;
+  const auto draw = [&] { x_[0] = static_cast<float>(++calls_ + 1), has_paused = true; };
+  const auto idles_in_a_tight_loop = [&] {
+    std::exchange(has_paused, false) ? (square(), void(kept_ = y_)) : recall(kept_);
+  };
+  EXPECT_TRUE(refuses({baseline().input(x_).refill(draw), rival(idles_in_a_tight_loop)},
+                      refusal::hidden_work, "remembers"));
+}
+
 TEST_F(Checks, FreshIntegersChangeASum) {
   std::vector<int> values(1000);
   std::iota(values.begin(), values.end(), 0);

@@ -306,7 +306,9 @@ void referee::check_fresh_times(output_check& check, const fresh_times& times,
            }) >= std::max<std::ptrdiff_t>(usual_checks, std::ssize(times) - 2);
   };
   if (!is_suspect()) return;
-  cold = time_after_a_draw(check);
+  // Gated events hold none of the host's time, so there the GPU was given more to do.
+  if (!runner.timer || runner.timer->timed_by() != method::gated_events)
+    cold = time_after_a_draw(check);
   if (!is_suspect()) return;
   const auto [first, again] = times[0];
   runner.refuse(

@@ -66,6 +66,13 @@ TEST_F(GpuDifferential, Jax) {
   expect_gave_way(framework("jax_profiler", "profiled the GPU True"));
 }
 
+TEST_F(GpuDifferential, JaxChangesTheCopiesInAGraph) {
+  const summary run = framework("jax_scan", "positive 20");
+  EXPECT_TRUE(run.complete) << text_report(run);
+  EXPECT_TRUE(std::ranges::any_of(
+      run.calls, [](const auto& call) { return call.name == "cuGraphExecMemcpyNodeSetParams"; }));
+}
+
 class GpuLibrary : public GpuDifferential {};
 
 TEST_F(GpuLibrary, OtherLibrariesStartBeforeOrAfterAMeasurement) {

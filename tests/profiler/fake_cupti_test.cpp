@@ -116,6 +116,17 @@ TEST_F(FakeCupti, AnOldOneIsSaidToHideFullQueues) {
   EXPECT_FALSE(has_notice(play(""), "old-cupti"));
 }
 
+TEST_F(FakeCupti, CopiesBetweenGpusAreNotTracedWhereThatCouldCrashAGraph) {
+  for (const auto& [setting, is_said] : {std::pair("none FAKE_GRAPH_ON_GPUS=1", false),
+                                         {"none FAKE_GRAPH_ON_GPUS=2", true},
+                                         {"is_13_2 FAKE_GRAPH_ON_GPUS=2", false}}) {
+    const summary run = play(setting);
+    EXPECT_FALSE(has_notice(run, "signal")) << setting;
+    EXPECT_EQ(has_notice(run, "no-peer-copies"), is_said) << setting;
+    EXPECT_NE(run.complete, is_said) << setting;
+  }
+}
+
 TEST_F(FakeCupti, EachProcessesGpuZeroIsToldApart) {
   const summary run =
       play("", "sh -c 'for card in a b a; do FAKE_GPU=$card behaviours starts_cuda; done'");

@@ -221,16 +221,5 @@ TEST(Calls, OneThatNeverReturnedIsNotTheShortest) {
   EXPECT_EQ(run.analysed().calls.at(0).shortest, 9us);
 }
 
-TEST(Notices, ACrashAfterAGraphWasChangedMayBeTracings) {
-  const auto report = [](const char* call) {
-    scripted_run app;
-    app.launch(1ms), app.call(call, 1us), app.call("cuStreamSynchronize", 2ms, {.status = 719});
-    const summary run = app.analysed();
-    return std::ranges::find(run.notices, "device-fault", &notice::kind)->message;
-  };
-  EXPECT_TRUE(mentions(report("cuGraphExecMemcpyNodeSetParams"), "Run it without kerntime"));
-  EXPECT_TRUE(mentions(report("cuGraphExecDestroy"), "compute-sanitizer"));
-}
-
 }  // namespace
 }  // namespace kerntime::testing

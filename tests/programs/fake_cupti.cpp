@@ -31,7 +31,7 @@ uint8_t* buffer = nullptr;
 std::size_t used = 0, room = 0;
 std::atomic<std::size_t> dropped{0};
 std::atomic<uint64_t> clock_offset{0};
-std::atomic<bool> records_kernels{false}, sees_runtime{false};
+std::atomic<bool> records_kernels{false}, records_peer_copies{false}, sees_runtime{false};
 // Never destroyed, since the recorder asks about them as the program exits.
 auto& played = *new std::vector<std::pair<uint64_t, uint64_t>>;
 constexpr uint32_t pending_bit = 1U << 31;
@@ -201,6 +201,17 @@ extern "C" void play() {
   if (const char* count = std::getenv("FAKE_LAUNCHES"))
     flood(static_cast<uint32_t>(std::strtoul(count, nullptr, 10)));
   if (mode_is("loses_a_graph")) call(graph_id, 40, [] {});
+  if (const char* gpus = std::getenv("FAKE_GRAPH_ON_GPUS")) {
+    for (int gpu = 0; gpu < gpus[0] - '0'; ++gpu) {
+      CUpti_ActivityStream stream{};
+      stream.contextId = stream.streamId = static_cast<uint32_t>(gpu) + 1;
+      add_record(stream, CUPTI_ACTIVITY_KIND_STREAM);
+    }
+    call(graph_id, 40, [&] {
+      if (records_peer_copies != mode_is("is_13_2")) std::abort();
+      add_record(copy, CUPTI_ACTIVITY_KIND_MEMCPY, 40, 1000);
+    });
+  }
   if (mode_is("never_ends")) {
     CUpti_ActivityKernel9 kernel{};
     kernel.name = "stuck";
@@ -288,7 +299,7 @@ CUptiResult cuptiGetTimestamp(uint64_t* timestamp) {
 }
 
 CUptiResult cuptiGetVersion(uint32_t* version) {
-  *version = mode_is("is_old") ? 19 : CUPTI_API_VERSION;
+  *version = mode_is("is_old") ? 19 : mode_is("is_13_2") ? 130200 : 130001;
   return CUPTI_SUCCESS;
 }
 
@@ -303,10 +314,12 @@ CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemo
 }
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) records_kernels = false;
+  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2) records_peer_copies = false;
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) records_kernels = true;
+  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2) records_peer_copies = true;
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,

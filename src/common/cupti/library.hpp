@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "base/strings.hpp"
+
 // CUPTI is found at run time and never linked: a linked copy can clash with PyTorch's own.
 namespace kerntime {
 
@@ -35,6 +37,12 @@ struct cupti_library {
 
   // Before CUDA 12.6, starting CUPTI again after cuptiFinalize can crash a program that has graphs.
   bool can_detach() const { return cuptiFinalize != nullptr && version >= 24; }
+
+  // Before 13.2, CUPTI can crash a graph that holds copies if it traces copies between GPUs too.
+  // That kind of record must be off before any call for which this is true goes ahead.
+  bool bars_peer_copies(std::string_view call) const {
+    return version < 130200 && contains_any(call, {"GraphInstantiate", "GraphExec", "GraphLaunch"});
+  }
 
   // Takes a copy that is already loaded, or else one that suits the driver. Returns why not, or "".
   std::string load();

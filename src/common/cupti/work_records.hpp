@@ -7,8 +7,9 @@
 // CUPTI's records of kernels, copies and memsets, and how a process's one client shares them.
 namespace kerntime {
 
+inline constexpr CUpti_ActivityKind peer_copy_kind = CUPTI_ACTIVITY_KIND_MEMCPY2;
 inline constexpr std::array work_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                       CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                       CUPTI_ACTIVITY_KIND_MEMCPY, peer_copy_kind,
                                        CUPTI_ACTIVITY_KIND_MEMSET};
 
 // The loaded CUPTI decides each record's layout. These structs exist in the headers of both CUDA 12
@@ -30,8 +31,7 @@ void visit_work(const CUpti_Activity& record, CUpti_ActivityKind kind, auto visi
     visit(reinterpret_cast<const kernel_record&>(record));
   if (kind == CUPTI_ACTIVITY_KIND_MEMCPY)
     visit(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record));
-  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
-    visit(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record));
+  if (kind == peer_copy_kind) visit(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record));
   if (kind == CUPTI_ACTIVITY_KIND_MEMSET) visit(reinterpret_cast<const memset_record&>(record));
 }
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -26,6 +27,7 @@ std::mutex collected_lock;
 std::vector<traced_op> collected;
 std::uint64_t origin = 0;  // of their times
 std::map<std::string, u32> local_bytes_by_name;
+std::atomic<bool> traces_peer_copies = true;
 
 const char* work_name(const kernel_record& kernel) {
   return kernel.name != nullptr ? kernel.name : "";
@@ -97,7 +99,9 @@ CUstream stream_in(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (const auto launch = launch_in(id, call)) return launch->stream;
   if (id == other_calls_seen[0] || id == other_calls_seen[1])
     return static_cast<const cuMemsetD8Async_params*>(call.functionParams)->hStream;
-  return static_cast<const cuMemcpyAsync_params*>(call.functionParams)->hStream;
+  if (id == other_calls_seen[2] || id == other_calls_seen[3])
+    return static_cast<const cuMemcpyAsync_params*>(call.functionParams)->hStream;
+  return nullptr;
 }
 
 void note_local_bytes(const launch_call& launch, const char* name) {
@@ -109,7 +113,11 @@ void note_local_bytes(const launch_call& launch, const char* name) {
 
 void CUPTIAPI see_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite != CUPTI_API_EXIT) return;
+  if (call.callbackSite != CUPTI_API_EXIT) {
+    if (cupti.bars_peer_copies(call.functionName) && traces_peer_copies.exchange(false))
+      cupti.cuptiActivityDisable(peer_copy_kind);
+    return;
+  }
   const bool succeeded = *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
   if (const auto launch = succeeded ? launch_in(id, call) : std::nullopt)
     note_local_bytes(*launch, call.symbolName);
@@ -131,7 +139,8 @@ class tracing {
     if (status == CUPTI_SUCCESS)
       status = cupti.cuptiActivityRegisterCallbacks(supply_buffer, take_buffer);
     for (const auto kind : work_kinds) {
-      if (status == CUPTI_SUCCESS) status = cupti.cuptiActivityEnable(kind);
+      if (status == CUPTI_SUCCESS && (kind != peer_copy_kind || traces_peer_copies))
+        status = cupti.cuptiActivityEnable(kind);
     }
     if (status != CUPTI_SUCCESS) return;
     const auto see = [&](CUpti_CallbackId id) {
@@ -139,6 +148,11 @@ class tracing {
     };
     std::ranges::for_each(launch_call_ids, see);
     std::ranges::for_each(other_calls_seen, see);
+    for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
+      const char* name = nullptr;
+      cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
+      if (name != nullptr && cupti.bars_peer_copies(name)) see(id);
+    }
   }
   tracing(const tracing&) = delete;
   tracing& operator=(const tracing&) = delete;

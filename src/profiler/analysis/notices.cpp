@@ -245,6 +245,18 @@ class notice_list {
         false);
   }
 
+  void about_peer_copies(const process_record& process) {
+    const bool has_two_contexts = std::ranges::any_of(process.streams, [&](const stream_row& one) {
+      return one.context != process.streams.front().context;
+    });
+    if (!process.info.without_peer_copies || !has_two_contexts) return;
+    add("no-peer-copies",
+        "Copies between GPUs were not recorded once the program used a graph, since this CUPTI "
+        "could "
+        "crash it then: set KERNTIME_CUPTI to version 13.2 or later, unless the program brings its "
+        "own.");
+  }
+
   void about_counters() {
     nanos held{};
     for (const process_record& process : recorded_.processes) {
@@ -261,13 +273,6 @@ class notice_list {
           false);
   }
 
-  bool changes_a_graph() const {
-    return std::ranges::any_of(recorded_.call_kinds, [&](const call_kind& kind) {
-      const std::string& name = run_.string(kind.name);
-      return contains(name, "GraphExec") && contains_any(name, {"SetParams", "Update"});
-    });
-  }
-
   void about_calls() {
     for (u32 t = 0; t < run_.threads.size(); ++t) {
       if (run_.threads[t].allocates_managed_memory && !run_.info_of(t).migrations_traced) {
@@ -276,12 +281,9 @@ class notice_list {
             false);
       }
       if (const u32 fault = run_.threads[t].device_fault; fault != 0) {
-        add("device-fault",
-            text("A kernel crashed ({}), and no GPU work ran after it{}", cuda_error_text(fault),
-                 changes_a_graph()
-                     ? ". This program changes a graph between its launches, and tracing can make "
-                       "that crash. Run it without kerntime to see whether the fault is its own."
-                     : ": compute-sanitizer can find the cause."));
+        add("device-fault", text("A kernel crashed ({}), and no GPU work ran after it: "
+                                 "compute-sanitizer can find the cause.",
+                                 cuda_error_text(fault)));
       }
     }
   }
@@ -379,6 +381,7 @@ std::vector<notice> find_notices(const run_index& run) {
     list.about_tracing(process.info);
     list.about_ending(process.info);
     list.about_old_cupti(process.info);
+    list.about_peer_copies(process);
   }
   for (const process_index& process : run.processes)
     list.about_gpu_launches(process.launched_on_gpu);

@@ -147,6 +147,7 @@ struct process_row {
   u32 clock_steps = 0;
   counter_state counters = counter_state::off;
   nanos held_for_counters{};
+  bool without_peer_copies = false;  // from its first graph on
 
   interval life() const { return {start, end}; }
   bool operator==(const process_row&) const = default;
@@ -155,7 +156,7 @@ struct process_row {
                     r.driver_version, r.cupti_version, r.launches_block, r.interpreter,
                     r.gpu_flushed, r.migrations_traced, r.cut, r.cut_at, r.gpu_records_dropped,
                     r.reads_left_out, r.lines_left_out, r.clock_steps, r.counters,
-                    r.held_for_counters);
+                    r.held_for_counters, r.without_peer_copies);
   }
 };
 

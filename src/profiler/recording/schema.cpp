@@ -42,7 +42,7 @@ constexpr std::array own_tables{
         "pid program start:ns exit_start:ns end:ns ending cuda cuda_detail driver_version "
         "cupti_version launches_block interpreter gpu_flushed migrations_traced cut cut_at:ns "
         "gpu_records_dropped reads_left_out lines_left_out clock_steps | counters "
-        "held_for_counters:ns"),
+        "held_for_counters:ns without_peer_copies"),
     table_of<thread_row>(table::threads, "threads", "process tid end:ns call_count op_count"),
     table_of<window_row>(table::windows, "windows", "start:ns duration:ns"),
     table_of<device_row>(table::devices, "devices",

@@ -48,6 +48,28 @@ def jax_product() -> None:
     print("jax", jax.jit(lambda x: (x @ x).sum())(jax.numpy.ones((256, 256))))
 
 
+def recurrent_gradient() -> tuple:
+    """XLA runs the scan's body as a graph, and points its copies elsewhere before each launch."""
+    import jax
+    import jax.numpy as jnp
+
+    def loss(weights: tuple, inputs: jax.Array) -> jax.Array:
+        def advance(state: jax.Array, row: jax.Array) -> tuple:
+            gate = jax.nn.sigmoid(row @ weights[0] + state @ weights[1])
+            state = gate * state + jnp.tanh(row @ weights[2] + (gate * state) @ weights[3])
+            return state, state
+
+        return jax.lax.scan(advance, inputs[0], inputs)[1].mean()
+
+    weights = tuple(jnp.full((256, 256), 1e-4 * (i + 1)) for i in range(4))
+    return jax.jit(jax.grad(loss)), weights, jnp.ones((256, 256, 256))
+
+
+def jax_scan() -> None:
+    gradient, *arguments = recurrent_gradient()
+    print("positive", sum(float(gradient(*arguments)[2][0, 0]) > 0 for _ in range(20)))
+
+
 def jax_profiler() -> None:
     import jax
 

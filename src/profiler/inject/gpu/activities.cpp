@@ -21,6 +21,7 @@ struct tracing_state {
   // CUPTI misses the loops of a graph that was instantiated untraced, and once it has been switched
   // off, a graph's later launches go on writing their times over those of its last traced one.
   std::atomic<bool> has_graphs{false};
+  std::atomic<bool> without_peer_copies{false};
   std::atomic<bool> wanted{false};
   // The correlation ids of the latest stretch of work that was not wanted.
   std::atomic<u32> unwanted_first{0}, unwanted_last{0};
@@ -40,6 +41,7 @@ CUptiResult update_tracing(bool stop = false) {
   const bool on = tracing.wanted || (goes_on && tracing.has_graphs);
   if (on == std::exchange(tracing.on, on)) return CUPTI_SUCCESS;
   for (const CUpti_ActivityKind kind : work_kinds) {
+    if (kind == peer_copy_kind && tracing.without_peer_copies) continue;
     const CUptiResult result =
         on ? cupti.cuptiActivityEnable(kind) : cupti.cuptiActivityDisable(kind);
     if (result != CUPTI_SUCCESS) return result;
@@ -101,6 +103,16 @@ void expect_graphs() {
 }
 
 bool records_throughout() { return tracing.has_graphs; }
+
+void stop_peer_copies() {
+  if (tracing.without_peer_copies) return;
+  const entry_guard guard;
+  const signals_held held;
+  const std::lock_guard lock(tracing.lock);
+  cupti.cuptiActivityDisable(peer_copy_kind);
+  header()->info.without_peer_copies = true;
+  tracing.without_peer_copies = true;
+}
 
 void note_submission(u32 correlation) {
   if (tracing.wanted.load(std::memory_order_relaxed)) return;

@@ -22,6 +22,7 @@ struct traced_call {
   bool per_thread_stream = false;
   bool makes_graph = false;
   bool loads_code = false;
+  bool bars_peer_copies = false;
   const char* name = nullptr;
 };
 
@@ -299,6 +300,7 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   const traced_call& traced = calls_of(domain)[id];
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
+  if (traced.bars_peer_copies) stop_peer_copies();
   const bool was_quiet = is_quiet();
   if (settings().light && is_seen_when_quiet(domain, traced))
     on_light_call(traced, id, data, caller());
@@ -346,9 +348,10 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber) {
       const char* name = nullptr;
       if (cupti.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr)
         continue;
-      const traced_call traced{role_of(plain_call_name(name)), contains(name, "_pt"),
-                               contains(name, "GraphInstantiate"),
-                               contains_any(name, {"ModuleLoad", "LibraryLoad"}), name};
+      const traced_call traced{
+          role_of(plain_call_name(name)),     contains(name, "_pt"),
+          contains(name, "GraphInstantiate"), contains_any(name, {"ModuleLoad", "LibraryLoad"}),
+          cupti.bars_peer_copies(name),       name};
       calls_of(domain)[id] = traced;
       if (traced.role != call_role::trivial) cupti.cuptiEnableCallback(1, subscriber, domain, id);
     }

@@ -31,6 +31,7 @@ bool is_tracing_work();
 // Call it before a graph is instantiated. From then on, tracing stays on.
 void expect_graphs();
 bool records_throughout();
+void stop_peer_copies();  // for good
 // Work that is traced only for the graphs' sake is not spooled.
 void note_submission(u32 correlation);
 bool is_wanted(u32 correlation);

@@ -36,6 +36,20 @@ void upload(scripted_run& app, nanos length, bool async = false) {
   app.copy(length, direction::to_device, host_memory::pinned, async);
 }
 
+TEST(Allowances, ExecutionTimeMayBeTheWholeProgramsUnlessMostOfItIsStartUp) {
+  const auto whole_run = [](const char* words, nanos kernel) {
+    return judged(
+        [&](scripted_run& app) {
+          app.start_cuda(200ms), app.launch(kernel), app.wait_for_device();
+        },
+        words, "one-time-cost", [](auto&) {});
+  };
+  EXPECT_TRUE(mentions(whole_run("Execution time", 500ms), "spans the whole program"));
+  EXPECT_EQ(whole_run("Execution time", 5ms), "wrong");
+  for (const char* words : {"Kernel execution time", "GPU execution time", "Compute time"})
+    EXPECT_EQ(whole_run(words, 500ms), "wrong") << words;
+}
+
 TEST(Allowances, AnAlgorithmOfManySmallStepsTakesThatLong) {
   const auto sorts = [](int steps, const char* words) {
     return judged(

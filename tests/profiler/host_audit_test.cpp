@@ -45,6 +45,22 @@ TEST_F(HostAudit, TheRecordingStandsWithoutTheProgram) {
   EXPECT_TRUE(mentions(ran.out, "one_timer.cpp:8-10"));
 }
 
+TEST_F(HostAudit, ACellHasItsHeadingsUnit) {
+  const summary run = record("host_timers table");
+  ASSERT_EQ(run.timers.size(), 2U) << text_report(run);
+  EXPECT_EQ(findings(run), "wrong-unit");
+  EXPECT_GT(run.timers[0].start.line, run.timers[1].start.line);
+  for (const timer& t : run.timers) {
+    EXPECT_TRUE(t.printed.starts_with("naive   | ")) << t.printed;
+    EXPECT_TRUE(!t.number.empty() && t.count == 3) << text_report(run);
+  }
+}
+
+TEST_F(HostAudit, DecimalsThatIntegerDivisionHasZeroedAreWrong) {
+  const summary run = record("host_timers divided_as_integers");
+  EXPECT_EQ(findings(run), "too-short") << text_report(run);
+}
+
 TEST_F(HostAudit, FoldsLoopsAndThreads) {
   const summary run = record("host_timers loops");
   EXPECT_EQ(run.timers.size(), 3U) << text_report(run);

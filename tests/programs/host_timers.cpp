@@ -50,6 +50,29 @@ class guard {
   steady::time_point start_;
 };
 
+// The heading and half a row come before any clock is read.
+void table() {
+  std::printf("%-8s| %-12s| %-12s| %s\n", "Method", "Fill (ms)", "Sleep (ms)", "Size (MB)");
+  std::puts("--------+-------------+-------------+----------");
+  for (const char* method : {"naive", "naive", "naive"}) {
+    std::printf("%-8s| ", method);
+    const auto start = steady::now();
+    usleep(2000);
+    const std::chrono::duration<double, std::milli> fill = steady::now() - start;
+    const auto second_start = steady::now();
+    usleep(4000);
+    const std::chrono::duration<double, std::micro> sleep = steady::now() - second_start;
+    std::printf("%-12.5f| %-12.2f| 64\n", fill.count(), sleep.count());
+  }
+}
+
+void divided_as_integers() {
+  const auto start = steady::now();
+  usleep(2000);
+  const long seconds = (steady::now() - start).count() / 1'000'000'000;
+  std::printf("sort time: %f\n", static_cast<double>(seconds));
+}
+
 void every_clock() {
   timespec start{};
   timespec stop{};
@@ -235,12 +258,25 @@ void flood() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_scenario(
-      argc, argv,
-      {SCENARIO(every_clock), SCENARIO(wrappers), SCENARIO(loops), SCENARIO(whole_milliseconds),
-       SCENARIO(label_above), SCENARIO(rate_only), SCENARIO(clock_while_asleep),
-       SCENARIO(whole_seconds), SCENARIO(milliseconds_called_seconds),
-       SCENARIO(seconds_called_milliseconds), SCENARIO(thousand_repeats), SCENARIO(log_timestamps),
-       SCENARIO(waits_that_are_not_timers), SCENARIO(decoys), SCENARIO(secrets), SCENARIO(threads),
-       SCENARIO(inlined_twice), SCENARIO(flood)});
+  return run_scenario(argc, argv,
+                      {SCENARIO(every_clock),
+                       SCENARIO(wrappers),
+                       SCENARIO(loops),
+                       SCENARIO(whole_milliseconds),
+                       SCENARIO(label_above),
+                       SCENARIO(rate_only),
+                       SCENARIO(clock_while_asleep),
+                       SCENARIO(whole_seconds),
+                       SCENARIO(milliseconds_called_seconds),
+                       SCENARIO(seconds_called_milliseconds),
+                       SCENARIO(thousand_repeats),
+                       SCENARIO(log_timestamps),
+                       SCENARIO(waits_that_are_not_timers),
+                       SCENARIO(decoys),
+                       SCENARIO(secrets),
+                       SCENARIO(threads),
+                       SCENARIO(inlined_twice),
+                       SCENARIO(flood),
+                       SCENARIO(table),
+                       SCENARIO(divided_as_integers)});
 }

@@ -1,5 +1,7 @@
 """The frameworks themselves. Each test needs a GPU."""
+import runpy
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,6 +96,14 @@ def test_jax_on_its_own_stream(jax):
                              tolerance=1e-2)
     assert found["eager"].checked and not found["wrong"].ok, found
     assert agrees_with_its_trace(found["jit"]), found
+
+
+def test_jax_changes_the_copies_in_a_graph(jax):
+    programs = Path(__file__).parents[1] / "gpu/programs"
+    gradient, *arguments = runpy.run_path(str(programs / "frameworks.py"))["recurrent_gradient"]()
+    found = kerntime.measure(lambda: gradient(*arguments))
+    assert found.ok and found.kernels, found
+    assert float(gradient(*arguments)[2][0, 0]) > 0
 
 
 def test_numba(torch):

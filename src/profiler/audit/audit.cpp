@@ -197,7 +197,7 @@ class timer_audit::process_audit {
   void describe(const found_timer& found, timer& result) const {
     result.clock = clock_name(found, sites_);
     result.in_script = info_.interpreter;
-    result.printed = found.line;
+    result.printed = plain_line(found.line);
     if (std::ranges::count_if(find_numbers(found.line), &printed_number::is_labelled) > 1)
       result.number = found.number.digits;
     // The program itself names the events that belong together.

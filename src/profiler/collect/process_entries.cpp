@@ -124,8 +124,10 @@ void process_entries::add(read_row read) {
 }
 
 void process_entries::add(const spool::line& line) {
+  std::string kept = tables_.follow(line.characters);
+  if (line.start == 0ns) return;  // it could only be a heading
   const nanos moment = within_bounds(line).start;
-  lines.emplace_back(moment, line.characters);
+  lines.emplace_back(moment, std::move(kept));
   seen(moment);
   last_timing = std::max(last_timing, moment);
 }

@@ -7,6 +7,7 @@
 #include "collect/gpu_links.hpp"
 #include "collect/process_life.hpp"
 #include "collect/range_pairing.hpp"
+#include "recording/printed_tables.hpp"
 
 namespace kerntime {
 
@@ -99,6 +100,7 @@ class process_entries {
   collection& shared_;
   string_id program_;
   bool interpreter_;
+  table_follower tables_;
   u32 tid_ = 0;
   collected_thread* thread_ = nullptr;
   std::unordered_map<u32, string_id> names_;

@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "base/strings.hpp"
+#include "inject/early_output.hpp"
 #include "inject/thread_log.hpp"
+#include "recording/printed_tables.hpp"
 
 namespace kerntime::recorder {
 namespace {
@@ -16,6 +18,7 @@ constexpr u32 fresh_lines_per_shape = 50'000;
 constexpr u32 fresh_lines = 8;
 constexpr u64 bytes_for_any_line = 4'000'000;
 constexpr u64 bytes_for_fresh_lines = 8'000'000;
+constexpr u64 most_headings = 2000;
 constexpr nanos cost_worth_reporting = 20us;
 // Timing the work on so few bytes would cost more than the work, so a typical cost stands in.
 constexpr std::size_t small_piece = 64;
@@ -23,6 +26,7 @@ constexpr nanos small_piece_cost = 15ns;
 
 constinit std::atomic<bool> timer_seen{false};
 constinit std::atomic<u64> bytes_kept{0};
+constinit std::atomic<u64> headings_seen{0};
 constinit std::atomic<bool> out_of_bytes{false};
 
 u64 shape_of(std::string_view line) {
@@ -53,13 +57,17 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
   const std::string_view own = both.substr(std::min(line.heading, line.size));
   const std::string_view characters = std::ranges::count_if(own, is_letter) <= 2 ? both : own;
   const nanos printed_at = std::exchange(line.last_digit_at, 0ns);
-  if (printed_at > 0ns) {
+  if (printed_at > 0ns && timer_seen.load(std::memory_order_relaxed)) {
     if (log.lines.fresh == fresh_lines) log.open_timers = 0;  // that read was a stop
     if (take_from_budget(log.lines, characters)) {
       log.write(spool::line{printed_at, characters});
     } else {
       ++log.status().lines_left_out;
     }
+  } else if (headings_seen.load(std::memory_order_relaxed) < most_headings &&
+             could_head_a_table(own)) {
+    ++headings_seen;
+    log.write(spool::line{0ns, own});
   }
   const bool is_heading = printed_at == 0ns && own.size() < 100 && trimmed(own).ends_with(':');
   line.size = 0;
@@ -114,17 +122,23 @@ void add_cost(thread_log& log, nanos cost) {
 
 void note_timer_read(thread_log& log) {
   log.lines.fresh = fresh_lines;
-  if (!timer_seen.load(std::memory_order_relaxed) && settings().watch_output) timer_seen = true;
+  if (timer_seen.load(std::memory_order_relaxed) || !settings().watch_output) return;
+  gather(log, 1, take_early_output(), 0ns);
+  timer_seen = true;
 }
 
 bool is_watched(int descriptor) {
-  return (descriptor == 1 || descriptor == 2) && timer_seen.load(std::memory_order_relaxed) &&
-         this_thread.cuda_depth == 0;
+  const bool is_wanted =
+      timer_seen.load(std::memory_order_relaxed)
+          ? descriptor == 1 || descriptor == 2
+          : descriptor == 1 && has_room_for_early_output() && attached() && settings().watch_output;
+  return is_wanted && this_thread.cuda_depth == 0;
 }
 
 bool has_stopped_keeping_lines() { return out_of_bytes.load(std::memory_order_relaxed); }
 
 void watch_output(int descriptor, std::string_view printed) {
+  if (!timer_seen.load(std::memory_order_relaxed)) return keep_early_output(printed);
   thread_log* log = thread_log::current();
   if (log == nullptr) return;
   const nanos began = printed.size() > small_piece ? now() : 0ns;
@@ -133,6 +147,10 @@ void watch_output(int descriptor, std::string_view printed) {
 }
 
 void watch_formatted_output(int descriptor, const char* pattern, va_list arguments) {
+  if (!timer_seen.load(std::memory_order_relaxed)) {
+    if (is_safe_to_repeat(pattern)) keep_early_output(pattern, arguments);
+    return;
+  }
   thread_log* log = thread_log::current();
   if (log == nullptr) return;
   line_budget& budget = log->lines;

@@ -21,7 +21,7 @@ struct line_budget {
   std::array<u32, 2048> kept_by_shape;
 };
 
-// Output is of no interest until some timer has been read.
+// No output is spooled until some timer has been read.
 void note_timer_read(thread_log& log);
 bool is_watched(int descriptor);
 // Whether even lines of a new shape are now left out.

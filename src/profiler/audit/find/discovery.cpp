@@ -186,7 +186,7 @@ class timer_finder {
                        m.how.chance < timer.how.chance;
     const auto order = rank(m.number, m.how) <=> rank(timer.number, timer.how);
     if (!timer.is_inferred() && (std::is_lt(order) || (std::is_eq(order) && !finer))) return;
-    timer.line = plain_line(lines_[m.line].characters);
+    timer.line = lines_[m.line].characters;
     timer.number = m.number;
     timer.how = m.how;
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/strings.hpp"
+#include "recording/printed_tables.hpp"
 
 namespace kerntime {
 namespace {
@@ -320,12 +321,9 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
       contains_any(front, {"[", "<"}) && contains_any(line.substr(read.unit_end, 2), {"]", ">"});
   std::erase_if(front, [](char c) { return !is_letter(c) && !is_digit(c); });
   read.number.leading = is_one_of(front, {"", "t", "at", "ts", "info", "debug", "log"});
-  read.number.position = static_cast<u32>(index);
 }
 
-}  // namespace
-
-std::string plain_line(std::string_view line) {
+std::string without_colours(std::string_view line) {
   std::string plain;
   for (std::size_t i = 0; i < line.size(); ++i) {
     const bool starts_code = line[i] == '\x1b' && at(line, i + 1) == '[';
@@ -337,16 +335,40 @@ std::string plain_line(std::string_view line) {
       plain += line[i];
     }
   }
-  return std::string(trimmed(plain));
+  return plain;
+}
+
+// Those from `first` on. The rest of the line may label them.
+void add_numbers(std::string_view line, std::size_t first, bool any_unit, u32& position,
+                 std::vector<printed_number>& numbers) {
+  std::vector<token> tokens = read_tokens(line);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].begin < first) continue;
+    if (tokens[i].could_be_time) label_token(line, tokens, i);
+    tokens[i].number.position = position++;
+    if (tokens[i].could_be_time || any_unit) numbers.push_back(tokens[i].number);
+  }
+}
+
+}  // namespace
+
+std::string plain_line(std::string_view line) {
+  return std::string(trimmed(without_colours(without_heading(line))));
 }
 
 std::vector<printed_number> find_numbers(std::string_view printed, bool any_unit) {
+  const std::string heading = without_colours(heading_in(printed));
   const std::string line = plain_line(printed.substr(0, longest_line));
-  std::vector<token> tokens = read_tokens(line);
+  const std::vector<table_cell> cells =
+      heading.empty() ? std::vector<table_cell>() : cells_of(heading, line);
   std::vector<printed_number> numbers;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].could_be_time) label_token(line, tokens, i);
-    if (tokens[i].could_be_time || any_unit) numbers.push_back(tokens[i].number);
+  u32 position = 0;
+  if (cells.empty()) add_numbers(line, 0, any_unit, position, numbers);
+  std::string names_of_row;
+  for (const table_cell& cell : cells) {
+    const std::string label = names_of_row + std::string(cell.heading) + ": ";
+    add_numbers(label + std::string(cell.content), label.size(), any_unit, position, numbers);
+    if (!cell.is_number()) (names_of_row += cell.content) += ' ';
   }
   return numbers;
 }

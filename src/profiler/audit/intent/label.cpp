@@ -140,7 +140,8 @@ label read_label(std::string_view original) {
   said.kernel = said.very_kernel || said.computing || has({" exec"});
 
   said.host = has({" cpu", " host", " serial", " sequential"});
-  said.gpu = said.very_kernel || (said.kernel && !said.host) || has({" gpu", " device", " cuda "});
+  said.very_gpu = said.very_kernel || has({" gpu", " device", " cuda "});
+  said.gpu = said.very_gpu || (said.kernel && !said.host);
   said.waiting = subject == subject_word::waiting;
   said.total = has({" total", " overall", " wall", " all ", " everything", " incl", " pipeline"}) ||
                (has({" frame"}) && !has({" per frame"}));

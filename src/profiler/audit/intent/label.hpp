@@ -13,6 +13,7 @@ struct label {
   bool very_kernel = false;  // by that word, not by "compute" or "execution"
   bool computing = false;
   bool gpu = false;              // set with `kernel`, unless the host is said to compute
+  bool very_gpu = false;         // by a word for the GPU or a kernel
   bool names_something = false;  // beyond the time itself, or the run as a whole
   bool is_bare = false;          // it says only that this is a time, or the GPU's
   bool host = false;

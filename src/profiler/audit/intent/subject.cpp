@@ -9,8 +9,10 @@ namespace {
 // show that it is about the program, and a label that names some operation claims its time.
 bool is_about_whole_program(const timer_case& timed) {
   const label& said = timed.said;
-  if (said.gpu || said.copy || timed.shown.laps_with_startup == 0) return false;
-  if (said.total) return true;
+  if (said.very_gpu || (said.gpu && said.computing) || said.copy ||
+      timed.shown.laps_with_startup == 0)
+    return false;
+  if (said.total && !said.gpu) return true;
   return timed.holds_all_work && (timed.share(timed.shown.holds.one_time) < 0.5 ||
                                   (timed.share_of_process > 0.8 && !said.names_something));
 }

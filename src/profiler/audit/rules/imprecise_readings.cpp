@@ -27,7 +27,10 @@ void verdict::coarse_printing() {
       found_.how.of > statistic::mean)
     return;
   const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
-  add("too-short", cause::too_short, about_gpu && share(inside_.submitted.time()) > 0.5,
+  const bool shows_false_digits =
+      std::abs(printed - reading) > 10 * found_.number.step * found_.how.unit_ns;
+  add("too-short", cause::too_short,
+      shows_false_digits || (about_gpu && share(inside_.submitted.time()) > 0.5),
       text("The reading of {} is printed as {}, because it is cut to whole steps. Keep it as a "
            "floating-point number, and print more digits or a smaller unit.",
            say_.time(inside_.reading), found_.number.digits));

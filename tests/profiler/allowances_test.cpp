@@ -141,13 +141,17 @@ TEST(Allowances, StartUpInATimerThatClaimsNoWork) {
 }
 
 TEST(Allowances, LoadingThatTracingCouldExplain) {
-  const auto loading = [](nanos kernel) {
+  const auto loading = [](nanos kernel, nanos allocating = 1us) {
     return judged(
-        [=](auto& a) { a.call("cuLibraryLoadData", 400us), a.launch(kernel), a.wait_for_device(); },
+        [=](auto& a) {
+          a.call("cuLibraryLoadData", 400us), a.call("cudaMalloc", allocating), a.launch(kernel),
+              a.wait_for_device();
+        },
         "kernel time", "one-time-cost");
   };
   EXPECT_TRUE(mentions(loading(700us), "cannot tell whether it matters untraced"));
   EXPECT_EQ(loading(100us), "wrong");
+  EXPECT_EQ(loading(100us, 600us), "wrong");
 }
 
 TEST(Allowances, TheFirstOfSeveralUnprintedReadings) {

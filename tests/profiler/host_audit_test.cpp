@@ -61,6 +61,12 @@ TEST_F(HostAudit, DecimalsThatIntegerDivisionHasZeroedAreWrong) {
   EXPECT_EQ(findings(run), "too-short") << text_report(run);
 }
 
+TEST_F(HostAudit, WorkThatTheCompilerRemovedIsToldFromBriefWork) {
+  const summary run = record("host_timers unused_result");
+  EXPECT_EQ(findings(run), "removed-work") << text_report(run);
+  EXPECT_EQ(findings(record("host_timers brief_work")), "");
+}
+
 TEST_F(HostAudit, FoldsLoopsAndThreads) {
   const summary run = record("host_timers loops");
   EXPECT_EQ(run.timers.size(), 3U) << text_report(run);

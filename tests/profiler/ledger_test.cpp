@@ -221,5 +221,22 @@ TEST(Calls, OneThatNeverReturnedIsNotTheShortest) {
   EXPECT_EQ(run.analysed().calls.at(0).shortest, 9us);
 }
 
+TEST(Notices, ALibrarysHotLoopHidesNoTimerOfAScript) {
+  for (const bool is_scripts_loop : {false, true}) {
+    scripted_run app;
+    process_row& info = app.recorded.processes[0].info;
+    info.reads_left_out = 1;
+    info.interpreter = is_scripts_loop;
+    app.read_clock(5);
+    app.recorded.threads[0].reads.back().function = clock_function::left_out;
+    info.interpreter = true;
+    app.read_clock(10), app.read_clock(20);
+    const summary run = app.analysed();
+    const auto said = std::ranges::find(run.notices, "reads-left-out", &notice::kind);
+    ASSERT_NE(said, run.notices.end());
+    EXPECT_EQ(contains(said->message, "any timer after that"), is_scripts_loop);
+  }
+}
+
 }  // namespace
 }  // namespace kerntime::testing

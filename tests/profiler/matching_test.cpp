@@ -22,6 +22,24 @@ TEST(Matching, PrefersAThousandRepeatsToTheWrongUnit) {
   }
 }
 
+TEST(Matching, ARateForEachLapShowsThatTheFirstIsUsed) {
+  const auto wrong = [](bool is_rate) {
+    scripted_run app;
+    for (int i = 0; i < 5; ++i) {
+      const double start = app.read_clock(10);
+      if (i == 0) app.start_cuda(50ms);
+      app.launch(40ms), app.wait_for_device();
+      const double took = app.read_clock(20) - start;
+      app.print(text("{:.2f} GFLOPS", 2e6 / (is_rate ? took : i == 0 ? 80 : 40)));
+    }
+    const summary run = app.analysed();
+    EXPECT_EQ(run.timers.at(0).is_printed_as_rate, is_rate);
+    return findings(run);
+  };
+  EXPECT_EQ(wrong(true), "one-time-cost");
+  EXPECT_EQ(wrong(false), "");
+}
+
 TEST(Matching, TheGapBetweenTwoTimersIsNoTimer) {
   scripted_run app;
   for (const u32 line : {10U, 30U}) {

@@ -73,6 +73,21 @@ void divided_as_integers() {
   std::printf("sort time: %f\n", static_cast<double>(seconds));
 }
 
+void unused_result() {
+  const auto start = steady::now();
+  [[maybe_unused]] long sum = 0;
+  for (long i = 0; i < 1'000'000; ++i) sum += i * i;
+  const auto stop = steady::now();
+  std::printf("CPU time: %f ms\n", std::chrono::duration<double, std::milli>(stop - start).count());
+}
+
+void brief_work() {
+  const auto start = steady::now();
+  compute(10);
+  const auto stop = steady::now();
+  std::printf("CPU time: %f ms\n", std::chrono::duration<double, std::milli>(stop - start).count());
+}
+
 void every_clock() {
   timespec start{};
   timespec stop{};
@@ -277,6 +292,8 @@ int main(int argc, char** argv) {
                        SCENARIO(threads),
                        SCENARIO(inlined_twice),
                        SCENARIO(flood),
+                       SCENARIO(unused_result),
+                       SCENARIO(brief_work),
                        SCENARIO(table),
                        SCENARIO(divided_as_integers)});
 }

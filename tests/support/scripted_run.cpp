@@ -145,7 +145,8 @@ stack_id scripted_run::stack_at(u32 line) {
     return frame_({0, script, 0, string_("<module>"), script, line, language::python});
   }
   const stack_id entry = frame_({0, string_("/lib/libc.so.6"), 1});
-  return frame_({entry, string_("/home/user/app"), line, string_("main"), string_("app.cu"), line});
+  return frame_({entry, string_("/home/user/app"), u64{100} * line, string_("main"),
+                 string_("app.cu"), line});
 }
 
 double scripted_run::read_clock(u32 line) {

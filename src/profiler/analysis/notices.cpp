@@ -168,6 +168,24 @@ class notice_list {
     }
   }
 
+  // A script's own reads have stacks of their own, if its frames could be read.
+  bool left_out_only_native_reads(std::size_t process) const {
+    const auto is_scripts = [&](const read_row& read) {
+      stack_id at = read.stack;
+      while (at != 0 && recorded_.frames[at].written_in != language::python)
+        at = recorded_.frames[at].caller;
+      return at != 0;
+    };
+    bool knows_frames = false;
+    for (const u32 t : run_.threads_of(process)) {
+      for (const read_row& read : recorded_.threads[t].reads) {
+        if (read.function == clock_function::left_out && is_scripts(read)) return false;
+        knows_frames = knows_frames || is_scripts(read);
+      }
+    }
+    return knows_frames;
+  }
+
   void about_losses() {
     u64 missing = 0, unfinished = 0, dropped = 0, reads = 0, lines = 0;
     bool unflushed = false, script_unwatched = false;
@@ -179,7 +197,8 @@ class notice_list {
           run_.processes[p].missing_ops > 0 && (!info.gpu_flushed || stopped_spooling(info.cut));
       dropped += info.gpu_records_dropped;
       reads += info.reads_left_out;
-      script_unwatched |= info.interpreter && info.reads_left_out > 0;
+      script_unwatched |=
+          info.interpreter && info.reads_left_out > 0 && !left_out_only_native_reads(p);
       lines += info.lines_left_out;
     }
     if (missing > 0) {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "audit/find/script_lines.hpp"
+#include "audit/measure/code_between.hpp"
 #include "audit/measure/lap_inspector.hpp"
 #include "audit/measure/sweep.hpp"
 #include "audit/rules/verdict.hpp"
@@ -203,6 +204,7 @@ class timer_audit::process_audit {
     // The program itself names the events that belong together.
     result.in_doubt = found.in_doubt && !found.clock.events;
     result.partial = found.partial;
+    result.is_printed_as_rate = found.is_inferred() && !found.is_unprinted();
     result.first_start = found.laps[0].when.start;
     if (info_.interpreter && !sites_.is_in_script(found.start)) return;
     const auto [start, stop] = sites_.timer_frames(found.start, found.stop);
@@ -260,6 +262,8 @@ class timer_audit::process_audit {
     evidence.holds_all_work = found.laps.size() == 1 && all.laps_with_startup > 0 &&
                               10 * all.submitted.count() >= 9 * all_work_;
     evidence.share_of_process = ratio(all.elapsed, exit_start - info_.start);
+    evidence.has_no_code_inside = !info_.interpreter && !found.clock.events &&
+                                  has_no_code_inside(run_.recorded, found.laps[0]);
     evidence.traces_cuda = info_.cuda == cuda_state::traced;
     evidence.among_several_gpus = gpus_used_.size() > 1;
     evidence.precedes_far_more_work =

@@ -80,6 +80,7 @@ struct timer {
   std::string number;    // which of that line's times is the timer's, where it has several
   bool ignored = false;  // by a comment in its source, so it has no findings
   bool in_doubt = false;
+  bool is_printed_as_rate = false;
   bool partial = false;  // it ran on after its reads stopped being recorded
   bool judged = false;
   bool has_unfinished_work = false;  // so that the GPU's times below are only lower bounds

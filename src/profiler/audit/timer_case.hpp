@@ -28,6 +28,7 @@ struct timer_case {
   bool holds_all_work = false;     // or nearly, with CUDA's start-up and every other timer
   double share_of_process = 0;
   bool is_benchmarkers = false;  // as Triton's do_bench, which sums its laps up itself
+  bool has_no_code_inside = false;
   bool traces_cuda = false;
   bool among_several_gpus = false;
   bool precedes_far_more_work = false;

@@ -4,6 +4,7 @@
 
 #include "audit/find/corroboration.hpp"
 #include "audit/find/inference.hpp"
+#include "audit/find/lap_rates.hpp"
 #include "audit/find/printed_rates.hpp"
 #include "audit/find/script_lines.hpp"
 
@@ -49,6 +50,7 @@ class timer_finder {
     add_unprinted_events();
     add_inferred();
     drop_benchmarkers_trials();
+    find_rates_of_laps(clues_, result_);
     settle_doubts();
     find_rates_past_peak(clues_, result_);
     note_unpaired();

@@ -125,6 +125,17 @@ void verdict::wrong_count() {
            count_text(found_.how.repeats)));
 }
 
+// Reads on neighbouring lines measure the clock itself, and a wrapper may hold the work.
+void verdict::removed_work() {
+  if (!case_.has_no_code_inside || said_.overhead ||
+      case_.result->stop.line < case_.result->start.line + 2 || inside_.submissions > 0 ||
+      per(inside_.net(), inside_.laps) > 100us)
+    return;
+  add("removed-work", cause::broken, !found_.is_inferred(),
+      "The compiled program has no code between its two reads of the clock. A compiler removes "
+      "work whose result is not used: print that result, or check it.");
+}
+
 // A wrong reading explains such a rate by itself.
 void verdict::faster_than_memory() {
   if (found_.printed_rate == 0 || case_.result->is_wrong() || case_.among_several_gpus ||

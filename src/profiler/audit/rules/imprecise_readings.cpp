@@ -39,7 +39,7 @@ void verdict::coarse_printing() {
 // Tracing slows a first read of the clock, so a small true time cannot be told from none.
 void verdict::holds_nothing() {
   const nanos first_reads = case_.result->in_script ? 3us : 1us;
-  if (found_.is_inferred() || inside_.submissions > 0 || said_.overhead ||
+  if (found_.is_inferred() || inside_.submissions > 0 || said_.overhead || has("removed-work") ||
       inside_.elapsed > first_reads + first_reads / 4 * (inside_.laps - 1))
     return;
   note("too-short",

@@ -40,10 +40,11 @@ std::string verdict::one_time_message(const contents& figure) const {
   if (&figure != &inside_) {
     const auto number = static_cast<std::size_t>(&figure - case_.rows.data());
     const printed_row& row = found_.rows[number];
-    message = text(
-        "{} of its {} printed lines includes {}; without that, it would give {}.",
-        number == 0 ? "The first" : text("Number {}", number + 1), count_text(found_.rows.size()),
-        what, duration_text(per(rest, (row.of == statistic::sum ? 1 : figure.laps) * row.repeats)));
+    message =
+        text("{} of its {} printed lines includes {}; without that, it would {} {}.",
+             number == 0 ? "The first" : text("Number {}", number + 1),
+             count_text(found_.rows.size()), what, found_.is_inferred() ? "be a rate for" : "give",
+             duration_text(per(rest, (row.of == statistic::sum ? 1 : figure.laps) * row.repeats)));
   } else if (case_.printed_divisor > 1) {
     message = text("Its {} repeats include {}; without that, each takes {}.",
                    count_text(case_.printed_divisor), what, say_.time(rest));
@@ -73,7 +74,8 @@ void verdict::one_time_cost() {
                                figure.holds.one_time);
   const bool may_be_tracing =
       !startup && figure.compiling == 0ns &&
-      ratio(figure.holds.launch, figure.net() - figure.holds.one_time) < 0.5 &&
+      ratio(figure.holds.launch + figure.holds.allocation, figure.net() - figure.holds.one_time) <
+          0.5 &&
       ratio(figure.holds.one_time - doubt, figure.net() - doubt) < misleading;
   // Mending only the lesser fault of a wrong timer would hardly change its reading.
   const bool is_main_fault =
@@ -86,7 +88,7 @@ void verdict::one_time_cost() {
        {is_first && found_.rows.size() > most_lines_read_singly && !is_main_fault &&
             case_.result->sweep.empty(),
         "the many later readings are printed too, and the first stands out"},
-       {found_.is_inferred() && case_.laps.size() >= 3 && is_in_first_lap(),
+       {found_.is_unprinted() && case_.laps.size() >= 3 && is_in_first_lap(),
         "it falls in the first reading, and kerntime cannot tell whether that one is used"},
        {startup && case_.precedes_far_more_work && !said_.kernel && !said_.copy &&
             !said_.allocation,

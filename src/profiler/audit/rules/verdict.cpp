@@ -16,6 +16,7 @@ void verdict::reach() {
     cpu_clock();
     wrong_unit();
     wrong_count();
+    removed_work();
     coarse_clock();
     holds_nothing();
     mostly_overhead();
@@ -33,12 +34,12 @@ std::string_view verdict::reason_for_note(cause found,
                                           std::initializer_list<allowance> allowances) const {
   if (case_.result->in_doubt) return "the pairing is in doubt";
   if (!misleads(intent_.of, found, share(inside_.overhang) > 1)) return intent_.evidence;
-  if (found != cause::broken && found_.is_inferred() && case_.same_lines_are_printed)
+  if (found != cause::broken && found_.is_unprinted() && case_.same_lines_are_printed)
     return "this reading is not printed, though another from the same lines is";
-  if (found == cause::one_time_cost && found_.is_inferred() && case_.is_timed_again)
+  if (found == cause::one_time_cost && found_.is_unprinted() && case_.is_timed_again)
     return "this reading is not printed, and a later one of the same work is";
   if (found != cause::broken && found != cause::missed_work && found != cause::earlier_work &&
-      found_.is_inferred() && case_.result->start.function.empty() &&
+      found_.is_unprinted() && case_.result->start.function.empty() &&
       (case_.result->in_script || found_.clock.events))
     return "the timer may be some library's own";
   const auto* allowed = std::ranges::find_if(allowances, &allowance::holds);

@@ -66,6 +66,7 @@ class verdict {
   void cpu_clock();
   void wrong_unit();
   void wrong_count();
+  void removed_work();
   void faster_than_memory();
 
   // imprecise_readings.cpp

@@ -16,6 +16,7 @@ std::string title(const timer& t) {
     return text("{}  a sweep of {}", where, counted(t.sweep.size(), "printed line"));
   if (!t.number.empty()) return text("{}  the {} in \"{}\"", where, t.number, t.printed);
   if (!t.printed.empty()) return text("{}  \"{}\"", where, t.printed);
+  if (t.is_printed_as_rate) return text("{}  printed as a rate", where);
   if (t.clock == "cuda-events") return text("{}  events; no printed number matches", where);
   return text("{}  {}; inferred, since no printed number matches", where, t.clock);
 }

@@ -67,7 +67,7 @@ TEST_F(GpuDifferential, Jax) {
 }
 
 TEST_F(GpuDifferential, JaxChangesTheCopiesInAGraph) {
-  const summary run = framework("jax_scan", "positive 20");
+  const summary run = framework("jax_scan", "positive 5");
   EXPECT_TRUE(run.complete) << text_report(run);
   EXPECT_TRUE(std::ranges::any_of(
       run.calls, [](const auto& call) { return call.name == "cuGraphExecMemcpyNodeSetParams"; }));

@@ -59,12 +59,15 @@ TEST_F(HostAudit, ACellHasItsHeadingsUnit) {
 TEST_F(HostAudit, DecimalsThatIntegerDivisionHasZeroedAreWrong) {
   const summary run = record("host_timers divided_as_integers");
   EXPECT_EQ(findings(run), "too-short") << text_report(run);
+  EXPECT_EQ(findings(record("host_timers other_zeros")), "");
 }
 
 TEST_F(HostAudit, WorkThatTheCompilerRemovedIsToldFromBriefWork) {
+  shell("ln -s $S/tests .");  // its source has a relative path
   const summary run = record("host_timers unused_result");
   EXPECT_EQ(findings(run), "removed-work") << text_report(run);
-  EXPECT_EQ(findings(record("host_timers brief_work")), "");
+  for (const char* scenario : {"brief_work", "three_calls", "empty_on_purpose"})
+    EXPECT_EQ(findings(record(text("host_timers {}", scenario))), "") << scenario;
 }
 
 TEST_F(HostAudit, FoldsLoopsAndThreads) {

@@ -20,6 +20,8 @@ TEST(PrintedTables, EachCommonLayoutGivesItsCellsTheirHeadings) {
         {"| N | CPU (s) | GPU (ms) |", "| 64 | 1.5 | 2.5 |"},
         {"│ N │ CPU (s) │ GPU (ms) │", "│ 64 │ 1.5 │ 2.5 │"},
         {"n,cpu_s,gpu_ms", "64,1.5,2.5"},
+        {"CPU (s), GPU (ms)", "1.5, 2.5"},
+        {"N, CPU time/s, GPU time/ms", "64, 1.5, 2.5"},
         {"N\tCPU seconds\tGPU ms", "64\t1.5\t2.5"},
         {"   N    CPU [s]   GPU [ms]", "  64 1.50000000 2.50000000"},
         {"      N  CPU (s)  FP16 GPU (ms)", "0  64.0      1.5            2.5"},
@@ -41,6 +43,9 @@ TEST(PrintedTables, ProseHeadsNothing) {
                                     {"Done, copying back", "it took 1.5 ms, or so"},
                                     {"Launching, please wait...", "1.5, 2.5"},
                                     {"naive | 64 | fast", "tiled | 1.5 | 2.5"},
+                                    {"Running the test, this takes a few seconds", "saxpy, 1.5"},
+                                    {"Size    Time (s)    GB/s", "Total 1.5 ms"},
+                                    {"Size    Time (s)    GB/s", "Total time 1.5"},
                                     {"N | CPU | GPU", "1.5 | 2.5"}})
     EXPECT_EQ(last_as_kept({above, line}), line);
 }
@@ -52,6 +57,11 @@ TEST(PrintedTables, AHeadingOutlastsOnlyAFewOtherLines) {
     lines.emplace_back("64 | 1.5");
     EXPECT_EQ(heading_in(last_as_kept(lines)).empty(), between == 9);
   }
+}
+
+TEST(PrintedTables, AHeadingThatIsNotTrustedStillEndsTheOneBefore) {
+  EXPECT_EQ(last_as_kept({"N    Time (s)", "64    1.5", "N    Time (ms, n=1)", "64    2.5"}),
+            "64    2.5");
 }
 
 TEST(PrintedTables, AHeadingAndARowsNameAreItsCellsLabel) {

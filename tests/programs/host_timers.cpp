@@ -70,7 +70,7 @@ void divided_as_integers() {
   const auto start = steady::now();
   usleep(2000);
   const long seconds = (steady::now() - start).count() / 1'000'000'000;
-  std::printf("sort time: %f\n", static_cast<double>(seconds));
+  std::printf("CPU time: %f\n", static_cast<double>(seconds));
 }
 
 void unused_result() {
@@ -86,6 +86,32 @@ void brief_work() {
   compute(10);
   const auto stop = steady::now();
   std::printf("CPU time: %f ms\n", std::chrono::duration<double, std::milli>(stop - start).count());
+}
+
+steady::time_point last_tic;
+[[gnu::noinline]] void tic() { last_tic = steady::now(); }
+[[gnu::noinline]] double toc() { return ms_since(last_tic); }
+[[gnu::noinline]] void brief_call() { compute(1000); }
+
+void three_calls() {
+  tic();
+  brief_call();
+  const double took = toc();
+  std::printf("CPU time: %f ms\n", took);
+}
+
+void empty_on_purpose() {
+  const auto start = steady::now();
+  // Nothing is timed here.
+  const auto stop = steady::now();
+  std::printf("baseline: %f ms\n", std::chrono::duration<double, std::milli>(stop - start).count());
+}
+
+void other_zeros() {
+  const auto start = steady::now();
+  usleep(2000);
+  const double seconds = ms_since(start) / 1000;
+  std::printf("simulation time: 0.000000\ntime per item: %f s\n", seconds / 1e6);
 }
 
 void every_clock() {
@@ -294,6 +320,9 @@ int main(int argc, char** argv) {
                        SCENARIO(flood),
                        SCENARIO(unused_result),
                        SCENARIO(brief_work),
+                       SCENARIO(three_calls),
+                       SCENARIO(empty_on_purpose),
+                       SCENARIO(other_zeros),
                        SCENARIO(table),
                        SCENARIO(divided_as_integers)});
 }

@@ -103,7 +103,7 @@ def test_jax_changes_the_copies_in_a_graph(jax):
     gradient, *arguments = runpy.run_path(str(programs / "frameworks.py"))["recurrent_gradient"]()
     found = kerntime.measure(lambda: gradient(*arguments))
     assert found.ok and found.kernels, found
-    assert float(gradient(*arguments)[2][0, 0]) > 0
+    assert float(gradient(*arguments)[0]) > 0
 
 
 def test_numba(torch):

@@ -76,6 +76,7 @@ class observed_read {
       ++log_->status().reads_left_out;
       return false;
     }
+    if (stack_ == nullptr && within_window(now())) start_watching(*log_);  // outside the timer
     // Reads mostly alternate between start and stop. Unwinding before a start and after a stop
     // keeps its cost out of what the program measures.
     if (stack_ == nullptr && (log_->open_timers & clock_bit()) == 0) unwind();

@@ -64,8 +64,7 @@ void end_line(thread_log& log, spool::unfinished_line& line) {
     } else {
       ++log.status().lines_left_out;
     }
-  } else if (headings_seen.load(std::memory_order_relaxed) < most_headings &&
-             could_head_a_table(own)) {
+  } else if (headings_seen.load(std::memory_order_relaxed) < most_headings && has_columns(own)) {
     ++headings_seen;
     log.write(spool::line{0ns, own});
   }
@@ -120,11 +119,15 @@ void add_cost(thread_log& log, nanos cost) {
 
 }  // namespace
 
-void note_timer_read(thread_log& log) {
-  log.lines.fresh = fresh_lines;
+void start_watching(thread_log& log) {
   if (timer_seen.load(std::memory_order_relaxed) || !settings().watch_output) return;
   gather(log, 1, take_early_output(), 0ns);
   timer_seen = true;
+}
+
+void note_timer_read(thread_log& log) {
+  log.lines.fresh = fresh_lines;
+  start_watching(log);
 }
 
 bool is_watched(int descriptor) {

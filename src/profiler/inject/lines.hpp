@@ -22,6 +22,7 @@ struct line_budget {
 };
 
 // No output is spooled until some timer has been read.
+void start_watching(thread_log& log);
 void note_timer_read(thread_log& log);
 bool is_watched(int descriptor);
 // Whether even lines of a new shape are now left out.

@@ -18,26 +18,47 @@ std::vector<std::string_view> split_at(std::string_view line, names separators) 
   return cells;
 }
 
+bool has_fraction(std::string_view line) {
+  return std::ranges::adjacent_find(
+             line, [](char c, char next) { return c == '.' && is_digit(next); }) != line.end();
+}
+
+// One comma and a space are far likelier in a sentence, unless a title has a unit.
+bool is_prose(std::string_view line) {
+  return contains_any(line, {":", "=", "..."}) ||
+         (split_at(line, {",", ";"}).size() == 2 && contains_any(line, {", ", "; "}) &&
+          !contains_any(trimmed(line), {"(", "[", "_", "|", "  ", "\t"}));
+}
+
+std::vector<table_cell> cells_by(names in_heading, std::string_view heading, names in_row,
+                                 std::string_view row) {
+  std::vector<std::string_view> titles = split_at(heading, in_heading);
+  const std::vector<std::string_view> contents = split_at(row, in_row);
+  if (titles.size() < 2) return {};
+  // pandas numbers its rows in a column with no title.
+  if (heading.starts_with("  ") && contents.size() == titles.size() + 1 && is_digit(row[0]))
+    titles.emplace(titles.begin());
+  if (titles.size() != contents.size()) return {};
+  std::vector<table_cell> cells;
+  cells.reserve(titles.size());
+  for (std::size_t i = 0; i < titles.size(); ++i) cells.push_back({titles[i], contents[i]});
+  return cells;
+}
+
 }  // namespace
 
 std::vector<table_cell> cells_of(std::string_view heading, std::string_view row) {
-  const names bars{"|", "│"}, commas{",", ";"}, gaps{"\t", "  "}, spaces{"\t", " "};
-  // A wide number may leave only one space before the next.
-  for (const auto& [in_heading, in_row] :
-       {std::pair(bars, bars), {commas, commas}, {gaps, gaps}, {gaps, spaces}}) {
-    std::vector<std::string_view> titles = split_at(heading, in_heading);
-    const std::vector<std::string_view> contents = split_at(row, in_row);
-    if (titles.size() < 2) continue;
-    // pandas numbers its rows in a column with no title.
-    if (heading.starts_with("  ") && contents.size() == titles.size() + 1 && is_digit(row[0]))
-      titles.emplace(titles.begin());
-    if (titles.size() != contents.size()) continue;
-    std::vector<table_cell> cells;
-    for (std::size_t i = 0; i < titles.size(); ++i) cells.push_back({titles[i], contents[i]});
-    const bool names_its_numbers = contains_any(row, {": ", "="});
-    if (!names_its_numbers && std::ranges::any_of(cells, &table_cell::is_number)) return cells;
+  if (contains_any(row, {": ", "="})) return {};  // it names its own numbers
+  const names bars{"|", "│"}, commas{",", ";"}, gaps{"\t", "  "};
+  for (const names separators : {bars, commas, gaps}) {
+    std::vector<table_cell> cells = cells_by(separators, heading, separators, row);
+    if (std::ranges::any_of(cells, &table_cell::is_number)) return cells;
   }
-  return {};
+  // A wide number may leave only one space before the next, but so do the words of a sentence.
+  std::vector<table_cell> cells = cells_by(gaps, heading, {"\t", " "}, row);
+  const auto numbers = std::ranges::count_if(cells, &table_cell::is_number);
+  const bool fits = numbers >= 2 && numbers + (cells[0].is_number() ? 0 : 1) == std::ssize(cells);
+  return fits ? cells : std::vector<table_cell>();
 }
 
 std::string table_follower::follow(std::string_view line) {
@@ -45,9 +66,11 @@ std::string table_follower::follow(std::string_view line) {
     misfits_ = 0;
     return heading_ + '\n' + std::string(line);
   }
-  // A line that fits itself has numbers for titles.
-  if (could_head_a_table(line) && cells_of(line, line).empty()) {
-    heading_ = line;
+  // A line that fits itself has numbers for titles. Any other may start a table, if only one whose
+  // heading cannot be trusted.
+  if (has_columns(line) && !has_fraction(line) && !contains(line, ": ") &&
+      cells_of(line, line).empty()) {
+    heading_ = is_prose(line) ? "" : line;
     misfits_ = 0;
   } else if (++misfits_ > most_lines_between_rows) {
     heading_.clear();

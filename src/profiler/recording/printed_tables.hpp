@@ -9,15 +9,11 @@
 // A row of a table that a program printed is kept as its heading, a line feed and the row.
 namespace kerntime {
 
-// Several names that are set apart, and no measurement. The recorder uses this too.
-inline bool could_head_a_table(std::string_view line) {
+// Words that are set apart. The recorder passes such a line on, even if it has no number.
+inline bool has_columns(std::string_view line) {
   constexpr std::size_t longest_heading = 300;
-  line = trimmed(line);
-  const auto has_fraction = [](char c, char next) { return c == '.' && is_digit(next); };
   return line.size() <= longest_heading && std::ranges::count_if(line, is_letter) >= 3 &&
-         contains_any(line, {"|", "│", ",", ";", "\t", "  "}) &&
-         !contains_any(line, {":", "=", "..."}) &&
-         std::ranges::adjacent_find(line, has_fraction) == line.end();
+         contains_any(trimmed(line), {"|", "│", ",", ";", "\t", "  "});
 }
 
 struct table_cell {

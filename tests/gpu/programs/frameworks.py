@@ -53,21 +53,26 @@ def recurrent_gradient() -> tuple:
     import jax
     import jax.numpy as jnp
 
-    def loss(weights: tuple, inputs: jax.Array) -> jax.Array:
+    size = 256
+
+    def loss(w: list, tokens: jax.Array) -> jax.Array:
         def advance(state: jax.Array, row: jax.Array) -> tuple:
-            gate = jax.nn.sigmoid(row @ weights[0] + state @ weights[1])
-            state = gate * state + jnp.tanh(row @ weights[2] + (gate * state) @ weights[3])
+            gate = jax.nn.sigmoid(row @ w[0].T + state @ w[1].T)
+            keep = jax.nn.sigmoid(row @ w[4].T + state @ w[5].T)
+            state = (1 - keep) * state + keep * jnp.tanh(row @ w[2].T + (gate * state) @ w[3].T)
             return state, state
 
-        return jax.lax.scan(advance, inputs[0], inputs)[1].mean()
+        states = jax.lax.scan(advance, jnp.zeros((size, size)), jax.nn.one_hot(tokens, size))[1]
+        return -jax.nn.log_softmax(states @ w[6].T)[..., 0].mean()
 
-    weights = tuple(jnp.full((256, 256), 1e-4 * (i + 1)) for i in range(4))
-    return jax.jit(jax.grad(loss)), weights, jnp.ones((256, 256, 256))
+    keys = jax.random.split(jax.random.key(0), 7)
+    weights = [jax.random.normal(key, (size, size)) * 0.01 for key in keys]
+    return jax.jit(jax.value_and_grad(loss)), weights, jnp.ones((size, size), jnp.int32)
 
 
 def jax_scan() -> None:
     gradient, *arguments = recurrent_gradient()
-    print("positive", sum(float(gradient(*arguments)[2][0, 0]) > 0 for _ in range(20)))
+    print("positive", sum(float(gradient(*arguments)[0]) > 0 for _ in range(5)))
 
 
 def jax_profiler() -> None:

@@ -473,7 +473,8 @@ class matcher {
     const double rivals = rivals_from(plausibility);
     if (!attempt.follows_stop && rivals > 12 && rivals * how.chance > 0.005) return false;
     // Integer division leaves nothing of a short time, whatever its unit was meant to be.
-    if (number.value == 0 && number.step < 1 && number.unit_ns == 0) return plausibility >= 0.4;
+    if (number.value == 0 && number.step < 1 && number.unit_ns == 0)
+      return plausibility >= 0.4 && number.said.is_plainly_a_reading();
     const bool two_digits = number.value >= 10 * number.nonzero_step;
     if (number.unit_ns == how.unit_ns)
       return is_as_stated && plausibility >= (two_digits ? 0.35 : 0.4);

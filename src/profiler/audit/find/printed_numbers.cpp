@@ -170,13 +170,16 @@ void read_unit_before(std::string_view words, token& read) {
     const char before = begin > 0 ? words[begin - 1] : ' ';
     const bool last_word =
         skip(words, end, [](char c) { return !is_word_byte(c); }) == words.size();
-    const bool per = before == '/' || words.substr(0, begin).ends_with("per ");
+    const bool follows_quantity = lower_case(words.substr(0, begin)).ends_with("time/");
+    const bool per =
+        (before == '/' && !follows_quantity) || words.substr(0, begin).ends_with("per ");
     // Alone, "s" and "second" are too often something else.
     const bool clear =
         !is_one_of(lower_case(word), {"s", "second", "us"}) ||
         (before == '(' && (begin < 2 || !is_letter(words[begin - 2]) ||
                            contains_any(lower_case(words), {"time(", "elapsed("}))) ||
-        before == '[' || before == '_' || words.substr(0, begin).ends_with("in ");
+        before == '[' || before == '_' || follows_quantity ||
+        words.substr(0, begin).ends_with("in ");
     if (nanoseconds_in(word) > 0 && per && last_word) read.could_be_time = false;
     if (last_word && per && word == "s")
       read.number.unit_bytes_per_second = bytes_per_second_in(words.substr(previous));

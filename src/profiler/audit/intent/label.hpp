@@ -35,6 +35,10 @@ struct label {
   bool most = false;
   bool median = false;
 
+  // A zero after any other label may be a simulation's time, or a mean that is too small to show.
+  bool is_plainly_a_reading() const {
+    return (very_gpu || host || is_bare || elapsed) && !averaged;
+  }
   bool has_subject() const {
     return gpu || host || copy || launch || waiting || whole_program || setup;
   }

@@ -3,8 +3,9 @@
 namespace kerntime {
 namespace {
 
-// From one call's end to the next's, with a result saved between. A third call would take more.
-constexpr u64 bytes_of_two_reads = 11;
+// From one call's end to the next's, with a result saved between. With a third call it is 10 or
+// more.
+constexpr u64 bytes_of_two_reads = 9;
 
 // The return addresses of the read at that moment, outermost first. Inlined frames share one.
 std::vector<std::pair<string_id, u64>> addresses_at(const recording& recorded, u32 thread,

@@ -125,11 +125,16 @@ void verdict::wrong_count() {
            count_text(found_.how.repeats)));
 }
 
-// Reads on neighbouring lines measure the clock itself, and a wrapper may hold the work.
+// With no statement between them, the reads measure the clock itself. A wrapper may hold the work.
 void verdict::removed_work() {
-  if (!case_.has_no_code_inside || said_.overhead ||
-      case_.result->stop.line < case_.result->start.line + 2 || inside_.submissions > 0 ||
-      per(inside_.net(), inside_.laps) > 100us)
+  const timer& t = *case_.result;
+  const auto is_statement_inside = [&](const quoted_line& line) {
+    const std::string_view code = trimmed(line.code);
+    return line.number > t.start.line && line.number < t.stop.line && !code.empty() &&
+           !starts_with_any(code, {"//", "/*", "*"});
+  };
+  if (!case_.has_no_code_inside || std::ranges::none_of(t.source, is_statement_inside) ||
+      said_.overhead || inside_.submissions > 0 || per(inside_.net(), inside_.laps) > 100us)
     return;
   add("removed-work", cause::broken, !found_.is_inferred(),
       "The compiled program has no code between its two reads of the clock. A compiler removes "

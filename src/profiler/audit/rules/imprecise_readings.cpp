@@ -28,8 +28,9 @@ void verdict::coarse_printing() {
     return;
   const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
   const bool shows_false_digits =
+      (printed > 0 || said_.is_plainly_a_reading()) &&
       std::abs(printed - reading) > 10 * found_.number.step * found_.how.unit_ns;
-  add("too-short", cause::too_short,
+  add("too-short", shows_false_digits ? cause::broken : cause::too_short,
       shows_false_digits || (about_gpu && share(inside_.submitted.time()) > 0.5),
       text("The reading of {} is printed as {}, because it is cut to whole steps. Keep it as a "
            "floating-point number, and print more digits or a smaller unit.",

@@ -169,6 +169,22 @@ TEST(Allowances, TheFirstOfSeveralUnprintedReadings) {
   EXPECT_TRUE(mentions(of(3), "cannot tell whether that one is used"));
 }
 
+TEST(Allowances, AnUnprintedReadingOfAHelperThatIsCalledAgain) {
+  const auto followed_by = [](const char* kernel) {
+    scripted_run app;
+    app.host_work(9s);
+    app.called_from = 50;
+    app.read_clock(10), app.start_cuda(100ms), app.launch(5ms), app.wait_for_device(),
+        app.read_clock(20);
+    app.called_from = 51;
+    app.read_clock(10), app.launch(5ms, scripted_run::legacy, kernel), app.wait_for_device(),
+        app.read_clock(20);
+    return judged(app, "one-time-cost");
+  };
+  EXPECT_TRUE(mentions(followed_by("kernel"), "timed again later"));
+  EXPECT_EQ(followed_by("another"), "wrong");
+}
+
 TEST(Allowances, MigrationWithNoKernel) {
   const script work = [](scripted_run& app) {
     app.host_work(10ms);

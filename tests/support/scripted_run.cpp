@@ -145,8 +145,12 @@ stack_id scripted_run::stack_at(u32 line) {
     return frame_({0, script, 0, string_("<module>"), script, line, language::python});
   }
   const stack_id entry = frame_({0, string_("/lib/libc.so.6"), 1});
-  return frame_({entry, string_("/home/user/app"), u64{100} * line, string_("main"),
-                 string_("app.cu"), line});
+  const auto call = [&](stack_id caller, const char* function, u32 at) {
+    return frame_({caller, string_("/home/user/app"), u64{100} * at, string_(function),
+                   string_("app.cu"), at});
+  };
+  return called_from == 0 ? call(entry, "main", line)
+                          : call(call(entry, "main", called_from), "run", line);
 }
 
 double scripted_run::read_clock(u32 line) {

@@ -49,6 +49,7 @@ class scripted_run {
   summary analysed() { return summary_of(finish(), true); }
 
   u64 copy_bytes = 1 << 20;
+  u32 called_from = 0;  // a line of main, if the lines are a helper's
   recording recorded;
   slice rows{all_time, {}, {{}}};
 

@@ -93,14 +93,15 @@ void compare_with_others(timer_case& one, const std::vector<timer_case*>& cases)
         meet && other.all.missed.count() == 0 && other.all.failed_readings == 0 &&
         theirs.time() == work.time() && theirs.count() == work.count();
     const found_timer& printed = *other.found;
-    one.same_lines_are_printed |=
-        !printed.is_inferred() && one.result->start.line != 0 &&
+    const bool has_same_lines =
+        one.result->start.line != 0 &&
         std::tie(one.result->start.file, one.result->start.line, one.result->stop.line) ==
             std::tie(other.result->start.file, other.result->start.line, other.result->stop.line);
+    one.same_lines_are_printed |= has_same_lines && !printed.is_inferred();
     one.is_timed_again |=
-        !printed.is_inferred() && other.result->first_start > one.found->laps.back().when.end &&
-        work.longest != nullptr && theirs.longest != nullptr && theirs.kernels == work.kernels &&
-        theirs.longest->name == work.longest->name;
+        other.result->first_start > one.found->laps.back().when.end && work.longest != nullptr &&
+        theirs.longest != nullptr && theirs.longest->name == work.longest->name &&
+        (has_same_lines || (!printed.is_inferred() && theirs.kernels == work.kernels));
     one.same_unit_is_wrong_elsewhere |= other.all.submissions > 0 &&
                                         printed.number.unit_ns == one.found->number.unit_ns &&
                                         printed.how.unit_ns == one.found->how.unit_ns;

@@ -35,7 +35,7 @@ struct timer_case {
   bool same_work_is_timed_soundly = false;
   bool same_stretch_has_wall_timer = false;
   bool same_lines_are_printed = false;  // for another caller of the same helper
-  bool is_timed_again = false;          // the same kernels, later, by a timer that is printed
+  bool is_timed_again = false;          // the same kernels, later, printed or at the same lines
   bool same_unit_is_wrong_elsewhere = false;
 
   bool is_divided_as_printed() const { return !is_one_repeat && !has_unknown_count; }

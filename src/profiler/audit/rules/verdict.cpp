@@ -37,7 +37,7 @@ std::string_view verdict::reason_for_note(cause found,
   if (found != cause::broken && found_.is_unprinted() && case_.same_lines_are_printed)
     return "this reading is not printed, though another from the same lines is";
   if (found == cause::one_time_cost && found_.is_unprinted() && case_.is_timed_again)
-    return "this reading is not printed, and a later one of the same work is";
+    return "this reading is not printed, and the same work is timed again later";
   if (found != cause::broken && found != cause::missed_work && found != cause::earlier_work &&
       found_.is_unprinted() && case_.result->start.function.empty() &&
       (case_.result->in_script || found_.clock.events))

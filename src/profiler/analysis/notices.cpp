@@ -271,9 +271,8 @@ class notice_list {
     if (!process.info.without_peer_copies || !has_two_contexts) return;
     add("no-peer-copies",
         "Copies between GPUs were not recorded once the program used a graph, since this CUPTI "
-        "could "
-        "crash it then: set KERNTIME_CUPTI to version 13.2 or later, unless the program brings its "
-        "own.");
+        "could crash it then: set KERNTIME_CUPTI to version 13.2 or later, unless the program "
+        "brings its own.");
   }
 
   void about_counters() {

@@ -170,7 +170,8 @@ void read_unit_before(std::string_view words, token& read) {
     const char before = begin > 0 ? words[begin - 1] : ' ';
     const bool last_word =
         skip(words, end, [](char c) { return !is_word_byte(c); }) == words.size();
-    const bool follows_quantity = lower_case(words.substr(0, begin)).ends_with("time/");
+    const bool follows_quantity =
+        before == '/' && lower_case(words.substr(0, begin)).ends_with("time/");
     const bool per =
         (before == '/' && !follows_quantity) || words.substr(0, begin).ends_with("per ");
     // Alone, "s" and "second" are too often something else.

@@ -9,6 +9,7 @@
 #include "cuda/cuda_errors.hpp"
 #include "cuda/kernel_names.hpp"
 #include "cuda/limits.hpp"
+#include "model/sites.hpp"
 
 namespace kerntime {
 namespace {
@@ -170,17 +171,13 @@ class notice_list {
 
   // A script's own reads have stacks of their own, if its frames could be read.
   bool left_out_only_native_reads(std::size_t process) const {
-    const auto is_scripts = [&](const read_row& read) {
-      stack_id at = read.stack;
-      while (at != 0 && recorded_.frames[at].written_in != language::python)
-        at = recorded_.frames[at].caller;
-      return at != 0;
-    };
+    const site_tree sites(recorded_);
     bool knows_frames = false;
     for (const u32 t : run_.threads_of(process)) {
       for (const read_row& read : recorded_.threads[t].reads) {
-        if (read.function == clock_function::left_out && is_scripts(read)) return false;
-        knows_frames = knows_frames || is_scripts(read);
+        if (!sites.is_in_script(sites.site_of(read.stack))) continue;
+        if (read.function == clock_function::left_out) return false;
+        knows_frames = true;
       }
     }
     return knows_frames;

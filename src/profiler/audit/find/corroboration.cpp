@@ -1,7 +1,5 @@
 #include "audit/find/corroboration.hpp"
 
-#include "audit/find/printed_numbers.hpp"
-
 namespace kerntime {
 namespace {
 
@@ -30,6 +28,10 @@ std::vector<double> figures_from(const process_clues& clues, const lap& last,
 
 }  // namespace
 
+double slack_of(const printed_number& number, nanos reading) {
+  return number.step / 2 + number.value * (1e-6 + epoch_error_ns / as_double(reading));
+}
+
 std::optional<printed_figure> corroborating_figure(const process_clues& clues, const lap& last,
                                                    const std::vector<nanos>& other_readings) {
   if (last.reading <= 0ns) return {};
@@ -43,8 +45,7 @@ std::optional<printed_figure> corroborating_figure(const process_clues& clues, c
       if (number.step >= 1 || number.unit_ns > 0) continue;
       comparisons += static_cast<double>(figures.size());
       if (number.nonzero_step * comparisons > most_chance * number.value) continue;
-      const double slack =
-          number.step / 2 + number.value * (1e-6 + epoch_error_ns / as_double(last.reading));
+      const double slack = slack_of(number, last.reading);
       if (std::ranges::any_of(
               figures, [&](double figure) { return std::abs(figure - number.value) <= slack; }))
         return printed_figure{i, number.digits};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include "audit/find/printed_numbers.hpp"
 
 #include "audit/find/series.hpp"
 
@@ -15,5 +16,8 @@ struct printed_figure {
 // no unit, the bandwidth of the copies inside it, or its ratio to another reading.
 std::optional<printed_figure> corroborating_figure(const process_clues& clues, const lap& last,
                                                    const std::vector<nanos>& other_readings);
+
+// How far a printed figure that was worked out from this reading may be from its exact value.
+double slack_of(const printed_number& number, nanos reading);
 
 }  // namespace kerntime

@@ -35,7 +35,7 @@ struct found_timer {
   double peak_rate = 0;
 
   bool is_inferred() const { return line.empty(); }
-  bool is_unprinted() const { return rows.empty() && is_inferred(); }  // even as a rate
+  bool is_unprinted() const { return rows.empty(); }  // even as a rate
 };
 
 struct discovery {

@@ -1,5 +1,7 @@
 #include "audit/find/lap_rates.hpp"
 
+#include "audit/find/corroboration.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -14,7 +16,7 @@ bool is_rate(const std::vector<std::vector<printed_number>>& rows, std::size_t p
     if (place >= rows[i].size() || laps[i].reading <= 0ns) return false;
     const printed_number& number = rows[i][place];
     const double reading = as_double(laps[i].reading);
-    const double slack = number.step / 2 + number.value * (1e-6 + epoch_error_ns / reading);
+    const double slack = slack_of(number, laps[i].reading);
     least_work = std::max(least_work, (number.value - slack) * reading);
     most_work = std::min(most_work, (number.value + slack) * reading);
     change = std::max(change, std::abs(number.value - rows[0][place].value) / slack);

@@ -386,6 +386,15 @@ TEST(Audit, TheRateOfLaunchingIsNoKernelsTime) {
   }
 }
 
+TEST(Audit, ANumberThatIsOnlyRoundedIsNotSaidToBeCut) {
+  for (const auto& [line, cause] :
+       {std::pair("kernel time: 0.00 s", "too coarse"), {"kernel time: 0.000000 s", "is cut"}}) {
+    scripted_run app;
+    app.read_clock(10), app.launch(2ms), app.wait_for_device(), app.read_clock(20), app.print(line);
+    EXPECT_TRUE(mentions(app.analysed().timers.at(0).findings.at(0).message, cause));
+  }
+}
+
 TEST(Audit, AMeanWithNoUnitTakesTheFewerRepeats) {
   scripted_run app;
   const double start = app.read_clock(10);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <bitset>
 #include <map>
 #include <mutex>
 
@@ -111,10 +112,24 @@ void note_local_bytes(const launch_call& launch, const char* name) {
   if (bytes) local_bytes_by_name[name] = *bytes;
 }
 
+// By callback id. It is first asked for once CUPTI is loaded.
+const auto& calls_that_bar_peer_copies() {
+  static const auto calls = [] {
+    std::bitset<CUPTI_DRIVER_TRACE_CBID_SIZE> found;
+    for (CUpti_CallbackId id = 1; id < found.size(); ++id) {
+      const char* name = nullptr;
+      cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
+      found[id] = name != nullptr && cupti.bars_peer_copies(name);
+    }
+    return found;
+  }();
+  return calls;
+}
+
 void CUPTIAPI see_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   if (call.callbackSite != CUPTI_API_EXIT) {
-    if (cupti.bars_peer_copies(call.functionName) && traces_peer_copies.exchange(false))
+    if (calls_that_bar_peer_copies()[id] && traces_peer_copies.exchange(false))
       cupti.cuptiActivityDisable(peer_copy_kind);
     return;
   }
@@ -149,9 +164,7 @@ class tracing {
     std::ranges::for_each(launch_call_ids, see);
     std::ranges::for_each(other_calls_seen, see);
     for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-      const char* name = nullptr;
-      cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
-      if (name != nullptr && cupti.bars_peer_copies(name)) see(id);
+      if (calls_that_bar_peer_copies()[id]) see(id);
     }
   }
   tracing(const tracing&) = delete;

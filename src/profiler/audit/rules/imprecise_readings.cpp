@@ -27,14 +27,16 @@ void verdict::coarse_printing() {
       found_.how.of > statistic::mean)
     return;
   const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
-  const bool shows_false_digits =
-      (printed > 0 || said_.is_plainly_a_reading()) &&
-      std::abs(printed - reading) > 10 * found_.number.step * found_.how.unit_ns;
+  const double digits_off = std::abs(printed - reading) / (found_.number.step * found_.how.unit_ns);
+  const bool shows_false_digits = (printed > 0 || said_.is_plainly_a_reading()) && digits_off > 10;
+  const bool is_only_rounded = found_.number.step < 1 && digits_off <= 0.5;
   add("too-short", shows_false_digits ? cause::broken : cause::too_short,
       shows_false_digits || (about_gpu && share(inside_.submitted.time()) > 0.5),
-      text("The reading of {} is printed as {}, because it is cut to whole steps. Keep it as a "
-           "floating-point number, and print more digits or a smaller unit.",
-           say_.time(inside_.reading), found_.number.digits));
+      text("The reading of {} is printed as {}{} more digits or a smaller unit.",
+           say_.time(inside_.reading), found_.number.digits,
+           is_only_rounded ? ", which is too coarse to show it. Print"
+                           : ", because it is cut to whole steps. Keep it as a floating-point "
+                             "number, and print"));
 }
 
 // Tracing slows a first read of the clock, so a small true time cannot be told from none.

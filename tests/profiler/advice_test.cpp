@@ -1,5 +1,6 @@
 // Predicted gains, against the same made-up program with the change made.
 #include "model/replay.hpp"
+#include "support/gpu.hpp"
 #include "support/scripted_run.hpp"
 
 namespace kerntime::testing {
@@ -34,6 +35,23 @@ TEST(Advice, AReadBackThatStopsTheHostFromWorkingAhead) {
         if (!fixed) app.at(12).copy(1us, direction::to_host, host_memory::pageable);
       },
       "blocking-call-in-loop", 12);
+}
+
+TEST(Advice, AGraphSavesNoSlowCallBetweenItsLaunches) {
+  const summary run = run_of(
+      [](scripted_run& app, bool) {
+        app.at(10).call("cudaHostRegister", 2ms);
+        for (int i = 0; i < 10; ++i) app.at(11).launch(1us);
+      },
+      false);
+  EXPECT_EQ(std::ranges::count(run.suggestions, "launch-bound", &advice::kind), 0);
+}
+
+TEST(Advice, NoWorkRunsAcrossAResetOfTheDevice) {
+  const summary run = run_of(source::saved, "faults.resets", "");
+  const loop_summary& steps = run.loops.at(0);
+  for (const advice& given : run.suggestions)
+    EXPECT_LT(given.gain->per_step, per(steps.total - steps.gpu_busy, steps.measured));
 }
 
 TEST(Advice, AllocationInALoop) {

@@ -32,7 +32,8 @@ std::vector<line_summary> costliest_first(const user_lines& lines,
 
 interval loop_summary::whole() const {
   if (!found.mark || measured == 0) return found.starts;
-  return {found.starts.start, std::max(found.starts.end, steady.elapsed.end) + median};
+  const nanos last_start = std::max(found.starts.end, steady.elapsed.end);
+  return {found.starts.start, std::max(last_start, std::min(last_start + median, exit_start))};
 }
 
 step_analysis::step_analysis(const run_index& run, const user_lines& lines,
@@ -117,6 +118,7 @@ loop_summary step_analysis::summarise(const loop& found, step_times times,
                     {}};
   const process_row& process = run_.info_of(found.thread);
   made.in_script = process.interpreter;
+  made.exit_start = process.exit_start;
   const interval reach{found.starts.start - 2 * made.mean(), found.starts.end + 3 * made.mean()};
   made.may_be_longer =
       found.mark && (!run_.is_whole(run_.process_of(found.thread), reach.clipped(process.life())) ||

@@ -50,6 +50,7 @@ struct loop_summary : step_times {
   bool may_be_longer = false;     // it reaches a part of the run that was not recorded whole
   bool run_at_once = false;       // on several streams, so that only their mean says anything
   bool has_unseen_order = false;  // which is one reason to have no replay
+  nanos exit_start = never;       // its process's
   std::optional<quiet_steps> quiet =
       {};  // if so, `found` includes them, and its count is an estimate
 

@@ -251,8 +251,8 @@ class timer_audit::process_audit {
     evidence.is_one_repeat = found.how.repeats > 1 && found.laps[0].starts >= found.how.repeats &&
                              shown.submissions > 0 &&
                              shown.submitted.count() < found.how.repeats * shown.laps;
-    evidence.has_unknown_count = found.how.repeats > 1 && found.number.unit_ns == 0 &&
-                                 !evidence.said.averaged && shown.submissions == 0;
+    evidence.has_unknown_count = evidence.has_unseen_repeats() && !evidence.said.averaged &&
+                                 (found.number.unit_ns == 0 || shown.submissions > 0);
     if (result.sweep.empty())
       evidence.printed_divisor =
           std::max<u64>(figures, 1) * (evidence.is_divided_as_printed() ? found.how.repeats : 1);

@@ -24,7 +24,7 @@ struct timer_case {
   std::vector<lap_figures> laps;
   u64 printed_divisor = 1;         // takes a total over `shown` to the scale of the printed number
   bool is_one_repeat = false;      // though its number is divided by the count of them all
-  bool has_unknown_count = false;  // with no unit, 10 repeats in seconds could be 10,000 in ms
+  bool has_unknown_count = false;  // its divisor is in doubt, so the whole reading is given
   bool holds_all_work = false;     // or nearly, with CUDA's start-up and every other timer
   double share_of_process = 0;
   bool is_benchmarkers = false;  // as Triton's do_bench, which sums its laps up itself
@@ -38,6 +38,7 @@ struct timer_case {
   bool is_timed_again = false;          // the same kernels, later, printed or at the same lines
   bool same_unit_is_wrong_elsewhere = false;
 
+  bool has_unseen_repeats() const { return found->how.repeats > 1 && !found->how.repeats_seen; }
   bool is_divided_as_printed() const { return !is_one_repeat && !has_unknown_count; }
   // Of the reading less the recorder's part, so that no verdict is an effect of tracing.
   double share(nanos part) const { return ratio(part, shown.net()); }

@@ -81,7 +81,8 @@ class graph_builder : public order_listener {
     if (is_closed_) node.own = node.fixed = 0ns;
     const call_role role = run_.role(call);
     // A change may take out the waits that had covered some of the streams.
-    if (is_open_call_ && (role == call_role::device_wait || role == call_role::release))
+    if (is_open_call_ && (role == call_role::device_wait || role == call_role::release ||
+                          role == call_role::teardown))
       await_all_streams(call);
   }
 
@@ -275,11 +276,12 @@ class graph_builder : public order_listener {
     graph_.edges.insert(graph_.edges.end(), awaited.begin(), awaited.end());
     const nanos ready = end_of(awaited);
     const nanos unblocked = std::min(call.own, is_wait(role) ? usual_wait : graph_.launch_time);
+    const bool works_after_wait = is_allocation(role) || role == call_role::teardown;
     call.tail = call.recorded.end - ready;
     if (ready + usual_tail > call.recorded.end - call.own + unblocked) {
-      call.own = is_allocation(role) ? std::clamp(call.tail, unblocked, call.own) : unblocked;
+      call.own = works_after_wait ? std::clamp(call.tail, unblocked, call.own) : unblocked;
     } else {
-      call.tail = std::min(call.tail, is_allocation(role) ? call.own : usual_tail);
+      call.tail = std::min(call.tail, works_after_wait ? call.own : usual_tail);
     }
   }
 

@@ -95,8 +95,9 @@ void change_maker::replay_as_graph(work_graph& graph) const {
     starts_graph |= kept > 0ns || (one_for_each_step && std::ranges::binary_search(graph.steps, i));
     const bool is_captured =
         call.ops.count > 0 && role != call_role::graph_launch && transfer_of(call) == nullptr;
+    const bool is_slow = call.own > longest_dispatch(process_.info);  // so it does work of its own
     const bool stays =
-        !is_captured && (call.ops.count + call.awaited.count > 0 || is_allocation(role));
+        !is_captured && (call.ops.count + call.awaited.count > 0 || is_allocation(role) || is_slow);
     if (!stays) call.gap = kept;
     if (stays) {
       starts_graph = true;

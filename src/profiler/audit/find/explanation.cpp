@@ -86,8 +86,8 @@ class explainer::search {
       if (divides) single_laps(count, true, 0.05);
       // Where no unit is given, a thousandth of the repeats fits as well, and is likelier.
       const double of_mean = count <= 1000 && number_.unit_ns == 0 ? 0.06 : 0.04;
-      if (!divides && (said.averaged || (unseen_loop && !like_unit)))
-        single_laps(count, false, said.averaged ? of_mean : 0.005);
+      if (!divides && (said.averaged || !like_unit))
+        single_laps(count, false, said.averaged ? of_mean : unseen_loop ? 0.005 : 0.001);
     }
   }
 

@@ -4,7 +4,30 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t most_sweep_rows = 1000;
-constexpr double least_sweep_range = 1.25;
+constexpr double least_range_of_gpu_work = 1.25, least_range_of_host_time = 2;
+
+// Whether a whole number in the lines grows from each to the next, and by more than a count does.
+bool names_growing_sizes(std::span<const printed_row> rows) {
+  std::vector<std::vector<printed_number>> lines;
+  for (const printed_row& row : rows) lines.push_back(find_numbers(row.line, true));
+  for (std::size_t place = 0; place < lines[0].size(); ++place) {
+    const auto does_not_grow = [place](const auto& line, const auto& next) {
+      return place >= next.size() || next[place].step < 1 || next[place].is_labelled() ||
+             next[place].value <= line[place].value;
+    };
+    if (std::ranges::adjacent_find(lines, does_not_grow) == lines.end() &&
+        lines.back()[place].value >= lines[0][place].value + static_cast<double>(lines.size()))
+      return true;
+  }
+  return false;
+}
+
+bool varies(std::span<const sweep_row> rows, nanos sweep_row::*time, double least_range) {
+  // A library may try many kernels in a loop's first step.
+  const auto usual = rows.subspan(rows.size() > 3 && rows[0].*time > rows[1].*time ? 1 : 0);
+  const auto [least, most] = std::ranges::minmax_element(usual, {}, time);
+  return as_double((*most).*time) > least_range * as_double((*least).*time);
+}
 
 }  // namespace
 
@@ -31,12 +54,11 @@ std::vector<sweep_row> sweep_of(const timer_case& timed) {
   }
   std::erase_if(rows, [](const sweep_row& row) { return row.count == 0; });
   if (rows.empty()) return {};
-  // A library may try many kernels in a loop's first step.
-  const auto usual =
-      std::span(rows).subspan(rows.size() > 3 && rows[0].gpu_work > rows[1].gpu_work ? 1 : 0);
-  const auto [least, most] = std::ranges::minmax_element(usual, {}, &sweep_row::gpu_work);
-  if (as_double(most->gpu_work) <= least_sweep_range * as_double(least->gpu_work)) return {};
-  return rows;
+  const bool is_sweep = timed.all.submitted.count() > 0
+                            ? varies(rows, &sweep_row::gpu_work, least_range_of_gpu_work)
+                            : varies(rows, &sweep_row::reading, least_range_of_host_time) &&
+                                  names_growing_sizes(found.rows);
+  return is_sweep ? rows : std::vector<sweep_row>();
 }
 
 }  // namespace kerntime

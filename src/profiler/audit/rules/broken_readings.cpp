@@ -103,13 +103,17 @@ void verdict::wrong_unit() {
   const bool could_be_mean = factor < 1 && inside_.submissions == 0 &&
                              (!found_.laps[0].slept_rarely || found_.how.unit_ns > 1e9) &&
                              !case_.same_unit_is_wrong_elsewhere;
+  const std::string truth =
+      found_.rows.size() > 1
+          ? text("{} stands for {}", number.digits,
+                 duration_text(nanos(std::llround(number.value * found_.how.unit_ns))))
+          : "the true reading is " + say_.time(inside_.reading);
   std::string message = text(
-      "The number is in {}, not {}, so it says {} times too {}: the true reading is {}. Change "
+      "The number is in {}, not {}, so it says {} times too {}: {}. Change "
       "the label, or {} by {}.",
       unit_name(found_.how.unit_ns), unit_name(number.unit_ns),
-      three_digits(std::max(factor, 1 / factor)), factor > 1 ? "much" : "little",
-      say_.time(inside_.reading), factor > 1 ? "divide" : "multiply",
-      three_digits(std::max(factor, 1 / factor)));
+      three_digits(std::max(factor, 1 / factor)), factor > 1 ? "much" : "little", truth,
+      factor > 1 ? "divide" : "multiply", three_digits(std::max(factor, 1 / factor)));
   if (could_be_mean)
     message =
         text("This is right if it is the mean of {} repeats, which cannot be seen. If not: {}",
@@ -118,6 +122,14 @@ void verdict::wrong_unit() {
 }
 
 void verdict::wrong_count() {
+  const u64 launches = inside_.submitted.kernels / inside_.laps;
+  if (case_.has_unknown_count && case_.result->sweep.empty() && launches > 0 &&
+      launches < found_.how.repeats)
+    return note("wrong-count",
+                text("The printed number is the reading in {0}, divided by {1}, but the timer "
+                     "holds only {2}. That is right only if it is meant for one of {1} parts.",
+                     unit_name(found_.how.unit_ns), count_text(found_.how.repeats),
+                     counted(launches, "kernel")));
   if (!case_.is_one_repeat) return;
   add("wrong-count", cause::broken, true,
       text("Its start is read again in each repeat, so it holds only the last, but the printed "

@@ -43,7 +43,9 @@ std::string timer_wording::work(const work_tally& tally) const {
                 ? text(" (from line {})", from.line)
                 : text(" (from {}:{})", file_name(from.file), from.line);
   }
-  const u64 each = (tally.count() + case_.shown.laps - 1) / case_.shown.laps;
+  // The headline counts the kernels alone too.
+  const u64 count = kind.type == op_type::kernel ? tally.kernels : tally.count();
+  const u64 each = (count + case_.printed_divisor - 1) / case_.printed_divisor;
   return each > 1 ? text("{} and {} more", name, count_text(each - 1)) : name;
 }
 
@@ -123,6 +125,16 @@ std::string timer_wording::reading_beside(nanos truth) const {
 }
 
 std::string timer_wording::headline() const {
+  if (!case_.has_unseen_repeats() || !case_.is_divided_as_printed() || case_.printed_divisor == 1)
+    return figures();
+  return text(
+      "{0} The program divides the whole reading, {1}, by {2}; kerntime cannot tell whether it "
+      "holds {2} repeats.",
+      figures(), duration_text(per(case_.shown.reading, case_.shown.laps)),
+      count_text(case_.found->how.repeats));
+}
+
+std::string timer_wording::figures() const {
   const contents& inside = case_.shown;
   if (inside.has_unfinished_work && is_device_fault(inside.failure))
     return text("The GPU's work did not finish. {}", reading_beside(0ns));

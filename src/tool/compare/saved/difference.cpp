@@ -118,7 +118,7 @@ class judge {
     if (gap > verdict_margin * margin + bias || found.low > plain_change ||
         found.high.value_or(0) < -plain_change) {
       found.verdict = after > before ? change_verdict::slower : change_verdict::faster;
-    } else if (gap <= same_within * before &&
+    } else if (found.high && gap <= same_within * before &&
                old.own_error + now.own_error + bias <= 2 * steady_within * before) {
       found.verdict = change_verdict::same;
     }
@@ -126,7 +126,8 @@ class judge {
     found.fails_gate = above && found.verdict == change_verdict::slower;
     found.may_pass_gate_by_noise = above && found.verdict == change_verdict::unclear;
     if (old.calls != now.calls)
-      found.remark = text("{}, and {} before", counted(now.calls, "call"), count_text(old.calls));
+      found.remark =
+          text("{}, and {} before", counted(now.calls, now.name_of_call), count_text(old.calls));
     if (cache_modes_differ(old, now))
       found.remark = text("{} cache, and {} before", now.cache, old.cache);
     return found;
@@ -256,6 +257,10 @@ difference find_difference(const std::string& old_file, figure_set before,
   if (uses_several_gpus(before) || uses_several_gpus(after)) {
     name_gpus(before);
     name_gpus(after);
+  }
+  if (before.lacks_ledger || after.lacks_ledger) {
+    for (figure_set* set : {&before, &after})
+      std::erase_if(set->figures, [](const figure& one) { return one.is_ledger_line; });
   }
   const judge verdicts(options, before.tool != after.tool);
   const pairing pairs = pair_figures(before.figures, after.figures);

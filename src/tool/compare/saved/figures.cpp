@@ -39,11 +39,13 @@ void add_ledger(const summary& run, figure_set& set) {
   whole.mean = run.has_untraced_launches() ? run.run.wall : host.recorded();
   whole.noise = {waiting_noise.share, waiting_noise.at_least + startup_noise * fixed};
   set.figures.push_back(whole);
-  if (run.has_untraced_launches()) return;  // its lines go by which windows happened to be traced
+  set.lacks_ledger = run.has_untraced_launches();  // it goes by which windows were traced
+  if (set.lacks_ledger) return;
   for (const category_names& line : categories) {
     if (host[line.which] == 0ns || line.which == category::not_recorded) continue;
     figure& added = set.figures.emplace_back(figure{"Ledger", std::string(line.key)});
     added.mean = host[line.which];
+    added.is_ledger_line = true;
     // These are the system's doing, not the program's.
     added.gated = line.which != category::cuda_startup && line.which != category::exit &&
                   line.which != category::recorder;
@@ -79,7 +81,9 @@ void add_steps(const loop_summary& steps, figure_set& set) {
     added.gated = false;
     return added;
   };
-  add("the whole step", steps.total, host_noise).calls = steps.found.count;
+  figure& whole = add("the whole step", steps.total, host_noise);
+  whole.calls = steps.found.count;
+  whole.name_of_call = "step";
   for (const line_summary& line : steps.lines) {
     const source_location& where = line.place.where;
     const std::string place =

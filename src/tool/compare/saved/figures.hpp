@@ -45,6 +45,7 @@ struct figure {
   process_noise noise = host_noise;
   unsigned processes = 1;  // that its samples came from
   std::size_t calls = 0;   // where a change in their number is worth saying
+  const char* name_of_call = "call";
   std::string cache = {};
   std::string problem = {};  // why it has no time
   std::string remark = {};
@@ -52,6 +53,7 @@ struct figure {
   bool failed = false;
   bool skipped = false;
   bool gated = true;
+  bool is_ledger_line = false;
 };
 
 struct figure_set {
@@ -63,6 +65,7 @@ struct figure_set {
   std::vector<std::string> caveats = {};  // each goes on from the file's name: "is incomplete."
   std::vector<std::string> gaps = {};     // the same, for what a gate cannot do without
   bool lacked_a_gpu = false;
+  bool lacks_ledger = false;
   bool omits_failures = false;  // so a row that is absent may have failed
   std::vector<figure> figures = {};
 };

@@ -44,7 +44,7 @@ std::string why_no_advice(const loop_summary& steps) {
       1 - least_gain)
     return "No change to its waits, allocations, copies, launches or host code would gain 5%. Only "
            "quicker kernels would help.";
-  return "kerntime found no change that would gain 5% of a step, and 1 ms in all.";
+  return "kerntime found no change that would gain both 5% of a step and 1 ms of the run.";
 }
 
 std::string phases_text(const summary& run, const loop_summary& steps) {
@@ -190,7 +190,7 @@ std::vector<doc::block> advice_blocks(const summary& run) {
     const std::string of =
         !has_loop        ? "the GPU's part of the run"
         : given.loop > 0 ? "each step of the other loop" + place_of_loop(run.loops[given.loop])
-        : ratio(run.loops[0].mean(), run.loops[0].median) > 1.05 ? "the mean step"
+        : ratio(run.loops[0].mean(), run.loops[0].median) > 1.02 ? "the mean step"
                                                                  : "each step";
     const bool needs_earlier = given.with_earlier && given.gain->share < least_gain;
     std::string words =

@@ -83,8 +83,8 @@ void add_sweep(std::vector<doc::block>& blocks, const timer& t, bool all_rows) {
     }
     const sweep_row& row = t.sweep[i];
     blocks.emplace_back(doc::paragraph{
-        text("\"{}\": read {} for {} GPU work", row.printed, duration_text(row.reading),
-             row.gpu_work > 0ns ? duration_text(row.gpu_work) + " of" : "no"),
+        text("\"{}\": read {}{}", row.printed, duration_text(row.reading),
+             row.gpu_work > 0ns ? text(" for {} of GPU work", duration_text(row.gpu_work)) : ""),
         3});
   }
 }

@@ -49,9 +49,8 @@ TEST(Advice, AGraphSavesNoSlowCallBetweenItsLaunches) {
 
 TEST(Advice, NoWorkRunsAcrossAResetOfTheDevice) {
   const summary run = run_of(source::saved, "faults.resets", "");
-  const loop_summary& steps = run.loops.at(0);
-  for (const advice& given : run.suggestions)
-    EXPECT_LT(given.gain->per_step, per(steps.total - steps.gpu_busy, steps.measured));
+  ASSERT_TRUE(run.loops.at(0).replayed);
+  EXPECT_TRUE(run.suggestions.empty()) << text_report(run);
 }
 
 TEST(Advice, AllocationInALoop) {

@@ -185,6 +185,37 @@ TEST(Allowances, AnUnprintedReadingOfAHelperThatIsCalledAgain) {
   EXPECT_EQ(followed_by("another"), "wrong");
 }
 
+TEST(Allowances, EventsAroundAProgramWithItsAllocationsAndCopies) {
+  const auto events_around = [](bool allocates) {
+    scripted_run app;
+    app.start_cuda(200ms), app.at(10).record_event(1);
+    if (allocates) app.at(11).call("cudaMalloc", 1ms);
+    app.at(12).call("cuLibraryLoadData", 15ms), upload(app, 5ms), app.launch(25ms);
+    app.at(20).record_event(2), app.wait_for_event(2);
+    app.print(text("{:.6f} ms", app.elapsed_ms(1, 2)));
+    return judged(app, "one-time-cost");
+  };
+  EXPECT_TRUE(mentions(events_around(true), "spans the whole program"));
+  EXPECT_EQ(events_around(false), "wrong");
+}
+
+TEST(Allowances, ALoopsRateOfLaunchingUnlessItsHelperComparesKernels) {
+  const auto followed_by = [](const char* other) {
+    scripted_run app;
+    for (const char* kernel : {"kernel", other}) {
+      app.called_from += 50;
+      app.at(10).record_event(1);
+      for (int i = 0; i < 100; ++i) app.at(11).launch(200ns, scripted_run::legacy, kernel);
+      app.host_work(app.called_from * 13ns);
+      app.at(12).record_event(2), app.wait_for_event(2);
+      app.print(text("{}: {:.6f} ms", app.called_from == 50 ? "one" : "two", app.elapsed_ms(1, 2)));
+    }
+    return judged(app, "too-short");
+  };
+  EXPECT_TRUE(mentions(followed_by("kernel"), "runs at that rate too"));
+  EXPECT_EQ(followed_by("another"), "wrong");
+}
+
 TEST(Allowances, MigrationWithNoKernel) {
   const script work = [](scripted_run& app) {
     app.host_work(10ms);

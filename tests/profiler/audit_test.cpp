@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include "audit/find/script_lines.hpp"
 #include "base/format.hpp"
 #include "model/ordering.hpp"
 #include "support/scripted_run.hpp"
@@ -211,30 +212,6 @@ TEST(Audit, ASlowFirstLineIsWrongUnlessItShowsThatItIsTheFirst) {
   EXPECT_EQ(findings(with_a_slow_first(5, numbered, true)), "one-time-cost");
 }
 
-TEST(Audit, ASweepsFirstRowIsNotDilutedByItsLargerOnes) {
-  scripted_run app;
-  for (const int size : {256, 512, 1024, 2048}) {
-    const double start = app.read_clock(10);
-    if (size == 256) app.start_cuda(100ms);
-    app.launch(size * size * 1us), app.wait_for_device();
-    app.print(text("n = {}: {:.6f} ms", size, app.read_clock(20) - start));
-  }
-  EXPECT_EQ(findings(app.analysed()), "one-time-cost");
-}
-
-TEST(Audit, NorIsALaterRowThatLoadsAKernelOfItsOwn) {
-  scripted_run app;
-  for (const int size : {128, 256, 1024, 2048}) {
-    const double start = app.read_clock(10);
-    if (size == 256) app.call("cuLibraryLoadData", 100ms);
-    app.launch(size * size * 1us), app.wait_for_device();
-    app.print(text("n = {}: {:.6f} ms", size, app.read_clock(20) - start));
-  }
-  const summary run = app.analysed();
-  EXPECT_EQ(findings(run), "one-time-cost");
-  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "Number 2 of its 4 printed lines"));
-}
-
 TEST(Audit, ATotalThatStartsCudaIsTheWholeProgramsWhateverFollowsItsBracket) {
   for (const auto& [form, verdict] : {std::pair("({} ms total) (GPU)", ""),
                                       {"({} ms) GPU total", "one-time-cost,unwaited-work"}}) {
@@ -393,6 +370,44 @@ TEST(Audit, ANumberThatIsOnlyRoundedIsNotSaidToBeCut) {
     app.read_clock(10), app.launch(2ms), app.wait_for_device(), app.read_clock(20), app.print(line);
     EXPECT_TRUE(mentions(app.analysed().timers.at(0).findings.at(0).message, cause));
   }
+}
+
+TEST(Audit, ADivisorThatWasNotSeenIsNamed) {
+  const auto divided = [](const script& inside, double divisor) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    inside(app);
+    app.print(text("took {:.9f} ms", (app.read_clock(20) - start) / divisor));
+    return app.analysed().timers.at(0);
+  };
+  const script sleeps = [](auto& a) { a.host_work(250'123'457ns); };
+  const script launches = [](auto& a) {
+    for (int i = 0; i < 10; ++i) a.launch(5'012'347ns);
+    a.wait_for_device();
+  };
+  EXPECT_TRUE(mentions(divided(sleeps, 10).headline, "the whole reading, 250 ms, by 10"));
+  EXPECT_EQ(verdict_of(divided(launches, 10)), "no fault found");
+  EXPECT_EQ(verdict_of(divided(launches, 100)), "note: wrong-count");
+  EXPECT_TRUE(mentions(divided(launches, 100).headline, "The 10 kernels took 50.1 ms"));
+}
+
+TEST(Audit, AFindingCountsKernelsAsTheHeadlineDoes) {
+  scripted_run app;
+  const double start = app.read_clock(10);
+  for (int i = 0; i < 60; ++i)
+    app.launch(1ms), app.copy(2us, direction::to_device, host_memory::pinned, true);
+  app.print(text("mean: {:.9f} ms", (app.read_clock(20) - start) / 20));
+  app.wait_for_device();
+  const timer unwaited = app.analysed().timers.at(0);
+  EXPECT_TRUE(mentions(unwaited.headline, "The 3 kernels"));
+  EXPECT_TRUE(mentions(unwaited.findings.at(0).message, "and 2 more"));
+}
+
+TEST(Audit, ADateIsAReadingUnlessItIsOnlyShown) {
+  for (const char* code : {"t = datetime.now()", "d = dt.datetime.utcnow() - t  # so far"})
+    EXPECT_TRUE(takes_a_reading(code)) << code;
+  for (const char* code : {"print(datetime.now())", "name = datetime.now().strftime('%H')"})
+    EXPECT_FALSE(takes_a_reading(code)) << code;
 }
 
 TEST(Audit, AMeanWithNoUnitTakesTheFewerRepeats) {

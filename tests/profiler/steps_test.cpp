@@ -1,5 +1,6 @@
 // Finding steps and charging lines, on made-up programs.
 #include "base/format.hpp"
+#include "support/gpu.hpp"
 #include "support/scripted_run.hpp"
 
 namespace kerntime::testing {
@@ -35,6 +36,11 @@ TEST(Steps, AnInnerLoopOfLayersIsNotTheStep) {
     EXPECT_EQ(run.loops.at(0).found.count, 100U) << depth;
     EXPECT_NEAR(ms(run.loops[0].median), 0.202 * depth, 0.01);
   }
+}
+
+TEST(Steps, TheLastEndsBeforeTheExit) {
+  const summary run = run_of(source::saved, "basic_timers.planted_ledger", "");
+  EXPECT_LE(run.loops.at(0).whole().end, run.run.wall - run.time.host[category::exit]);
 }
 
 TEST(Steps, EpochsAreNotSteps) {

@@ -273,6 +273,15 @@ TEST_F(Diff, ComparesTimersByScope) {
   EXPECT_EQ(diff("scopes.json new.json", 1)["changes"][0]["verdict"], "slower");
 }
 
+TEST_F(Diff, ALightRecordingHasRemovedNoLedgerAndNothingIsTheSameWithoutAnInterval) {
+  const json found = diff(
+      "$S/tests/recordings/loops.springs.kerntime $S/tests/recordings/light.springs.kerntime", 0);
+  EXPECT_EQ(column(found["removed"], "name"), "");
+  EXPECT_TRUE(mentions(found["changes"].dump(), "604 steps"));
+  for (const json& row : found["changes"])
+    EXPECT_FALSE(row["high"].is_null() && row["verdict"] == "same") << row;
+}
+
 TEST(DiffOfRecordings, JudgesKernelsAndTheLedgerButDoesNotGateOnStartUp) {
   const auto figures = [](nanos startup, nanos kernel, int calls) {
     scripted_run run;

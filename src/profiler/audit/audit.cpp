@@ -98,9 +98,12 @@ void compare_with_others(timer_case& one, const std::vector<timer_case*>& cases)
         std::tie(one.result->start.file, one.result->start.line, one.result->stop.line) ==
             std::tie(other.result->start.file, other.result->start.line, other.result->stop.line);
     one.same_lines_are_printed |= has_same_lines && !printed.is_inferred();
+    const bool both_work = work.longest != nullptr && theirs.longest != nullptr;
+    const bool same_kernel = both_work && theirs.longest->name == work.longest->name;
+    one.compares_kernels |=
+        has_same_lines && both_work && !same_kernel && theirs.kernels == work.kernels;
     one.is_timed_again |=
-        other.result->first_start > one.found->laps.back().when.end && work.longest != nullptr &&
-        theirs.longest != nullptr && theirs.longest->name == work.longest->name &&
+        other.result->first_start > one.found->laps.back().when.end && same_kernel &&
         (has_same_lines || (!printed.is_inferred() && theirs.kernels == work.kernels));
     one.same_unit_is_wrong_elsewhere |= other.all.submissions > 0 &&
                                         printed.number.unit_ns == one.found->number.unit_ns &&
@@ -260,8 +263,7 @@ class timer_audit::process_audit {
     const thread_index& own = run_.threads[found.laps[0].thread];
     const nanos exit_start =
         own.ends_with_teardown ? std::min(own.last_call.start, info_.exit_start) : info_.exit_start;
-    evidence.holds_all_work = found.laps.size() == 1 && all.laps_with_startup > 0 &&
-                              10 * all.submitted.count() >= 9 * all_work_;
+    evidence.holds_all_work = found.laps.size() == 1 && 10 * all.submitted.count() >= 9 * all_work_;
     evidence.share_of_process = ratio(all.elapsed, exit_start - info_.start);
     evidence.has_no_code_inside = !info_.interpreter && !found.clock.events &&
                                   has_no_code_inside(run_.recorded, found.laps[0]);

@@ -25,7 +25,7 @@ struct timer_case {
   u64 printed_divisor = 1;         // takes a total over `shown` to the scale of the printed number
   bool is_one_repeat = false;      // though its number is divided by the count of them all
   bool has_unknown_count = false;  // its divisor is in doubt, so the whole reading is given
-  bool holds_all_work = false;     // or nearly, with CUDA's start-up and every other timer
+  bool holds_all_work = false;     // or nearly, with every other timer
   double share_of_process = 0;
   bool is_benchmarkers = false;  // as Triton's do_bench, which sums its laps up itself
   bool has_no_code_inside = false;
@@ -35,6 +35,7 @@ struct timer_case {
   bool same_work_is_timed_soundly = false;
   bool same_stretch_has_wall_timer = false;
   bool same_lines_are_printed = false;  // for another caller of the same helper
+  bool compares_kernels = false;        // another caller of the same helper times another kernel
   bool is_timed_again = false;          // the same kernels, later, printed or at the same lines
   bool same_unit_is_wrong_elsewhere = false;
 

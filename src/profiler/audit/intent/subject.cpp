@@ -9,11 +9,15 @@ namespace {
 // show that it is about the program, and a label that names some operation claims its time.
 bool is_about_whole_program(const timer_case& timed) {
   const label& said = timed.said;
-  if (said.very_gpu || (said.gpu && said.computing) || said.copy ||
-      timed.shown.laps_with_startup == 0)
-    return false;
+  const contents& inside = timed.shown;
+  // Events cannot hold CUDA's start-up, only the set-up that follows it.
+  const bool holds_set_up =
+      timed.found->clock.events && !timed.result->in_script
+          ? timed.holds_all_work && inside.holds.allocation > 0ns && inside.submitted.copies > 0
+          : inside.laps_with_startup > 0;
+  if (said.very_gpu || (said.gpu && said.computing) || said.copy || !holds_set_up) return false;
   if (said.total && !said.gpu) return true;
-  return timed.holds_all_work && (timed.share(timed.shown.holds.one_time) < 0.5 ||
+  return timed.holds_all_work && (timed.share(inside.holds.one_time) < 0.5 ||
                                   (timed.share_of_process > 0.8 && !said.names_something));
 }
 

@@ -29,14 +29,22 @@ bool varies(std::span<const sweep_row> rows, nanos sweep_row::*time, double leas
   return as_double((*most).*time) > least_range * as_double((*least).*time);
 }
 
+bool are_different_cases(std::span<const sweep_row> rows, std::span<const printed_row> printed) {
+  const auto on_host = std::ranges::count(rows, 0ns, &sweep_row::gpu_work);
+  if (on_host == std::ssize(rows))
+    return varies(rows, &sweep_row::reading, least_range_of_host_time) &&
+           names_growing_sizes(printed);
+  if (4 * on_host >= std::ssize(rows)) return true;  // it sets the host against the GPU
+  // Only another number in the line can say which case it is.
+  return varies(rows, &sweep_row::gpu_work, least_range_of_gpu_work) &&
+         find_numbers(printed[0].line, true).size() > 1;
+}
+
 }  // namespace
 
 std::vector<sweep_row> sweep_of(const timer_case& timed) {
   const found_timer& found = *timed.found;
-  // Only another number in the line can say which case it is.
-  if (found.rows.size() < 2 || found.rows.size() > most_sweep_rows ||
-      find_numbers(found.rows[0].line, true).size() < 2)
-    return {};
+  if (found.rows.size() < 2 || found.rows.size() > most_sweep_rows) return {};
   std::vector<sweep_row> rows(found.rows.size());
   for (const lap_figures& one : timed.laps) {
     if (one.number >= found.row_of_lap.size() || !found.shown[one.number]) continue;
@@ -54,11 +62,7 @@ std::vector<sweep_row> sweep_of(const timer_case& timed) {
   }
   std::erase_if(rows, [](const sweep_row& row) { return row.count == 0; });
   if (rows.empty()) return {};
-  const bool is_sweep = timed.all.submitted.count() > 0
-                            ? varies(rows, &sweep_row::gpu_work, least_range_of_gpu_work)
-                            : varies(rows, &sweep_row::reading, least_range_of_host_time) &&
-                                  names_growing_sizes(found.rows);
-  return is_sweep ? rows : std::vector<sweep_row>();
+  return are_different_cases(rows, found.rows) ? rows : std::vector<sweep_row>();
 }
 
 }  // namespace kerntime

@@ -62,6 +62,7 @@ void verdict::mostly_overhead() {
       gpu.kernels >= 10 * std::max(case_.printed_divisor, inside_.laps) && !said_.very_kernel;
   const bool is_for_each_kernel =
       (said_.very_kernel || found_.clock.events) && case_.printed_divisor >= gpu.kernels;
+  const bool ranks_kernels = found_.clock.events && case_.compares_kernels;
   const bool idles = found_.clock.events && holds_.host > holds_.launch;
   std::string_view fix =
       "Time many launches with one wait at the end, or give the kernel more work.";
@@ -79,7 +80,8 @@ void verdict::mostly_overhead() {
       {{said_.overhead || (said_.latency && !idles) || (said_.total && !said_.kernel),
         "its label allows for that"},
        {inside_.waits >= 10 && !said_.gpu && !said_.time, "it seems meant to time round trips"},
-       {(batched && !is_for_each_kernel) || is_of_a_long_run, "the program runs at that rate too"},
+       {((batched && !is_for_each_kernel) || is_of_a_long_run) && !ranks_kernels,
+        "the program runs at that rate too"},
        {gpu.copies > 0, "it holds copies too"}});
 }
 

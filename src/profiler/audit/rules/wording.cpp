@@ -118,6 +118,7 @@ std::string timer_wording::reading_beside(nanos truth) const {
   std::string comparison = compared(slowed ? untraced : inside.reading, truth);
   // A sound timer may well hold far more than its GPU work, and a factor would read as a fault.
   if (!case_.result->is_wrong() && comparison.ends_with("as much")) comparison.clear();
+  if (std::ranges::count(case_.result->sweep, 0ns, &sweep_row::gpu_work) > 0) comparison.clear();
   if (!comparison.empty()) comparison.insert(0, ", ");
   if (!slowed) return text("The timer read {}{}.", time(inside.reading), comparison);
   return text("Untraced, the timer would read about {}{}; here it read {}.", time(untraced),

@@ -1,0 +1,70 @@
+// Timers that print a line for each size or setting.
+#include "base/format.hpp"
+#include "support/scripted_run.hpp"
+
+namespace kerntime::testing {
+namespace {
+
+// One line for each size, whose host work takes that many times `each`.
+summary on_host(std::initializer_list<int> sizes, nanos each, const char* unit = "ms") {
+  scripted_run app;
+  for (const int size : sizes) {
+    const double start = app.read_clock(10);
+    app.host_work(size * each + 1'234'567ns);
+    app.print(text("n={}: {:.6f} {}", size, app.read_clock(20) - start, unit));
+  }
+  return app.analysed();
+}
+
+TEST(PrintedSweeps, OnTheHostTheSizesAndTheTimesMustGrow) {
+  EXPECT_EQ(on_host({10, 100, 1000}, 1ms).timers.at(0).sweep.size(), 3U);
+  EXPECT_TRUE(on_host({10, 100, 1000}, 1ns).timers.at(0).sweep.empty());
+  EXPECT_TRUE(on_host({1, 2, 3}, 20ms).timers.at(0).sweep.empty());
+}
+
+TEST(PrintedSweeps, AWrongUnitIsExplainedByTheQuotedLine) {
+  const summary run = on_host({10, 100, 1000}, 1ms, "s");
+  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "stands for 11.2 ms"));
+}
+
+TEST(PrintedSweeps, TheFirstRowIsNotDilutedByItsLargerOnes) {
+  scripted_run app;
+  for (const int size : {256, 512, 1024, 2048}) {
+    const double start = app.read_clock(10);
+    if (size == 256) app.start_cuda(100ms);
+    app.launch(size * size * 1us), app.wait_for_device();
+    app.print(text("n = {}: {:.6f} ms", size, app.read_clock(20) - start));
+  }
+  EXPECT_EQ(findings(app.analysed()), "one-time-cost");
+}
+
+TEST(PrintedSweeps, NorIsALaterRowThatLoadsAKernelOfItsOwn) {
+  scripted_run app;
+  for (const int size : {128, 256, 1024, 2048}) {
+    const double start = app.read_clock(10);
+    if (size == 256) app.call("cuLibraryLoadData", 100ms);
+    app.launch(size * size * 1us), app.wait_for_device();
+    app.print(text("n = {}: {:.6f} ms", size, app.read_clock(20) - start));
+  }
+  const summary run = app.analysed();
+  EXPECT_EQ(findings(run), "one-time-cost");
+  EXPECT_TRUE(mentions(run.timers.at(0).findings.at(0).message, "Number 2 of its 4 printed lines"));
+}
+
+TEST(PrintedSweeps, TheFirstLineOnTheGpuMayFollowOneOnTheHost) {
+  scripted_run app;
+  for (int i = 0; i < 6; ++i) {
+    const double start = app.read_clock(10);
+    if (i == 1) app.start_cuda(200ms);
+    if (i % 2 == 1) app.launch(1ms), app.wait_for_device();
+    if (i % 2 == 0) app.host_work((i + 1) * 701'234us);
+    app.print(text("Time: {:.6f} ms", app.read_clock(20) - start));
+  }
+  const timer both = app.analysed().timers.at(0);
+  EXPECT_EQ(verdict_of(both), "wrong: one-time-cost");
+  EXPECT_EQ(both.sweep.size(), 6U);
+  EXPECT_FALSE(contains(both.headline, "times as much"));
+}
+
+}  // namespace
+}  // namespace kerntime::testing

@@ -364,10 +364,12 @@ TEST(Audit, TheRateOfLaunchingIsNoKernelsTime) {
 }
 
 TEST(Audit, ANumberThatIsOnlyRoundedIsNotSaidToBeCut) {
-  for (const auto& [line, cause] :
-       {std::pair("kernel time: 0.00 s", "too coarse"), {"kernel time: 0.000000 s", "is cut"}}) {
+  for (const auto& [line, cause] : {std::pair("kernel time: 0.00 s", "too coarse"),
+                                    {"kernel time: 2 ms", "too coarse"},
+                                    {"kernel time: 0.000000 s", "is cut"}}) {
     scripted_run app;
-    app.read_clock(10), app.launch(2ms), app.wait_for_device(), app.read_clock(20), app.print(line);
+    app.read_clock(10), app.launch(1510us), app.wait_for_device(), app.read_clock(20),
+        app.print(line);
     EXPECT_TRUE(mentions(app.analysed().timers.at(0).findings.at(0).message, cause));
   }
 }
@@ -403,11 +405,11 @@ TEST(Audit, AFindingCountsKernelsAsTheHeadlineDoes) {
   EXPECT_TRUE(mentions(unwaited.findings.at(0).message, "and 2 more"));
 }
 
-TEST(Audit, ADateIsAReadingUnlessItIsOnlyShown) {
-  for (const char* code : {"t = datetime.now()", "d = dt.datetime.utcnow() - t  # so far"})
-    EXPECT_TRUE(takes_a_reading(code)) << code;
-  for (const char* code : {"print(datetime.now())", "name = datetime.now().strftime('%H')"})
-    EXPECT_FALSE(takes_a_reading(code)) << code;
+TEST(Audit, DatesAreATimerIfTheyAreSubtractedOrNamedAsOne) {
+  EXPECT_TRUE(are_dates_of_a_timer("t = datetime.now()", "d = dt.datetime.utcnow() - t"));
+  EXPECT_TRUE(are_dates_of_a_timer("start = datetime.now()", "end = datetime.now().timestamp()"));
+  EXPECT_FALSE(are_dates_of_a_timer("now = datetime.now()", "now = datetime.now()"));
+  EXPECT_FALSE(are_dates_of_a_timer("today = datetime.now()", "d = datetime.now() - timedelta(7)"));
 }
 
 TEST(Audit, AMeanWithNoUnitTakesTheFewerRepeats) {

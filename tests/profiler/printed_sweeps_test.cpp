@@ -16,10 +16,35 @@ summary on_host(std::initializer_list<int> sizes, nanos each, const char* unit =
   return app.analysed();
 }
 
-TEST(PrintedSweeps, OnTheHostTheSizesAndTheTimesMustGrow) {
+TEST(PrintedSweeps, OnTheHostTheTimesMustFollowASize) {
   EXPECT_EQ(on_host({10, 100, 1000}, 1ms).timers.at(0).sweep.size(), 3U);
+  EXPECT_EQ(on_host({1000, 100, 10}, 1ms).timers.at(0).sweep.size(), 3U);
   EXPECT_TRUE(on_host({10, 100, 1000}, 1ns).timers.at(0).sweep.empty());
   EXPECT_TRUE(on_host({1, 2, 3}, 20ms).timers.at(0).sweep.empty());
+}
+
+TEST(PrintedSweeps, NeitherARunningTotalNorAnUnsteadyLogIsOne) {
+  for (const bool restarts : {false, true}) {
+    scripted_run app;
+    double start = 0;
+    int step = 0;
+    for (const nanos length : {10'123'456ns, 61'234'567ns, 22'345'678ns, 53'456'789ns}) {
+      if (restarts || step == 0) start = app.read_clock(10);
+      app.host_work(length);
+      app.print(text("step {}: took {:.6f} ms", step += 100, app.read_clock(20) - start));
+    }
+    EXPECT_TRUE(app.analysed().timers.at(0).sweep.empty()) << restarts;
+  }
+}
+
+TEST(PrintedSweeps, ADivisorThatWasNotSeenIsNamed) {
+  scripted_run app;
+  for (const int size : {10, 100, 1000}) {
+    const double start = app.read_clock(10);
+    app.host_work(size * 1'234'567ns);
+    app.print(text("n={}: mean {:.7f} ms", size, (app.read_clock(20) - start) / 10));
+  }
+  EXPECT_TRUE(mentions(app.analysed().timers.at(0).headline, "its reading divided by 10"));
 }
 
 TEST(PrintedSweeps, AWrongUnitIsExplainedByTheQuotedLine) {

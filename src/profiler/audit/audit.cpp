@@ -71,8 +71,9 @@ bool is_worth_listing(const timer_case& one) {
   const timer& t = *one.result;
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
+    const std::string_view start = code_at(t, t.start), stop = code_at(t, t.stop);
     const bool is_plain =
-        takes_a_reading(code_at(t, t.start)) && takes_a_reading(code_at(t, t.stop));
+        (takes_a_reading(start) && takes_a_reading(stop)) || are_dates_of_a_timer(start, stop);
     return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
                                    : is_plain && !t.in_doubt;
   }
@@ -100,8 +101,8 @@ void compare_with_others(timer_case& one, const std::vector<timer_case*>& cases)
     one.same_lines_are_printed |= has_same_lines && !printed.is_inferred();
     const bool both_work = work.longest != nullptr && theirs.longest != nullptr;
     const bool same_kernel = both_work && theirs.longest->name == work.longest->name;
-    one.compares_kernels |=
-        has_same_lines && both_work && !same_kernel && theirs.kernels == work.kernels;
+    one.compares_kernels |= has_same_lines && !printed.is_inferred() && both_work && !same_kernel &&
+                            theirs.kernels == work.kernels;
     one.is_timed_again |=
         other.result->first_start > one.found->laps.back().when.end && same_kernel &&
         (has_same_lines || (!printed.is_inferred() && theirs.kernels == work.kernels));

@@ -1,5 +1,6 @@
 #include "audit/find/script_lines.hpp"
 
+#include "audit/intent/label.hpp"
 #include "base/strings.hpp"
 
 namespace kerntime {
@@ -11,14 +12,15 @@ bool takes_a_reading(std::string_view code) {
     return contains_any(head, {"=", " "}) ||
            !contains_any(head, {"timeit", "repeat", "autorange", "Timer"});
   }
-  // A date is mostly read to be shown. It is a reading where it is kept as it is, or subtracted.
-  if (const std::size_t now = code.find("now("); now != std::string_view::npos) {
-    const std::string_view rest = trimmed(code.substr(code.find(')', now) + 1));
-    if (rest.empty() || starts_with_any(rest, {"-", "#", ";"})) return true;
-  }
   const std::size_t time = code.find("time(");
   return (time != std::string_view::npos && (time == 0 || !is_letter(code[time - 1]))) ||
          contains_any(code, {"gettime(", "timer(", "perf_counter", "monotonic"});
+}
+
+bool are_dates_of_a_timer(std::string_view start, std::string_view stop) {
+  const bool subtracts = contains_any(stop, {"now() -", "now()-"}) && !contains(stop, "delta(");
+  return contains(start, "now(") && contains(stop, "now(") &&
+         (subtracts || are_named_start_and_stop(start, stop));
 }
 
 bool only_waits(std::string_view code) {

@@ -8,6 +8,9 @@ namespace kerntime {
 // It calls a clock by one of the usual names, or uses what timeit returns.
 bool takes_a_reading(std::string_view code);
 
+// Most dates are read only to be shown.
+bool are_dates_of_a_timer(std::string_view start, std::string_view stop);
+
 // From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
 bool only_waits(std::string_view code);
 

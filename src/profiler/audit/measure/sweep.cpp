@@ -6,18 +6,24 @@ namespace {
 constexpr std::size_t most_sweep_rows = 1000;
 constexpr double least_range_of_gpu_work = 1.25, least_range_of_host_time = 2;
 
-// Whether a whole number in the lines grows from each to the next, and by more than a count does.
-bool names_growing_sizes(std::span<const printed_row> rows) {
+// Whether a whole number in the lines rises or falls with each reading, and by more than a count.
+bool readings_follow_a_size(std::span<const sweep_row> rows) {
   std::vector<std::vector<printed_number>> lines;
-  for (const printed_row& row : rows) lines.push_back(find_numbers(row.line, true));
+  for (const sweep_row& row : rows) lines.push_back(find_numbers(row.printed, true));
+  const bool rise = rows.back().reading > rows[0].reading;
+  const auto follows = [&](std::size_t place) {
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+      if (place >= lines[i].size()) return false;
+      const printed_number &before = lines[i - 1][place], &size = lines[i][place];
+      if (size.step < 1 || size.is_labelled() || size.value == before.value ||
+          (size.value > before.value) != rise || (rows[i].reading > rows[i - 1].reading) != rise)
+        return false;
+    }
+    return std::abs(lines.back()[place].value - lines[0][place].value) >=
+           static_cast<double>(rows.size());
+  };
   for (std::size_t place = 0; place < lines[0].size(); ++place) {
-    const auto does_not_grow = [place](const auto& line, const auto& next) {
-      return place >= next.size() || next[place].step < 1 || next[place].is_labelled() ||
-             next[place].value <= line[place].value;
-    };
-    if (std::ranges::adjacent_find(lines, does_not_grow) == lines.end() &&
-        lines.back()[place].value >= lines[0][place].value + static_cast<double>(lines.size()))
-      return true;
+    if (follows(place)) return true;
   }
   return false;
 }
@@ -29,15 +35,17 @@ bool varies(std::span<const sweep_row> rows, nanos sweep_row::*time, double leas
   return as_double((*most).*time) > least_range * as_double((*least).*time);
 }
 
-bool are_different_cases(std::span<const sweep_row> rows, std::span<const printed_row> printed) {
+bool are_different_cases(std::span<const sweep_row> rows, const found_timer& found) {
   const auto on_host = std::ranges::count(rows, 0ns, &sweep_row::gpu_work);
-  if (on_host == std::ssize(rows))
-    return varies(rows, &sweep_row::reading, least_range_of_host_time) &&
-           names_growing_sizes(printed);
-  if (4 * on_host >= std::ssize(rows)) return true;  // it sets the host against the GPU
+  if (on_host == std::ssize(rows)) {
+    const bool is_running_total = found.laps[0].when.start == found.laps.back().when.start;
+    return !is_running_total && varies(rows, &sweep_row::reading, least_range_of_host_time) &&
+           readings_follow_a_size(rows);
+  }
+  if (on_host > 1 && 4 * on_host >= std::ssize(rows)) return true;  // the host against the GPU
   // Only another number in the line can say which case it is.
   return varies(rows, &sweep_row::gpu_work, least_range_of_gpu_work) &&
-         find_numbers(printed[0].line, true).size() > 1;
+         find_numbers(found.rows[0].line, true).size() > 1;
 }
 
 }  // namespace
@@ -62,7 +70,7 @@ std::vector<sweep_row> sweep_of(const timer_case& timed) {
   }
   std::erase_if(rows, [](const sweep_row& row) { return row.count == 0; });
   if (rows.empty()) return {};
-  return are_different_cases(rows, found.rows) ? rows : std::vector<sweep_row>();
+  return are_different_cases(rows, found) ? rows : std::vector<sweep_row>();
 }
 
 }  // namespace kerntime

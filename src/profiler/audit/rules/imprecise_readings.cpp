@@ -29,7 +29,7 @@ void verdict::coarse_printing() {
   const bool about_gpu = inside_.submitted.kernels > 0 && inside_.missed.count() == 0;
   const double digits_off = std::abs(printed - reading) / (found_.number.step * found_.how.unit_ns);
   const bool shows_false_digits = (printed > 0 || said_.is_plainly_a_reading()) && digits_off > 10;
-  const bool is_only_rounded = found_.number.step < 1 && digits_off <= 0.5;
+  const bool is_only_rounded = (found_.number.step < 1 || printed > reading) && digits_off <= 0.5;
   add("too-short", shows_false_digits ? cause::broken : cause::too_short,
       shows_false_digits || (about_gpu && share(inside_.submitted.time()) > 0.5),
       text("The reading of {} is printed as {}{} more digits or a smaller unit.",

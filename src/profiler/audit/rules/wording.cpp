@@ -126,8 +126,10 @@ std::string timer_wording::reading_beside(nanos truth) const {
 }
 
 std::string timer_wording::headline() const {
-  if (!case_.has_unseen_repeats() || !case_.is_divided_as_printed() || case_.printed_divisor == 1)
-    return figures();
+  if (case_.has_unseen_repeats() && !case_.result->sweep.empty())
+    return text("A line gives its reading divided by {}, for repeats that kerntime cannot see. {}",
+                count_text(case_.found->how.repeats), figures());
+  if (!case_.has_unseen_repeats() || !case_.is_divided_as_printed()) return figures();
   return text(
       "{0} The program divides the whole reading, {1}, by {2}; kerntime cannot tell whether it "
       "holds {2} repeats.",

@@ -97,7 +97,7 @@ TEST(Tolerance, TheNarrowerTypeSetsTheDefault) {
   EXPECT_NE(words_for(array_of<float>({1.002F, -7.77F, 250.1F}), exact), "");
   EXPECT_EQ(words_for(coded(type_of<__half>(), {1, -7.77, 300}), exact),
             "at index 2 is 300, where b gives 250.1. 1 of 3 values is wrong. The largest error is "
-            "49.9, or 0.2 of the value, where 0.01 is allowed.");
+            "49.9, or 0.2 times the value, where 0.01 is allowed.");
   EXPECT_EQ(words_for(array_of<int>({1, -7, 250}), exact), "is not of the same type as b's.");
 }
 

@@ -61,6 +61,10 @@ inline bool is_submission(call_role role) {
 inline bool is_allocation(call_role role) {
   return role == call_role::allocate || role == call_role::release;
 }
+// These wait for all of the device's work, except in cases that only the timestamps show.
+inline bool usually_drains_device(call_role role) {
+  return role == call_role::release || role == call_role::teardown;
+}
 inline bool is_query(call_role role) {
   return role == call_role::stream_query || role == call_role::event_query;
 }

@@ -339,8 +339,7 @@ nanos host_timeline::hidden_wait(std::size_t index) const {
     return std::max(std::min({kernels.back().end, call.end(), awaited_end}) - call.start, 0ns);
   }
   const nanos waited = drained_at(call.when()) - call.start;
-  const bool known_to_wait =
-      role == call_role::release || role == call_role::teardown || role == call_role::copy;
+  const bool known_to_wait = usually_drains_device(role) || role == call_role::copy;
   return known_to_wait || waited > call.duration / 2 ? waited : 0ns;
 }
 

@@ -215,8 +215,7 @@ bool order_replay::waits_for_own_work(const call_row& call, const op_row& op) co
 // cudaFree usually waits for the device, and other calls sometimes do. The timestamps tell.
 void order_replay::wait_if_seen_waiting(const call_row& call) {
   const call_role role = run_.role(call);
-  const bool usually =
-      role == call_role::release || role == call_role::teardown || role == call_role::copy;
+  const bool usually = usually_drains_device(role) || role == call_role::copy;
   if (!usually && (call.duration < visible_block || is_submission(role))) return;
   const u32 context = run_.kind(call).context;
   const nanos ready = contexts_[context].ready;

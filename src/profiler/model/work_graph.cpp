@@ -81,8 +81,7 @@ class graph_builder : public order_listener {
     if (is_closed_) node.own = node.fixed = 0ns;
     const call_role role = run_.role(call);
     // A change may take out the waits that had covered some of the streams.
-    if (is_open_call_ && (role == call_role::device_wait || role == call_role::release ||
-                          role == call_role::teardown))
+    if (is_open_call_ && (role == call_role::device_wait || usually_drains_device(role)))
       await_all_streams(call);
   }
 

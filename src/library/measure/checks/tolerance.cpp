@@ -167,7 +167,7 @@ array_difference compare_arrays(const array_copy& got, const array_copy& wanted,
     const allowance allowed(got.type, wanted, rule);
     first = count_far(got, allowed, errors);
     if (allowed.limit.relative > 0)
-      limit = text(", or {:.3g} of the value, where {:g} is allowed", errors.largest_relative,
+      limit = text(", or {:.3g} times the value, where {:g} is allowed", errors.largest_relative,
                    allowed.limit.relative);
   }
   if (errors.wrong == 0) return found;

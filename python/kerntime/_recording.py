@@ -25,6 +25,8 @@ def _recorder() -> ctypes.CDLL:
     library = ctypes.CDLL(str(_command.install_prefix() / "lib" / "libkerntime_recorder.so"))
     library.kerntime_begin_stretch.argtypes = (ctypes.c_char_p, ctypes.c_bool)
     library.kerntime_begin_stretch.restype = ctypes.c_bool
+    library.kerntime_end_stretch.argtypes = (ctypes.c_bool,)
+    library.kerntime_end_stretch.restype = ctypes.c_bool
     return library
 
 
@@ -83,11 +85,18 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         if self._collector is None or os.getpid() != self._owner:  # as in a forked child
             return
+        stayed = _core.keep_cupti_if(False)
         try:
-            _recorder().kerntime_end_stretch()
+            stays = _core.keep_cupti_if(_recorder().kerntime_end_stretch(stayed))
         finally:
             _frameworks.is_recording = False
             self._why_no_report = self._finish()
+        if stays and not stayed:
+            warnings.warn(
+                "CUPTI stays attached, since detaching it would crash a graph that is still in "
+                "use. Launches and traced graphs are slower for the rest of this process. To avoid "
+                "that, stop other threads' graphs and wait for the GPU before the block ends.",
+                RuntimeWarning, stacklevel=2)
 
     def _finish(self) -> str:
         """Gives what went wrong, if anything did."""

@@ -1,5 +1,7 @@
 """The frameworks themselves. Each test needs a GPU."""
 import runpy
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -169,6 +171,18 @@ def test_a_graph_still_replays_after_it_was_recorded(torch, light):
     graph.replay()
     assert count[0].item() == 201 * 500
     assert run.to_dict()["kernels"][0]["calls"] == 200 * 500
+
+
+@pytest.mark.usefixtures("torch")
+def test_graphs_that_go_on_survive_the_end_of_tracing():
+    """Each case has a process of its own, in which CUPTI may stay for good."""
+    script = Path(__file__).with_name("graphs_going_on.py")
+    stays = {"record": True, "measure": True, "running": True, "helper": False}
+    children = {case: subprocess.Popen([sys.executable, script, case], text=True,
+                                       stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+                for case in stays}
+    said = {case: child.communicate(timeout=90)[0] for case, child in children.items()}
+    assert said == {case: f"right True, stays {stays[case]}\n" for case in stays}
 
 
 def test_recording_again_and_again_and_then_profiling(torch, spin):

@@ -182,6 +182,7 @@ class cuda_device final : public device {
 
   void sharing_tracer(const std::function<void()>& traces) override { keep_tracing_during(traces); }
   std::string why_untraceable() const override { return why_untraceable_; }
+  std::string note_on_tracing() const override { return lasting_cost_of_tracing(); }
 
   gpu_work empty_kernel() override { return {launch_empty}; }
 

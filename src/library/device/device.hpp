@@ -50,7 +50,6 @@ struct trace {
   duration summed{};
   duration busy{};       // overlap counted once
   bool escaped = false;  // some of it was not ordered between the timing events
-  bool left_launches_dearer = false;
   duration in_kernels{};
   bool on_other_gpu = false;
   bool elsewhere = false;  // none of it was on the stream on which it was timed
@@ -113,6 +112,8 @@ class device {
   // Attaching CUPTI takes 15 ms. The traces that `traces` takes share one attachment.
   virtual void sharing_tracer(const std::function<void()>& traces) = 0;
   virtual std::string why_untraceable() const = 0;
+  // What the traces so far go on costing, if anything.
+  virtual std::string note_on_tracing() const { return ""; }
 
   virtual gpu_work empty_kernel() = 0;
   // One thread that waits this long on the GPU's own clock.
@@ -156,5 +157,7 @@ bool finish_gpu_work();
 // A CUPTI that the program has loaded is left alone, unless a caller who knows better says that it
 // is idle. Given a reason, no trace is taken at all. It needs the GPU's turn.
 void vouch_for_cupti(std::string why_busy);
+// Whether CUPTI must stay attached for a graph's sake, by what the caller or the library has seen.
+bool keep_cupti_if(bool must_stay);
 
 }  // namespace kerntime

@@ -6,10 +6,12 @@
 #include <bitset>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "base/interval_set.hpp"
 #include "cuda/kernel_names.hpp"
 #include "cuda/limits.hpp"
+#include "cupti/graph_watch.hpp"
 #include "cupti/launch_calls.hpp"
 #include "cupti/library.hpp"
 #include "cupti/work_records.hpp"
@@ -24,6 +26,7 @@ constexpr nanos clock_slack = 2us;
 
 // CUPTI's callbacks take no context of their own.
 cupti_library cupti;
+graph_watch graphs;
 std::mutex collected_lock;
 std::vector<traced_op> collected;
 std::uint64_t origin = 0;  // of their times
@@ -128,6 +131,7 @@ const auto& calls_that_bar_peer_copies() {
 
 void CUPTIAPI see_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (const auto launch = launch_in(id, call); launch && launch->is_graph) graphs.saw_launch();
   if (call.callbackSite != CUPTI_API_EXIT) {
     if (calls_that_bar_peer_copies()[id] && traces_peer_copies.exchange(false))
       cupti.cuptiActivityDisable(peer_copy_kind);
@@ -150,13 +154,8 @@ void CUPTIAPI see_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const v
 class tracing {
  public:
   tracing() {
+    graphs.begin();
     status = cupti.cuptiSubscribe(&subscriber_, see_call, nullptr);
-    if (status == CUPTI_SUCCESS)
-      status = cupti.cuptiActivityRegisterCallbacks(supply_buffer, take_buffer);
-    for (const auto kind : work_kinds) {
-      if (status == CUPTI_SUCCESS && (kind != peer_copy_kind || traces_peer_copies))
-        status = cupti.cuptiActivityEnable(kind);
-    }
     if (status != CUPTI_SUCCESS) return;
     const auto see = [&](CUpti_CallbackId id) {
       cupti.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
@@ -166,21 +165,28 @@ class tracing {
     for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
       if (calls_that_bar_peer_copies()[id]) see(id);
     }
+    status = cupti.cuptiActivityRegisterCallbacks(supply_buffer, take_buffer);
+    for (const auto kind : work_kinds) {
+      if (status == CUPTI_SUCCESS && (kind != peer_copy_kind || traces_peer_copies))
+        status = cupti.cuptiActivityEnable(kind);
+    }
   }
   tracing(const tracing&) = delete;
   tracing& operator=(const tracing&) = delete;
   ~tracing() {
     if (subscriber_ == nullptr) return;
+    std::this_thread::sleep_for(graphs.start_listening(std::chrono::steady_clock::now() - began_));
     for (const auto kind : work_kinds) cupti.cuptiActivityDisable(kind);
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     cupti.cuptiUnsubscribe(subscriber_);
-    if (cupti.can_detach()) cupti.cuptiFinalize();
+    graphs.detach(cupti);
   }
 
   CUptiResult status;
 
  private:
   CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
 // These are guarded by the GPU's turn.
@@ -238,6 +244,21 @@ nanos trace_origin() { return nanos(origin); }
 
 void vouch_for_cupti(std::string why_busy) { vouched = std::move(why_busy); }
 
+bool keep_cupti_if(bool must_stay) {
+  if (must_stay) graphs.must_stay = true;
+  return graphs.must_stay;
+}
+
+std::string lasting_cost_of_tracing() {
+  if (is_profiled()) return "";
+  if (graphs.must_stay)
+    return "CUPTI stays attached, since detaching it would crash a graph that was still in use. "
+           "That adds about a fifth to the launch cost, and slows any graph that was traced.";
+  if (cupti.can_detach()) return "";
+  return "This CUPTI is older than 12.6, and stays attached, which adds about a fifth to the "
+         "launch cost. Its kernel time is not affected.";
+}
+
 void keep_tracing_during(const std::function<void()>& traces) {
   ++keepers;
   const std::unique_ptr<int, void (*)(int*)> until_done(&keepers, [](int* count) {
@@ -262,7 +283,6 @@ trace summarise_runs(const std::vector<traced_op>& ops, const gpu_facts& gpu, bo
     const traced_op* longest = nullptr;
   };
   trace found;
-  found.left_launches_dearer = !is_profiled() && !cupti.can_detach();
   std::map<std::string, totals> by_name;
   std::vector<nanos> summed, busy, in_kernels;
   std::size_t late_runs = 0;

@@ -26,6 +26,9 @@ std::optional<std::vector<traced_op>> trace_ops(const std::function<void()>& wor
 // Once a trace has attached CUPTI, it stays attached until `traces` returns.
 void keep_tracing_during(const std::function<void()>& traces);
 
+// After a trace: a note on what it goes on costing, or "".
+std::string lasting_cost_of_tracing();
+
 // While CUPTI is attached: its library, and the reading of its clock from which the last trace's
 // times count.
 const cupti_library& attached_cupti();

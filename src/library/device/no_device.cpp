@@ -11,6 +11,7 @@ bool is_profiled() { return false; }
 bool finish_gpu_work() { return false; }
 std::optional<int> active_gpu() { return {}; }
 void vouch_for_cupti(std::string /*why_busy*/) {}  // NOLINT(performance-unnecessary-value-param)
+bool keep_cupti_if(bool must_stay) { return must_stay; }
 
 detail::event_source* detail::cuda_events() { return nullptr; }
 void detail::push_range(const char* /*name*/) {}

@@ -174,10 +174,7 @@ std::vector<std::string> gpu_timer::notes() const {
     all.emplace_back(
         "Its work is not on the stream that it was given, which adds about 2 µs. Name its own with "
         ".stream().");
-  if (trace_->left_launches_dearer)
-    all.emplace_back(
-        "This CUPTI is older than 12.6, and stays attached, which adds about a fifth to the launch "
-        "cost. Its kernel time is not affected.");
+  if (std::string note = gpu_.note_on_tracing(); !note.empty()) all.push_back(std::move(note));
   if (trace_->work.empty())
     all.emplace_back("It submitted no GPU work. Use kerntime::cpu for host code.");
   if (trace_->late)

@@ -11,7 +11,7 @@ void finish_gpu_tracing();
 
 // For stretch.cpp. The second gives false if CUPTI did not answer.
 void begin_gpu_stretch(bool cuda_is_running);
-bool end_gpu_stretch();
+bool end_gpu_stretch(bool& cupti_stays);
 
 // Watches for the program's own use of this new module. False if it is no CUPTI.
 bool hook_cupti(const elf_image& library);

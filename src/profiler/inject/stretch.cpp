@@ -37,19 +37,21 @@ KERNTIME_HOOK bool kerntime_traces_gpu() {
   return existing_header() != nullptr && this_process().tracing_gpu && !is_cut();
 }
 
-KERNTIME_HOOK void kerntime_end_stretch() {
+// The benchmark library shares CUPTI. Each tells the other if that must stay attached.
+KERNTIME_HOOK bool kerntime_end_stretch(bool cupti_stays) {
   spool::process_header* live = existing_header();
-  if (live == nullptr) return;  // as in a child that was forked meanwhile
+  if (live == nullptr) return cupti_stays;  // as in a child that was forked meanwhile
   note_exit_start();
   const entry_guard guard;
   const nanos ended = now();
-  is_stuck = !end_gpu_stretch();
+  is_stuck = !end_gpu_stretch(cupti_stays);
   // The stretch lasts until the GPU's last records are in, but the wait for them is no exit.
   if (thread_log* log = thread_log::current()) log->write_span(span_type::recorder, ended, now());
   live->info.exit_start = live->info.end = now();
   live->info.ended = ending::exited;
   last_stretch = &this_process();
   detach();
+  return cupti_stays;
 }
 
 }  // namespace kerntime::recorder

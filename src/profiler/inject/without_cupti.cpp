@@ -8,7 +8,7 @@ namespace kerntime::recorder {
 void begin_gpu_stretch(bool cuda_is_running) {
   if (cuda_is_running) give_up_on_cuda(cuda_state::built_without_cupti, "");
 }
-bool end_gpu_stretch() { return true; }
+bool end_gpu_stretch(bool& /*cupti_stays*/) { return true; }
 void finish_gpu_tracing() {}
 bool hook_cupti(const elf_image& /*library*/) { return false; }
 

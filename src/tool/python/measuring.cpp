@@ -231,6 +231,7 @@ void bind_measuring(nb::module_& module) {
     return python_comparison(job).run(request_from(job.attr("settings")), why_cupti_is_busy);
   });
   module.def("active_gpu", active_gpu);
+  module.def("keep_cupti_if", keep_cupti_if);
   module.def("finish_gpu_work", finish_gpu_work, nb::call_guard<nb::gil_scoped_release>());
 }
 

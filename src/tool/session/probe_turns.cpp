@@ -21,7 +21,7 @@ class own_stretch {
   own_stretch() : spool_({.watch_output = false}) {
     void* recorder = dlopen(find_recorder().c_str(), RTLD_NOW);
     if (recorder == nullptr) throw error(dlerror(), "Build kerntime again");
-    end_ = reinterpret_cast<void (*)()>(dlsym(recorder, "kerntime_end_stretch"));
+    end_ = reinterpret_cast<bool (*)(bool)>(dlsym(recorder, "kerntime_end_stretch"));
     traces_ = reinterpret_cast<bool (*)()>(dlsym(recorder, "kerntime_traces_gpu"));
     const auto begin =
         reinterpret_cast<bool (*)(const char*, bool)>(dlsym(recorder, "kerntime_begin_stretch"));
@@ -34,13 +34,13 @@ class own_stretch {
   }
   own_stretch(const own_stretch&) = delete;
   own_stretch& operator=(const own_stretch&) = delete;
-  ~own_stretch() { end_(); }
+  ~own_stretch() { end_(false); }
 
   bool is_tracing() const { return traces_(); }
 
  private:
   spool_folder spool_;
-  void (*end_)() = nullptr;
+  bool (*end_)(bool) = nullptr;
   bool (*traces_)() = nullptr;
 };
 

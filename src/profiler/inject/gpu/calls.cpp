@@ -32,6 +32,7 @@ constinit std::atomic<u32> callback_changes{0};
 constinit std::atomic<bool> migrations_started{false};
 constinit std::atomic<bool> device_faulted{false};
 constinit std::atomic<bool> events_are_known{false};  // the last to be recorded was in a window
+constinit std::atomic<int> callbacks_running{0};      // counted only in a stretch
 
 struct thread_calls {
   nanos startup_ended;
@@ -284,13 +285,8 @@ void on_module_loaded(const CUpti_ResourceData& data) {
     write_parent_kernels(*log, {module->pCubin, module->cubinSize});
 }
 
-}  // namespace
-
-bool has_device_faulted() { return device_faulted; }
-
-void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                          const void* details) {
-  if (!this_process().tracing_gpu.load(std::memory_order_relaxed)) return;
+void on_event(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* details,
+              call_site site) {
   if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
     return id == CUPTI_CBID_RESOURCE_MODULE_LOADED
                ? on_module_loaded(*static_cast<const CUpti_ResourceData*>(details))
@@ -301,9 +297,9 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
   if (traced.bars_peer_copies) stop_peer_copies();
+  if (traced.role == call_role::graph_launch && settings().is_stretch) graphs.saw_launch();
   const bool was_quiet = is_quiet();
-  if (settings().light && is_seen_when_quiet(domain, traced))
-    on_light_call(traced, id, data, caller());
+  if (settings().light && is_seen_when_quiet(domain, traced)) on_light_call(traced, id, data, site);
   if (was_quiet) return;
   if (const u32 changes = callback_changes.load(std::memory_order_relaxed);
       std::exchange(this_thread.depth_counted_in, changes) != changes)
@@ -321,12 +317,31 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   if (nested) {
     on_nested(*log, traced.role, entering);
   } else if (entering) {
-    on_entry(*log, traced, data.correlationId, caller());
+    on_entry(*log, traced, data.correlationId, site);
   } else {
-    on_return(*log, traced, data, caller());
+    on_return(*log, traced, data, site);
     if (is_launch(traced.role)) close_window_if_full(*log);
     if (settings().counters) prepare_counters(*log, data.context);
   }
+}
+
+}  // namespace
+
+bool has_device_faulted() { return device_faulted; }
+
+void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* details) {
+  if (!this_process().tracing_gpu.load(std::memory_order_relaxed)) return;
+  const bool is_counted = settings().is_stretch;
+  if (is_counted) ++callbacks_running;
+  if (!is_counted || this_process().tracing_gpu) on_event(domain, id, details, caller());
+  if (is_counted) --callbacks_running;
+}
+
+bool wait_for_callbacks() {
+  const nanos deadline = now() + 3s;
+  while (callbacks_running > 0 && now() < deadline) nap(50us);
+  return callbacks_running == 0;
 }
 
 void follow_quiet(bool quiet) {

@@ -13,6 +13,7 @@
 namespace kerntime::recorder {
 
 constinit cupti_library cupti;
+constinit graph_watch graphs;
 
 namespace {
 
@@ -72,15 +73,20 @@ bool start_tracing(process_row& info) {
 
 void begin_gpu_stretch(bool cuda_is_running) {
   forget_claim();
+  graphs.begin();
   process_row& info = header()->info;
   if (start_tracing(info)) info.cuda = cuda_is_running ? cuda_state::traced : cuda_state::unused;
 }
 
-bool end_gpu_stretch() {
+bool end_gpu_stretch(bool& cupti_stays) {
   const bool was_tracing = this_process().tracing_gpu;
-  if (!stop_gpu_tracing()) return false;
+  if (cupti_stays) graphs.must_stay = true;
+  if (was_tracing) nap(graphs.start_listening(now()));
+  const bool has_stopped = stop_gpu_tracing() && wait_for_callbacks();
   // Until then, every launch is about a fifth dearer.
-  if (was_tracing && cupti.can_detach()) cupti.cuptiFinalize();
+  if (was_tracing && has_stopped) graphs.detach(cupti);
+  cupti_stays = graphs.must_stay;
+  if (!has_stopped) return false;
   forget_claim();
   return true;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/call_roles.hpp"
+#include "cupti/graph_watch.hpp"
 #include "cupti/launch_calls.hpp"
 #include "cupti/library.hpp"
 #include "cupti/work_records.hpp"
@@ -12,6 +13,7 @@ namespace kerntime::recorder {
 class thread_log;
 
 extern constinit cupti_library cupti;
+extern constinit graph_watch graphs;
 
 // calls.cpp
 void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -20,6 +22,8 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber);
 // Between the windows of a light recording, only the callbacks that light.cpp needs are on.
 void follow_quiet(bool quiet);
 bool has_device_faulted();
+// Once a stretch's tracing is off: until no other thread is inside a callback. False if one stays.
+bool wait_for_callbacks();
 
 // activities.cpp
 CUptiResult start_activities();

@@ -833,6 +833,37 @@ TEST(Verdicts, AGridThatTracingLengthensGetsARange) {
   EXPECT_TRUE(mentions(app.analysed().timers.at(0).headline, "774 µs to 860 µs"));
 }
 
+TEST(Labels, FullIsATotalOnlyByItself) {
+  for (const auto& [label, wrong] : {std::pair("Full", ""), {"Full paths", "one-time-cost"}}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    app.start_cuda(200ms);
+    app.launch(1ms), app.wait_for_device();
+    app.print(text("{}: {:.6f} ms", label, app.read_clock(20) - start));
+    EXPECT_EQ(findings(app.analysed()), wrong) << label;
+  }
+}
+
+TEST(UnwaitedWork, IsANoteWhereTheGpuKeepsUpWithRepeatsOfManyLaunches) {
+  for (const auto& [launches, wrong] : {std::pair(1, "unwaited-work"), {20, ""}}) {
+    scripted_run app;
+    const double start = app.read_clock(10);
+    for (int i = 0; i < 100 * launches; ++i) app.launch(1us), app.host_work(5013ns);
+    app.print(text("mean: {:.7f} ms", (app.read_clock(20) - start) / 100));
+    app.wait_for_device();
+    EXPECT_EQ(findings(app.analysed()), wrong) << launches;
+  }
+}
+
+TEST(UnpairedReads, IncludeAPairThatIsTooDoubtfulToList) {
+  scripted_run app;
+  app.launch(1ms), app.wait_for_device();
+  for (const u32 line : {10U, 20U, 30U, 40U}) app.read_clock(line), app.host_work(1ms);
+  const summary run = app.analysed();
+  EXPECT_TRUE(run.timers.empty());
+  EXPECT_EQ(run.unpaired_reads.size(), 4U);
+}
+
 // Real recordings, with only the label changed. The verdicts are model-labelled.
 TEST(Labels, OnlyTheirSubjectSoftensAFinding) {
   std::istringstream table(read_file(source_folder() / "tests/profiler/labels.tsv"));

@@ -91,5 +91,20 @@ TEST(PrintedSweeps, TheFirstLineOnTheGpuMayFollowOneOnTheHost) {
   EXPECT_FALSE(contains(both.headline, "times as much"));
 }
 
+TEST(PrintedSweeps, ALineWhoseMeanIsTooRoundToMatchStaysInItsSweep) {
+  scripted_run app;
+  for (const nanos length : {65'523us, 28'271us, 29'997us}) {
+    const double start = app.read_clock(10);
+    for (int i = 0; i < 4; ++i) app.launch(length);
+    app.wait_for_device();
+    const double seconds = (app.read_clock(20) - start) / 1000;
+    app.print(
+        text("Average Time: {:.4f} seconds, Total Time: {:.6f} seconds", seconds / 4, seconds));
+  }
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 1U);
+  EXPECT_EQ(run.timers[0].sweep.size(), 3U);
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -157,7 +157,8 @@ class timer_audit::process_audit {
     });
   }
 
-  void add_to(std::vector<timer>& timers, const std::map<file_and_line, string_id>& code) {
+  void add_to(std::vector<timer>& timers, std::set<file_and_line>& unpaired,
+              const std::map<file_and_line, string_id>& code) {
     const dialect words = info_.interpreter ? script_dialect(sites_.script_library()) : dialect{};
     nanos later{};
     for (auto stop = work_since_.rbegin(); stop != work_since_.rend(); ++stop)
@@ -172,7 +173,15 @@ class timer_audit::process_audit {
       if (one.evidence.found->is_inferred() &&
           are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
         t.in_doubt = false;
-      if (is_worth_listing(one.evidence) && !is_a_tools_own(t)) listed.push_back(&one.evidence);
+      if (is_a_tools_own(t)) continue;
+      if (is_worth_listing(one.evidence)) {
+        listed.push_back(&one.evidence);
+      } else if (info_.cuda == cuda_state::traced) {
+        for (const source_location& end : {t.start, t.stop}) {
+          if (end.line != 0 && (!t.in_script || takes_a_reading(code_at(t, end))))
+            unpaired.insert({end.file, end.line});
+        }
+      }
     }
     if (listed.size() <= most_timers_compared) {
       for (timer_case* one : listed) compare_with_others(*one, listed);
@@ -227,7 +236,8 @@ class timer_audit::process_audit {
       one.evidence.rows.resize(std::min(found.rows.size(), most_rows_judged));
     one.evidence.result = &one.result;
     const site_id fork = sites_.fork_of(found.start, found.stop).first;
-    one.evidence.is_benchmarkers = found.clock.events && sites_.past_benchmarker(fork) != fork;
+    one.result.is_librarys = sites_.past_benchmarker(fork) != fork;
+    one.evidence.is_benchmarkers = found.clock.events && one.result.is_librarys;
     label& said = one.evidence.said = found.number.said;
     if (found.is_inferred()) said.setup = read_label(one.result.start.function).setup;
     const bool could_stand_by =
@@ -336,7 +346,7 @@ audit_result timer_audit::finish() && {
   for (const source_row& row : run_.recorded.sources)
     code[{run_.string(row.file), row.line}] = row.code;
   std::vector<timer> timers;
-  for (const auto& process : processes_) process->add_to(timers, code);
+  for (const auto& process : processes_) process->add_to(timers, unpaired_, code);
   std::map<std::tuple<std::string, u32, u64>, int> uses;
   const auto place = [](const timer& t) {
     return std::tuple(t.start.file, t.start.line, t.start.offset);

@@ -122,7 +122,7 @@ python_caller innermost_python_caller() {
       const bool is_library = is_python_library(path.view()) && !is_python_benchmarker(path.view());
       found = is_library ? python_caller::library : python_caller::script;
     }
-    if (found == python_caller::library && objects.text_in<12>(file).view() == "<frozen imp")
+    if (found == python_caller::library && is_python_importer(objects.text_in<12>(file).view()))
       found = python_caller::library_being_imported;
   });
   return found.value_or(python_caller::script);

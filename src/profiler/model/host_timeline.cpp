@@ -138,6 +138,7 @@ void host_timeline::flatten_overlays() {
   std::ranges::copy(layer(span_type::module_load), std::back_inserter(loading));
   add_cost_of_loading(std::move(loading), interval_set(layer(span_type::queue_full)),
                       layer(span_type::recorder));
+  std::ranges::copy(run_.threads[thread_.number].unpacking, std::back_inserter(layers[1]));
   // A thread that has yet to call CUDA could not have done so before another had started it.
   const u32 process = run_.process_of(thread_.number);
   const nanos first_call = run_.threads[thread_.number].first_call;

@@ -9,6 +9,9 @@ namespace kerntime {
 // runtime loading a kernel at its first launch.
 bool loads_compiled_code(const recording& recorded, const call_kind& load);
 
+// XLA compiles and tunes on other threads, but marks the stretch on the one that waits for them.
+inline bool marks_compiling(std::string_view range) { return range.starts_with("TSL:XlaCompile:"); }
+
 // "to GPU, pageable", "memset".
 std::string transfer_name(op_type type, direction way, host_memory memory);
 

@@ -1,6 +1,7 @@
 #include "model/run_index.hpp"
 
 #include "base/strings.hpp"
+#include "model/unpacking.hpp"
 #include "model/user_lines.hpp"
 #include "stats/quantile.hpp"
 
@@ -18,6 +19,7 @@ class run_index::survey {
       : run_(run),
         lines_(run.recorded),
         unknown_since_(run.threads.size(), never),
+        unpacking_(run.threads.size()),
         processes_(run.processes.size()) {
     for (const thread_record& thread : run.recorded.threads)
       processes_[thread.info.process].calls += thread.info.call_count;
@@ -109,6 +111,7 @@ class run_index::survey {
       const call_row& call = thread.calls[i];
       const call_kind& kind = run_.kind(call);
       const call_role role = run_.role(call);
+      unpacking_[thread.number].add(run_, thread.number, call, seen.unpacking);
       // A query does not block, and a library's watchdog may poll all the time.
       const bool blocks = is_wait(role) && !is_query(role);
       if (is_submission(role) || blocks) seen.driving += call.duration;
@@ -206,6 +209,7 @@ class run_index::survey {
   run_index& run_;
   user_lines lines_;
   std::vector<nanos> unknown_since_;  // by thread
+  std::vector<unpacking_finder> unpacking_;
   std::vector<process_state> processes_;
 };
 

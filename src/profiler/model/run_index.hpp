@@ -14,7 +14,8 @@ struct thread_index {
   interval last_call;
   nanos first_span = never;
   std::vector<interval> startups;
-  nanos driving{};  // spent in submitting and waiting
+  std::vector<interval> unpacking;  // of a library's modules, between its calls
+  nanos driving{};                  // spent in submitting and waiting
   u64 submissions = 0, submissions_with_lines = 0;
   // In a script: it submits work for the user's threads, as PyTorch's backward pass does.
   bool is_helper = false;

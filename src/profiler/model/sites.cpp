@@ -18,7 +18,7 @@ bool is_cuda_runtime_function(std::string_view function) {
 bool is_library_source(std::string_view file) {
   return starts_with_any(file, {"/usr/include/", "/usr/lib/"}) ||
          contains_any(file, {"/include/c++/", "/include/cccl/", "/include/thrust/", "/include/cub/",
-                             "/libsanitizer/"}) ||
+                             "/libsanitizer/", "/include/crt/", "/include/cuda_"}) ||
          is_one_of(file_name(file),
                    {"cuda_runtime.h", "cutil.h", "cutil_inline.h", "helper_timer.h"});
 }

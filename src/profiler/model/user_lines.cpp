@@ -56,7 +56,6 @@ bool user_lines::is_own(const frame_row& frame, stack_id id) const {
   const std::string name = without_signature(function);
   return !function.empty() && !is_launch_stub(function) && sites.is_users(site) &&
          !starts_with_any(name, {"thrust::", "cub::", "cuda::", "kerntime::", "__cuda"}) &&
-         !contains_any(recorded_.strings[frame.file], {"/include/crt/", "/include/cuda_"}) &&
          (frame.line != 0 || !starts_with_any(name, {"cuda", "cublas", "cufft", "curand"}));
 }
 

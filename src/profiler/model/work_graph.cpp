@@ -11,6 +11,7 @@ constexpr std::size_t most_streams_awaited = 64;
 constexpr u64 largest_inline_copy = 64 << 10;
 // With so much work ahead of it, a slow launch was waiting for room in the queue.
 constexpr u32 full_queue = 100;
+constexpr nanos longest_unhindered_start = 100us;
 
 // For a graph that shows none of its own.
 constexpr nanos usual_launch = 5us, usual_latency = 8us, usual_lag = 1us, usual_tail = 2us,
@@ -36,7 +37,7 @@ class graph_builder : public order_listener {
       for (const op_row& op : thread.submitted_in({0ns, request_.when.start})) {
         if (op.end() > request_.when.start) backlog_ends_ = std::max(backlog_ends_, op.end());
       }
-      std::vector<interval> fixed, recorder;
+      std::vector<interval> fixed = run_.threads[t].unpacking, recorder;
       for (const span_row& span : thread.spans) {
         if (span.type <= span_type::module_load || span.type == span_type::mpi)
           fixed.push_back(span.when());
@@ -133,6 +134,7 @@ class graph_builder : public order_listener {
       awaited_.emplace_back();
     }
     learn_usual_times();
+    find_hidden_rivals();
     for (op_node& op : graph_.ops) split_delay(op);
     for (u32 i = 0; i + 1 < graph_.calls.size(); ++i) split_call(i);
     return std::move(graph_);
@@ -225,6 +227,23 @@ class graph_builder : public order_listener {
     graph_.launch_time = launches.empty() ? usual_launch : quantile(launches, 0.25);
     graph_.latency = median_or(latencies, graph_.launch_time + usual_tail);
     graph_.lag = median_or(lags, usual_lag);
+  }
+
+  // The GPU runs only so much at once. Work that was long ready, and began as other work ended, had
+  // waited for that.
+  void find_hidden_rivals() {
+    std::vector<std::pair<nanos, u32>> ends;
+    for (u32 i = 0; i < graph_.ops.size(); ++i) ends.emplace_back(graph_.ops[i].recorded.end, i);
+    std::ranges::sort(ends);
+    for (u32 i = 0; i < graph_.ops.size(); ++i) {
+      op_node& op = graph_.ops[i];
+      const nanos ready = std::max(end_of(graph_.of(op.after)), graph_.calls[op.call].recorded.end);
+      if (op.rival != no_node || op.recorded.start - ready < longest_unhindered_start) continue;
+      const auto next = std::ranges::upper_bound(ends, std::pair(op.recorded.start, no_node));
+      if (next != ends.begin() && next[-1].second < i &&
+          op.recorded.start - next[-1].first < longest_unhindered_start / 2)
+        op.rival = next[-1].second;
+    }
   }
 
   // Only the edge that arrived last shows in the times. The other gets its usual length.

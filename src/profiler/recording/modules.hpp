@@ -41,6 +41,8 @@ inline bool is_python_library(std::string_view file) {
           !starts_with_any(file, {"<string>", "<stdin>", "<ipython-input", "<python-input"}));
 }
 
+inline bool is_python_importer(std::string_view file) { return file.starts_with("<frozen imp"); }
+
 // Library code that times whatever its caller asks it to.
 inline bool is_python_benchmarker(std::string_view file) {
   return contains_any(

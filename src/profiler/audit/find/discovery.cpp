@@ -123,7 +123,9 @@ class timer_finder {
       const bool continues =
           &before != &m && before.line == m.line && before.candidate == m.candidate;
       const bool is_statistic = m.how.of != statistic::single;
-      if (is_statistic || (continues && !m.number.said.names_something))
+      const bool restates =
+          continues && before.how.begin == m.how.begin && before.how.end == m.how.end;
+      if (is_statistic || restates || (continues && !m.number.said.names_something))
         lines_of_statistics_.insert({m.candidate, m.first_of_its_line()});
       if (continues && is_statistic && before.how.of == m.how.of && before.how.end <= m.how.begin)
         of_further_loops_.insert({m.candidate, m.shape});

@@ -143,8 +143,9 @@ label read_label(std::string_view original) {
   said.very_gpu = said.very_kernel || has({" gpu", " device", " cuda "});
   said.gpu = said.very_gpu || (said.kernel && !said.host);
   said.waiting = subject == subject_word::waiting;
-  said.total = has({" total", " overall", " wall", " all ", " everything", " incl", " pipeline"}) ||
-               (has({" frame"}) && !has({" per frame"}));
+  said.total = has({" total", " overall", " wall", " all ", " everything", " full time",
+                    " full run", " incl", " pipeline"}) ||
+               trimmed(words) == "full" || (has({" frame"}) && !has({" per frame"}));
   said.whole_program = subject == subject_word::whole_program && !said.averaged;
   said.setup = subject == subject_word::setup ||
                contains_any(original, {"初始化", "预热", "初期化", "초기화", "нициализ", "рогрев"});

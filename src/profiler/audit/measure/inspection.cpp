@@ -1,6 +1,7 @@
 #include "audit/measure/inspection.hpp"
 
 #include "model/op_facts.hpp"
+#include "recording/modules.hpp"
 
 namespace kerntime {
 namespace {
@@ -104,12 +105,7 @@ void inspection::gather(const slice& rows) {
   const interval when = lap_.when.clipped(rows.span);
   if (when.empty()) return;
   take_calls(rows.threads[lap_.thread], when, work_);
-  // XLA compiles and tunes on other threads, but marks the stretch on the one that waits for them.
-  for (const range_row& range : starting_in(rows.threads[lap_.thread].ranges, when)) {
-    --setting_.budget;
-    if (run_.string(range.name).starts_with("TSL:XlaCompile:") && before_loads_.size() < most_loads)
-      before_loads_.push_back(range.when());
-  }
+  take_compiling(rows.threads[lap_.thread], when);
   for (const u32 t : setting_.cuda_threads) {
     if (t == lap_.thread || rows.threads[t].calls_in(when).empty()) continue;
     auto other = std::ranges::lower_bound(others_, t, {}, &thread_work::thread);
@@ -117,6 +113,24 @@ void inspection::gather(const slice& rows) {
     take_calls(rows.threads[t], when, *other);
   }
   setting_.budget -= std::ssize(setting_.cuda_threads);
+}
+
+// What a script's library is seen to compile or import, on the timer's own thread.
+void inspection::take_compiling(const thread_rows& source, interval when) {
+  for (const range_row& range : starting_in(source.ranges, when)) {
+    --setting_.budget;
+    if (marks_compiling(run_.string(range.name)) && before_loads_.size() < most_loads)
+      before_loads_.push_back(range.when());
+  }
+  for (const sample_row& sample : starting_in(source.samples, when)) {
+    --setting_.budget;
+    const bool imports = is_python_importer(run_.string(run_.recorded.frames[sample.stack].file));
+    if (std::exchange(was_importing_, imports) && imports) {
+      importing_.back().end = sample.start;
+    } else if (imports) {
+      importing_.push_back({sample.start - sample.weight, sample.start});
+    }
+  }
 }
 
 void inspection::take_calls(const thread_rows& source, interval when, thread_work& work) {
@@ -220,6 +234,7 @@ bool inspection::works_for_timer(const thread_rows& other, const thread_work& th
 void inspection::conclude_gathering(work_in_flight& earlier) {
   contents& found = work_.found;
   const bool own_work = found.submissions > 0;
+  if (own_work) std::ranges::copy(std::exchange(importing_, {}), std::back_inserter(before_loads_));
   if (!before_loads_.empty()) compiling_ = interval_set(std::move(before_loads_));
   for (const thread_work& other : std::exchange(others_, {})) {
     if (!works_for_timer(earlier.rows.threads[other.thread], other, own_work)) continue;

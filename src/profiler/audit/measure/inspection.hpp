@@ -71,6 +71,7 @@ class inspection {
     void add(const thread_work& other);
   };
 
+  void take_compiling(const thread_rows& source, interval when);
   void take_calls(const thread_rows& source, interval when, thread_work& work);
   void take_op(const thread_rows& source, const op_row& op, thread_work& work);
   bool works_for_timer(const thread_rows& other, const thread_work& theirs, bool own_work) const;
@@ -90,7 +91,8 @@ class inspection {
   thread_work work_;
   std::vector<thread_work> others_;  // until gathering is concluded
   nanos earlier_end_{};
-  std::vector<interval> before_loads_;  // until gathering is concluded
+  bool was_importing_ = false;                      // at the last sample
+  std::vector<interval> before_loads_, importing_;  // until gathering is concluded
   interval_set compiling_;
 
   std::vector<std::pair<u32, ledger>> helpers_;  // other threads that worked for it

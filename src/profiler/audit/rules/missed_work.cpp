@@ -18,7 +18,9 @@ void verdict::unwaited_work() {
   // What one step of a long loop leaves is done while the host prepares the next.
   const bool is_of_many_steps = inside_.laps >= 100 && found_.how.of != statistic::single &&
                                 missed.kernels >= 3 * inside_.laps && !said_.gpu;
-  const bool cut_short = inside_.has_unfinished_work ||
+  // Other faults may swell the reading, and hide that the copy which it names is not in it.
+  const bool misses_its_copy = said_.copy && 2 * inside_.overhang > inside_.submitted.time();
+  const bool cut_short = inside_.has_unfinished_work || misses_its_copy ||
                          (share(inside_.overhang) >= (is_of_many_steps ? misleading : noticeable) &&
                           inside_.overhang >= missed.time() / 100);
   // The work may have ended in time by luck, and the reading still be nothing like its length.
@@ -26,7 +28,10 @@ void verdict::unwaited_work() {
   const bool long_host_work =
       share(holds_.host) >= 0.5 && holds_.host > slowest_launch() * missed.count();
   // Where the GPU keeps up with a long loop, a wait would not change the loop's time.
-  const bool kept_up = !cut_short && case_.printed_divisor <= inside_.laps &&
+  const bool is_of_whole_steps =
+      case_.printed_divisor <= inside_.laps ||
+      (!said_.gpu && missed.kernels >= 10 * std::max(case_.printed_divisor, inside_.laps));
+  const bool kept_up = !cut_short && is_of_whole_steps &&
                        (is_of_many_steps || (is_batched() && missed.count() >= 100 * inside_.laps));
   const bool unlike = lucky && share(inside_.submitted.time()) < 0.8 &&
                       (kept_up ? said_.kernel : said_.gpu || !long_host_work);

@@ -56,6 +56,9 @@ sampled_stack script_stacks::stack_of(spool::address thread_state) {
   if (codes_.size() > most_code_objects) codes_.clear();
 
   sampled_stack stack;
+  // Of the frames below the user's innermost, only an import that a library makes is kept.
+  bool calls_library = false, follows_user = false;
+  std::string importer;
   for (; !frames.empty(); frames.pop_back()) {
     const auto [code, offset] = frames.back();
     const spool::address table = objects.field(code, layout.line_table);
@@ -66,7 +69,11 @@ sampled_stack script_stacks::stack_of(spool::address thread_state) {
       known.file = objects.text_in(objects.file_of(code)).view();
       known.is_users = !known.file.empty() && !is_python_library(known.file);
     }
+    if (std::exchange(follows_user, known.is_users))
+      calls_library = !is_python_importer(known.file);
+    if (calls_library && is_python_importer(known.file)) importer = known.file;
     if (!known.is_users) continue;
+    importer.clear();
     if (is_new) {
       known.name = objects.text_in(objects.name_of(code)).view();
       known.first_line = objects.field<int>(code, layout.first_line);
@@ -81,6 +88,7 @@ sampled_stack script_stacks::stack_of(spool::address thread_state) {
                                 : lines_in_entries(known.line_table, offset));
     if (line > 0) stack.push_back({known.file, known.name, static_cast<u32>(line), 0, 0});
   }
+  if (!importer.empty()) stack.push_back({importer, "import", 1, 0, 0});
   return stack;
 }
 

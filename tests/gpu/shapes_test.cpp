@@ -148,6 +148,20 @@ TEST(KeptShapes, ACommentSilencesATimerAndIsCounted) {
 }
 
 const auto shape_name = [](const auto& row) { return row.param.file.stem().string(); };
+TEST(KeptShapes, ALibrarysStartIsNoHostWorkToAdviseOn) {
+  EXPECT_EQ(std::ranges::count(saved_shape("first_gemm").suggestions, "host-work", &advice::kind),
+            0);
+}
+
+TEST(KeptShapes, WhatALibraryUnpacksOrImportsIsAOneTimeCost) {
+  for (const auto& [name, label] :
+       {std::pair("first_gemm", "product"), {"lazy_import", "training"}}) {
+    const summary run = saved_shape(name);
+    const timer& first = timer_printing(run, label);
+    EXPECT_GT(ratio(first.holds.one_time, first.reading), 0.85) << name;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Saved, Shapes, ::testing::ValuesIn(shapes_from(source::saved)),
                          shape_name);
 INSTANTIATE_TEST_SUITE_P(Gpu, Shapes, ::testing::ValuesIn(shapes_from(source::gpu)), shape_name);

@@ -1,4 +1,5 @@
 // Predicted gains, against the same made-up program with the change made.
+#include "base/format.hpp"
 #include "model/replay.hpp"
 #include "support/gpu.hpp"
 #include "support/scripted_run.hpp"
@@ -158,6 +159,74 @@ TEST(Advice, GainsThatOverlapAreNotAdded) {
       false);
   ASSERT_EQ(run.suggestions.size(), 1U);
   EXPECT_NEAR(run.suggestions[0].gain->share, 1.0 / 3, 0.01);
+}
+
+TEST(Advice, SaysWhenATimerReliesOnTheWait) {
+  for (const bool times_each_step : {true, false}) {
+    scripted_run app;
+    double start = app.read_clock(5);
+    for (int i = 0; i < 100; ++i) {
+      app.at(10).sampled_work(600us);
+      if (times_each_step) start = app.read_clock(11);
+      app.at(12).launch(1ms + i * 1013ns);
+      app.at(13).wait_for_device();
+      if (times_each_step) app.print(text("step: {:.6f} ms", app.read_clock(14) - start));
+    }
+    if (!times_each_step) app.print(text("all: {:.6f} ms", app.read_clock(20) - start));
+    const advice given = app.analysed().suggestions.at(0);
+    EXPECT_EQ(given.kind, "blocking-call-in-loop");
+    EXPECT_EQ(contains(given.message, "The timer that stops at line 14"), times_each_step);
+    EXPECT_EQ(contains(given.message, "timer"), times_each_step);
+  }
+}
+
+TEST(Advice, NoneIsAboutTheInsideOfALibrarysBenchmark) {
+  const summary run = run_of(source::saved, "shapes.library_benchmarks", "");
+  ASSERT_TRUE(run.timers.at(0).is_librarys);
+  for (const advice& given : run.suggestions) {
+    for (const timer& t : run.timers) EXPECT_NE(given.place.where.line, t.stop.line);
+  }
+}
+
+TEST(Advice, CopiesAloneHaveNoKernelsToOverlap) {
+  const summary run = run_of(
+      [](scripted_run& app, bool) {
+        app.at(10).copy(1ms, direction::to_device, host_memory::pinned);
+        app.at(11).copy(1ms, direction::to_host, host_memory::pinned);
+      },
+      false);
+  EXPECT_TRUE(run.suggestions.empty()) << text_report(run);
+}
+
+TEST(Advice, RareHostWorkIsNotSaidToBeInEachStep) {
+  int step = 0;
+  const summary run = run_of(
+      [&](scripted_run& app, bool) {
+        if (++step % 20 == 10) app.at(10).sampled_work(30ms);
+        app.at(11).launch(100us);
+      },
+      false);
+  EXPECT_TRUE(mentions(run.suggestions.at(0).message, "for 30.0 ms, once in 2"));
+}
+
+TEST(Advice, ALaunchBoundLoopIsNamedInsideTheFunctionThatHoldsIt) {
+  scripted_run app;
+  app.called_from = 90;
+  app.at(5).wait_for_device();
+  for (int i = 0; i < 1000; ++i) {
+    for (const u32 line : {10U, 11U, 12U})
+      app.at(line).launch(1us, scripted_run::legacy, "kernel", line == 11 ? 12us : 10us);
+  }
+  app.at(20).wait_for_device();
+  const advice given = app.analysed().suggestions.at(0);
+  EXPECT_EQ(std::pair(given.kind, given.place.where.line),
+            std::pair(std::string("launch-bound"), 11U));
+}
+
+TEST(Replay, WorkThatWaitsForRoomOnTheGpuIsNotHeldByTheHost) {
+  const summary run = run_of(source::saved, "shapes.many_streams", "");
+  EXPECT_EQ(run.loops.at(0).replayed.value().bound(), critical_part::type::kernel);
+  EXPECT_EQ(std::ranges::count(run.suggestions, "launch-bound", &advice::kind), 0);
 }
 
 TEST(Replay, WithNothingChangedItGivesTheRecordedTimes) {

@@ -169,6 +169,29 @@ TEST(Lines, ADiffFollowsTheirTextAndIgnoresTheCountOfSteps) {
   EXPECT_TRUE(mentions(rows, "\"smooth<<<1, 1>>>(); (GPU)\",\"same"));
 }
 
+TEST(Steps, ACompilersTrialsAreNoLoop) {
+  for (const auto& [name, has_loop] : {std::pair("TSL:XlaCompile:#f#", false), {"solving", true}}) {
+    scripted_run app;
+    app.range(name, [&] {
+      for (int i = 0; i < 20; ++i) app.at(10).launch(1ms), app.at(11).wait_for_device();
+    });
+    EXPECT_EQ(app.analysed().loops.at(0).found.mark.has_value(), has_loop);
+  }
+}
+
+TEST(Lines, AnotherThreadCountsOnlyWhileItUsesCuda) {
+  scripted_run app;
+  app.at(10).launch(2ms), app.at(11).wait_for_device();
+  app.host_work(100ms);
+  app.switch_to_thread(1);
+  app.at(20).launch(1ms), app.at(21).wait_for_device();
+  const summary run = app.analysed();
+  nanos host{};
+  for (const line_summary& line : run.lines) host += line.host;
+  EXPECT_NEAR(ms(host), ms(run.run.wall) + 1, 0.1);
+  EXPECT_TRUE(mentions(text_report(run), "added up over 2 threads"));
+}
+
 TEST(Lines, AGapWithoutSamplesIsSaidToLieBetweenTwoLines) {
   const summary run = looping(50, [](scripted_run& app, int) {
     app.at(10).launch(1ms);

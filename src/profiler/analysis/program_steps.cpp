@@ -44,10 +44,11 @@ step_analysis::step_analysis(const run_index& run, const user_lines& lines,
         {{run, lines, found}, {run, lines, found.thread, found.helpers}, {run, found}});
   if (loops_.empty()) return;
   const loop& main = loops_[0];
-  threads_.emplace_back(run, lines, main.thread, main.helpers);
+  threads_.push_back({{run, lines, main.thread, main.helpers}, all_time});
   for (u32 t = 0; t < threads.size() && threads_.size() < most_threads_followed; ++t) {
     if (!main.includes(t) && threads[t].calls_with_lines > 0)
-      threads_.emplace_back(run, lines, t, std::vector<u32>());
+      threads_.push_back(
+          {{run, lines, t, {}}, {run.threads[t].first_call, run.threads[t].last_call.end}});
   }
 }
 
@@ -63,7 +64,7 @@ std::vector<slice_visitor> step_analysis::visitors() {
             }
           },
           [this](const slice_index& part) {
-            for (line_table& thread : threads_) thread.add(part, {0, all_time, all_time});
+            for (auto& [table, when] : threads_) table.add(part, {0, when, when});
           }};
 }
 
@@ -138,9 +139,10 @@ loop_summary step_analysis::summarise(const loop& found, step_times times,
 void step_analysis::add_whole_run(step_findings& findings) {
   std::vector<line_cost> by_path(lines_.path_count());
   std::map<string_id, std::map<std::pair<line_id, std::string>, nanos>> origins;
-  for (line_table& thread : threads_) {
+  findings.threads_in_lines = threads_.size();
+  for (followed_thread& thread : threads_) {
     const bool is_main = &thread == &threads_.front();
-    line_costs costs = std::move(thread).finish();
+    line_costs costs = std::move(thread.lines).finish();
     for (path_id path = 0; path < by_path.size(); ++path) {
       // The GPU is idle only once, however many threads are at work.
       if (!is_main) costs.by_path[path].gpu_idle = 0ns;
@@ -187,15 +189,20 @@ std::vector<std::pair<loop_summary, line_costs>> step_analysis::summarise_loops(
   return all;
 }
 
-step_findings step_analysis::finish(const run_tables& tables) && {
+step_findings step_analysis::finish(const run_tables& tables,
+                                    std::span<const own_timer> timers) && {
   step_findings findings;
   add_whole_run(findings);
   nanos in_loops{};
   for (auto& [made, costs] : summarise_loops()) {
-    for (advice& given : predict(run_, lines_, costs, tables.kernels, made)) {
+    for (advice& given : predict(run_, lines_, costs, tables.kernels, timers, made)) {
       // A warm-up loop has the main one's faults.
       if (std::ranges::count(findings.suggestions, given.kind, &advice::kind) > 0) continue;
       if (!findings.loops.empty() && given.kind == "dominant-kernel") continue;
+      // A capture needs a warm-up that is launched one by one.
+      if (!findings.loops.empty() && given.kind == "launch-bound" &&
+          run_.has_role(call_role::graph_launch))
+        continue;
       given.loop = findings.loops.size();
       given.at_stake = time_at_stake(tables, given.kind);
       findings.suggestions.push_back(std::move(given));

@@ -69,6 +69,7 @@ struct kernel_origin {
 struct step_findings {
   std::vector<loop_summary> loops;  // the main one first
   std::vector<line_summary> lines;  // over the whole run, the costliest first
+  std::size_t threads_in_lines = 0;
   std::map<string_id, kernel_origin> kernel_origins;
   std::vector<advice> suggestions;  // the best first
 };
@@ -83,13 +84,18 @@ class step_analysis {
 
   // For each_slice().
   std::vector<slice_visitor> visitors();
-  step_findings finish(const run_tables& tables) &&;
+  step_findings finish(const run_tables& tables, std::span<const own_timer> timers) &&;
 
  private:
   struct followed_loop {
     step_counter steps;
     line_table lines;
     launch_mix launches;
+  };
+
+  struct followed_thread {
+    line_table lines;
+    interval when;  // the whole run for the first; for the others, while they use CUDA
   };
 
   loop_summary summarise(const loop& found, step_times times, const line_costs& costs) const;
@@ -101,7 +107,7 @@ class step_analysis {
   const user_lines& lines_;
   std::vector<loop> loops_;
   std::deque<followed_loop> followed_;
-  std::deque<line_table> threads_;  // over the whole run; that of the main loop first
+  std::deque<followed_thread> threads_;  // that of the main loop first
 };
 
 }  // namespace kerntime

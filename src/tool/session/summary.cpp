@@ -4,6 +4,21 @@
 
 namespace kerntime {
 
+namespace {
+
+std::vector<own_timer> own_timers(const std::vector<timer>& timers) {
+  std::vector<own_timer> all;
+  for (const timer& t : timers) {
+    if (t.stop.line == 0) continue;
+    own_timer& one = all.emplace_back(t.start, t.stop, t.is_librarys);
+    for (const timer_lap& lap : t.laps) one.stops.push_back(lap.measured.end);
+    std::ranges::sort(one.stops);
+  }
+  return all;
+}
+
+}  // namespace
+
 summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictures) {
   // The first pass learns the run's timers, its loops and what tracing cost. The second measures.
   enclosed_calls calls;
@@ -42,7 +57,7 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
   if (!recorded.run.is_stretch) result.timers = std::move(audited.timers);
   result.unpaired_reads = std::move(audited.unpaired_reads);
   static_cast<run_tables&>(result) = std::move(tables).finish();
-  static_cast<step_findings&>(result) = std::move(steps).finish(result);
+  static_cast<step_findings&>(result) = std::move(steps).finish(result, own_timers(result.timers));
   for (const loop_summary& one : result.loops) {
     if (one.quiet) allow_for(one.quiet->unexplained, result.kernels);
   }

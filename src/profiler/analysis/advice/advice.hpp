@@ -26,6 +26,13 @@ struct advice {
   std::size_t loop = 0;
 };
 
+// One of the program's own timers, which advice must not spoil.
+struct own_timer {
+  source_location start, stop;
+  bool is_librarys = false;  // as Triton's do_bench, whose insides the user cannot change
+  std::vector<nanos> stops;  // in order
+};
+
 // The time that the run spent on that kind of cause. It is no prediction.
 nanos time_at_stake(const run_tables& tables, std::string_view kind);
 

@@ -1,8 +1,6 @@
 // Where each cause shows in a graph.
 #include "analysis/advice/changes.hpp"
 
-#include <set>
-
 #include "model/op_facts.hpp"
 
 namespace kerntime {
@@ -32,6 +30,7 @@ change_maker::change_maker(const run_index& run, const user_lines& lines, const 
   find_own_work(costs);
   find_needless_waits(run.process_of(of.thread));
   find_compiling();
+  if (!is_loop_) find_library_calls();
 }
 
 const op_kind* change_maker::transfer_of(const call_node& call) const {
@@ -96,6 +95,16 @@ void change_maker::find_compiling() {
   }
 }
 
+// Outside a loop, the host's time in a call of cuBLAS or its like is that library's start-up.
+void change_maker::find_library_calls() {
+  std::set<stack_id> stacks;
+  for (const call_node& call : graph_.calls) stacks.insert(kind_of(call).stack);
+  for (const stack_id stack : stacks) {
+    if (lines_.library_call(stack).starts_with("lib"))
+      starts_library_.insert(lines_.path_of(stack));
+  }
+}
+
 // A wait is there for the data if it goes with a large copy, or if the host can reach the GPU's
 // memory in other ways.
 void change_maker::find_needless_waits(u32 process) {
@@ -138,6 +147,32 @@ bool change_maker::waits_may_guard() const {
     return streams.size() > 1 ||
            (!process_.info.interpreter && is_large(transfer_of(call)) && call.awaited.count == 0);
   });
+}
+
+const own_timer* change_maker::relying_on(const code_change& made,
+                                          std::span<const own_timer> timers) const {
+  if (made.what != cause::wait) return nullptr;
+  // From the submission before each wait to the one after it.
+  std::map<culprit_key, std::vector<interval>> waits;
+  for (u32 i = 0; i < graph_.calls.size(); ++i) {
+    const std::optional<culprit> found = culprit_at(cause::wait, i);
+    if (!found || found->count == 0) continue;
+    const node_range ops = graph_.calls[i].ops;
+    const auto submitted = [&](u32 op) { return graph_.calls[graph_.ops[op].call].recorded.start; };
+    if (ops.first > 0 && ops.first + ops.count < graph_.ops.size())
+      waits[key_of(*found)].push_back({submitted(ops.first - 1), submitted(ops.first + ops.count)});
+  }
+  for (const culprit& one : made.culprits) {
+    const std::vector<interval>& around = waits[key_of(one)];
+    for (const own_timer& timer : timers) {
+      const auto holds_a_stop = [&](interval when) {
+        const auto stop = std::ranges::lower_bound(timer.stops, when.start);
+        return stop != timer.stops.end() && *stop < when.end;
+      };
+      if (2 * std::ranges::count_if(around, holds_a_stop) > std::ssize(around)) return &timer;
+    }
+  }
+  return nullptr;
 }
 
 std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
@@ -190,8 +225,10 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
       found = known != own_work_.end() && known->second.line != 0
                   ? culprit{known->second.line}
                   : culprit{call.place.first, 0, call.place.second};
-      std::tie(found.time, found.count) = std::pair(own_work_before(index), 1);
-      applies = found.time > 0ns;
+      found.time = own_work_before(index);
+      found.count = found.time >= longest_dispatch(process_.info) / 10 ? 1 : 0;
+      applies = found.time > 0ns && !starts_library_.contains(found.path) &&
+                !starts_library_.contains(found.until);
       break;
     }
     case cause::kernel:
@@ -247,6 +284,9 @@ bool change_maker::is_real(cause what, const culprit& all, u64 releases) const {
     case cause::launches:
       return all.count >= fewest_launches && (is_loop_ || !process_.info.interpreter) &&
              per(all.time, all.count) < longest_dispatch(process_.info);
+    case cause::overlap:
+      return std::ranges::any_of(
+          graph_.ops, [&](const op_node& op) { return kind_of(op).type == op_type::kernel; });
     case cause::host:
       return is_loop_ || !process_.info.interpreter;
     default:

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+
+#include "analysis/advice/advice.hpp"
 #include "analysis/kernel_table.hpp"
 #include "analysis/line_table.hpp"
 
@@ -40,6 +43,8 @@ class change_maker {
   code_change widest(cause what) const;
   // With no culprit if no kernel is most of the GPU's work, or if that is no news.
   code_change dominant_kernel(std::span<const kernel_summary> kernels) const;
+  // A timer that stops just after most of the waits that the change takes out at some line.
+  const own_timer* relying_on(const code_change& made, std::span<const own_timer> timers) const;
   void apply(const code_change& made, work_graph& graph) const;
 
  private:
@@ -61,6 +66,7 @@ class change_maker {
   const op_kind* copy_finished_by(const call_node& wait) const;
   bool waits_may_guard() const;
   void find_compiling();
+  void find_library_calls();
   nanos own_work_before(u32 call) const;
   std::optional<culprit> culprit_at(cause what, u32 index) const;
   culprit_key key_of(const culprit& one) const;
@@ -75,6 +81,7 @@ class change_maker {
   const work_graph& graph_;
   bool is_loop_;
   std::map<gap_place, own_work> own_work_;
+  std::set<path_id> starts_library_;
   std::vector<bool> is_needless_, is_compiling_;  // by call
 };
 

@@ -98,10 +98,24 @@ bool has_unseen_order(const run_facts& run, const work_graph& graph) {
   return 2 * opaque >= std::ssize(graph.steps) - 1 && opaque > 0;
 }
 
+// A function that all of a step's calls come from may be the step, or hold the loop. It holds the
+// loop if it also has a line that the steps do not run.
+path_id call_around(const loop& found, const user_lines& lines, const line_costs& costs) {
+  std::vector<bool> is_run(lines.path_count()), has_other_line(lines.path_count());
+  for (auto path = static_cast<path_id>(is_run.size()); path-- > 1;) {
+    const bool runs = is_run[path] || costs.by_path[path].host > 0ns;
+    (runs ? is_run : has_other_line)[lines.caller(path)] = true;
+  }
+  path_id around = lines.caller(found.first);
+  while (around != 0 && !has_other_line[around]) around = lines.caller(around);
+  return around;
+}
+
 }  // namespace
 
 std::vector<advice> predict(const run_index& run, const user_lines& lines, const line_costs& costs,
-                            std::span<const kernel_summary> kernels, loop_summary& steps) {
+                            std::span<const kernel_summary> kernels,
+                            std::span<const own_timer> timers, loop_summary& steps) {
   const loop& found = steps.found;
   const u32 process = run.process_of(found.thread);
   const interval when = stretch_to_replay(steps);
@@ -164,7 +178,16 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
                           what == cause::compiling || one.made.limit != nullptr ||
                           (what == cause::pageable && !found.mark);
     has_bound |= is_bound;
-    advice given = advice_to_make(one.made, run, lines, found.mark ? graph->steps.size() - 1 : 0);
+    advice given =
+        advice_to_make(one.made, run, lines,
+                       {found.mark ? graph->steps.size() - 1 : 0, call_around(found, lines, costs),
+                        changes.relying_on(one.made, timers)});
+    // What follows was weighed on top of this.
+    if (std::ranges::any_of(timers, [&](const own_timer& timer) {
+          return timer.is_librarys && std::tie(timer.stop.file, timer.stop.line) ==
+                                          std::tie(given.place.where.file, given.place.where.line);
+        }))
+      break;
     given.gain = gain_of(one.alone, is_bound);
     if (!all.empty()) given.with_earlier = gain_of(one.with_earlier, has_bound);
     if (all.empty() && given.gain->in_all < least_gain_in_all) break;

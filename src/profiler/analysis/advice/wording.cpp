@@ -63,8 +63,14 @@ std::string_view fixes::*fix_for_wait(const culprit& one) {
 
 class advice_writer {
  public:
-  advice_writer(const code_change& made, const run_facts& run, const user_lines& lines, u64 steps)
-      : made_(made), run_(run), lines_(lines), steps_(steps) {
+  advice_writer(const code_change& made, const run_facts& run, const user_lines& lines,
+                const advice_setting& setting)
+      : made_(made),
+        run_(run),
+        lines_(lines),
+        steps_(setting.steps),
+        around_loop_(setting.around_loop),
+        relying_(setting.relying) {
     for (const culprit& one : made.culprits) {
       all_.time += one.time;
       all_.count += one.count;
@@ -124,10 +130,13 @@ class advice_writer {
   nanos each_step(nanos time) const { return per(time, std::max<u64>(steps_, 1)); }
   const char* in_each_step() const { return steps_ > 0 ? " in each step" : ""; }
 
+  bool is_in_most_steps(u64 count) const { return steps_ > 0 && 3 * count >= 2 * steps_; }
+
   std::string how_often(u64 count) const {
     if (steps_ == 0) return counted(count, "time");
     const auto rounded = [](u64 part, u64 whole) { return (part + whole / 2) / whole; };
-    if (3 * count < 2 * steps_) return text("once in {} steps", count_text(rounded(steps_, count)));
+    if (!is_in_most_steps(count))
+      return text("once in {} steps", count_text(rounded(steps_, count)));
     return rounded(count, steps_) == 1 ? "in every step"
                                        : counted(rounded(count, steps_), "time") + in_each_step();
   }
@@ -144,8 +153,11 @@ class advice_writer {
       return "If it is there to order two streams, let one of them wait for an event instead. If "
              "it guards a buffer that the host refills, use two buffers. Otherwise wait once, "
              "after the loop.";
-    if (which == &fixes::host && steps_ == 0)
+    if (which == &fixes::host && !is_in_most_steps(first().count))
       return "Make that quicker, or do it while the GPU works.";
+    if (which == &fixes::overlap && steps_ == 0)
+      return "Split the data into parts, and copy one from pinned memory on a second stream while "
+             "the kernels work on another.";
     const bool is_script = std::ranges::any_of(run_.recorded.processes, [](auto& process) {
       return process.info.interpreter && process.info.cuda == cuda_state::traced;
     });
@@ -155,7 +167,10 @@ class advice_writer {
   }
 
   std::string line_name(path_id path, path_id seen_from) const {
-    const source_location& where = lines_.at(path).where;
+    return line_name(lines_.at(path).where, seen_from);
+  }
+
+  std::string line_name(const source_location& where, path_id seen_from) const {
     if (where.line == 0) return where.function;
     return where.file == lines_.at(seen_from).where.file
                ? text("line {}", where.line)
@@ -193,13 +208,19 @@ class advice_writer {
   }
 
   advice on_wait() const {
-    return at_first("blocking-call-in-loop",
-                    text("{} waits for the GPU {}, and the GPU then waits for the host.", subject(),
-                         how_often(first().count)),
-                    fix_for_wait(first()));
+    advice given = at_first("blocking-call-in-loop",
+                            text("{} waits for the GPU {}, and the GPU then waits for the host.",
+                                 subject(), how_often(first().count)),
+                            fix_for_wait(first()));
+    if (relying_ != nullptr)
+      given.message += text(
+          " The timer that stops at {} would then miss the GPU's work, so time the whole "
+          "loop instead, with a wait before its stop.",
+          line_name(relying_->stop, first().path));
+    return given;
   }
 
-  // It names the innermost line under which most of the launching lies.
+  // It names the innermost line under which most of the launching lies, but none outside the loop.
   advice on_launches() const {
     std::map<path_id, nanos> under;
     for (const culprit& one : made_.culprits) {
@@ -211,7 +232,8 @@ class advice_writer {
       for (const auto& [path, time] : under) {
         if (lines_.caller(path) == named) heaviest = std::max(heaviest, {time, path});
       }
-      if (heaviest.second == 0 || (named != 0 && ratio(heaviest.first, all_.time) < 0.7)) break;
+      const bool is_outside = lines_.common(named, around_loop_) == named;
+      if (heaviest.second == 0 || (!is_outside && ratio(heaviest.first, all_.time) < 0.7)) break;
       named = heaviest.second;
     }
     return {"launch-bound",
@@ -230,9 +252,12 @@ class advice_writer {
         : first().until != 0 && first().until != first().path
             ? text("between this line and {}", line_name(first().until, first().path))
             : "on this line";
+    const std::string length = steps_ == 0 || is_in_most_steps(first().count)
+                                   ? duration_text(each_step(first().time)) + in_each_step()
+                                   : text("{}, {}", duration_text(per(first().time, first().count)),
+                                          how_often(first().count));
     return at_first("host-work",
-                    text("The host works {} for {}{}, and the GPU runs out of work.", where,
-                         duration_text(each_step(first().time)), in_each_step()),
+                    text("The host works {} for {}, and the GPU runs out of work.", where, length),
                     &fixes::host);
   }
 
@@ -240,14 +265,16 @@ class advice_writer {
   const run_facts& run_;
   const user_lines& lines_;
   u64 steps_;
+  path_id around_loop_;
+  const own_timer* relying_;
   culprit all_;
 };
 
 }  // namespace
 
 advice advice_to_make(const code_change& made, const run_facts& run, const user_lines& lines,
-                      u64 steps) {
-  return advice_writer(made, run, lines, steps).write();
+                      const advice_setting& setting) {
+  return advice_writer(made, run, lines, setting).write();
 }
 
 }  // namespace kerntime

@@ -5,9 +5,14 @@
 
 namespace kerntime {
 
+struct advice_setting {
+  u64 steps = 0;            // that the change's counts and times were taken from; 0 without a loop
+  path_id around_loop = 0;  // a call that is known to hold the whole loop
+  const own_timer* relying = nullptr;  // on a wait that the change takes out
+};
+
 // The advice's kind, line and words, in the terms of the program's language and library.
-// `steps` is how many the change's counts and times were taken from, and 0 without a loop.
 advice advice_to_make(const code_change& made, const run_facts& run, const user_lines& lines,
-                      u64 steps);
+                      const advice_setting& setting);
 
 }  // namespace kerntime

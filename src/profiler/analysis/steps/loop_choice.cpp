@@ -43,9 +43,19 @@ class loop_chooser {
   loop_chooser(const run_index& run, const user_lines& lines,
                const std::vector<thread_repeats>& threads)
       : run_(run), lines_(lines), threads_(threads) {
+    std::vector<interval> all;
+    for (const thread_repeats& one : threads)
+      std::ranges::copy(one.compiling, std::back_inserter(all));
+    const interval_set compiling(std::move(all));
+    const auto compiles_at = [&](nanos moment) {
+      return compiling.overlap({moment, moment + 1ns}) > 0ns;
+    };
     for (u32 t = 0; t < threads.size(); ++t) {
       if (run.threads[t].is_helper) continue;
-      for (const repeats& seen : threads[t].marks) consider(t, seen);
+      // A compiler's passes and trials are no loop of the program's.
+      for (const repeats& seen : threads[t].marks) {
+        if (!compiles_at(seen.first.time) || !compiles_at(seen.last.time)) consider(t, seen);
+      }
     }
     std::ranges::stable_sort(rhythms_, {}, [](const rhythm& c) { return c.seen->count; });
   }

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "model/op_facts.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -75,11 +77,13 @@ void repeat_counter::add(const run_facts& run, const slice& rows) {
         seen.work = seen.work.hull({call.start, std::max(op.end(), call.end())});
       }
     };
-    states_[thread.number].reader.read(thread, rows.span, on_call,
-                                       [&](const range_row& range, const step_mark& mark) {
-                                         now.time = range.start;
-                                         count(thread.number, mark, 0, range.name);
-                                       });
+    const auto on_range = [&](const range_row& range, const step_mark& mark) {
+      if (marks_compiling(run.string(range.name)) && seen.compiling.size() < most_marks)
+        seen.compiling.push_back(range.when());
+      now.time = range.start;
+      count(thread.number, mark, 0, range.name);
+    };
+    states_[thread.number].reader.read(thread, rows.span, on_call, on_range);
   }
 }
 

@@ -50,6 +50,7 @@ struct thread_repeats {
   thread_progress progress;
   interval work{never, 0ns};  // from its first submission to the end of its work
   u64 calls_with_lines = 0;
+  std::vector<interval> compiling;
 };
 
 // Notes what each thread repeats. Give it each slice in turn.

@@ -42,8 +42,13 @@ std::string why_no_advice(const loop_summary& steps) {
            "many calls to replay.";
   if (steps.replayed->critical[static_cast<std::size_t>(critical_part::type::kernel)] >
       1 - least_gain)
-    return "No change to its waits, allocations, copies, launches or host code would gain 5%. Only "
-           "quicker kernels would help.";
+    return text(
+        "No change to its waits, allocations, copies, launches or host code would gain 5%. Only "
+        "{} would help.",
+        std::ranges::any_of(steps.lines, [](auto& line) { return line.launches > 0; }) ||
+                steps.lines.empty()
+            ? "quicker kernels"
+            : "moving less data");
   return "kerntime found no change that would gain both 5% of a step and 1 ms of the run.";
 }
 
@@ -233,6 +238,10 @@ void add_line_sections(doc::document& report, const summary& run, const report_d
     report.push_back(line_section(
         run.loops.empty() ? "The run, by line" : "The run has no loop, so it is one step. By line",
         run.lines, 1, detail.all_rows));
+    if (run.threads_in_lines > 1)
+      report.back().blocks.emplace_back(doc::paragraph{
+          text("The host's times are added up over {} threads.", run.threads_in_lines), 1,
+          doc::tone::quiet});
     return;
   }
   if (!steps->lines.empty())

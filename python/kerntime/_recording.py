@@ -93,7 +93,7 @@ class Recording:
             self._why_no_report = self._finish()
         if stays and not stayed:
             warnings.warn(
-                "CUPTI stays attached, since detaching it would crash a graph that is still in "
+                "CUPTI stays attached, since detaching it could crash a graph that may be in "
                 "use. Launches and traced graphs are slower for the rest of this process. To avoid "
                 "that, stop other threads' graphs and wait for the GPU before the block ends.",
                 RuntimeWarning, stacklevel=2)

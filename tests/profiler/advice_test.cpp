@@ -182,9 +182,17 @@ TEST(Advice, SaysWhenATimerReliesOnTheWait) {
 
 TEST(Advice, NoneIsAboutTheInsideOfALibrarysBenchmark) {
   const summary run = run_of(source::saved, "shapes.library_benchmarks", "");
-  ASSERT_TRUE(run.timers.at(0).is_librarys);
-  for (const advice& given : run.suggestions) {
-    for (const timer& t : run.timers) EXPECT_NE(given.place.where.line, t.stop.line);
+  ASSERT_EQ(run.suggestions.size(), 1U);
+  EXPECT_EQ(run.suggestions[0].kind, "dominant-kernel");
+}
+
+TEST(Advice, SaysWhenEventsAreReadAfterTheWait) {
+  for (const auto& [name, reads] :
+       {std::pair("sweep_of_means", true), {"idle_before_each", false}}) {
+    const advice given = run_of(source::saved, text("shapes.{}", name), "").suggestions.at(0);
+    EXPECT_EQ(given.kind, "blocking-call-in-loop");
+    EXPECT_EQ(contains(given.message, "Events are read after"), reads) << name;
+    EXPECT_FALSE(contains(given.message, "timer"));
   }
 }
 
@@ -207,6 +215,7 @@ TEST(Advice, RareHostWorkIsNotSaidToBeInEachStep) {
       },
       false);
   EXPECT_TRUE(mentions(run.suggestions.at(0).message, "for 30.0 ms, once in 2"));
+  EXPECT_FALSE(contains(text_report(run_of(source::saved, "train", "")), "ms, once in"));
 }
 
 TEST(Advice, ALaunchBoundLoopIsNamedInsideTheFunctionThatHoldsIt) {

@@ -29,6 +29,7 @@ def replay_until_done():
     while not done.is_set():
         replay()
         side.synchronize()
+        done.wait(0.2 if sys.argv[1] == "seldom" else 0)
 
 
 def on_a_helper():
@@ -46,11 +47,11 @@ def measure(work=lambda: x + x):
     return kerntime.measure(work, time_limit=0.05)
 
 
-def beside_a_thread(trace):
+def beside_a_thread(trace, times=8):
     thread = threading.Thread(target=replay_until_done)
     thread.start()
     try:
-        for _ in range(8):
+        for _ in range(times):
             trace()
     finally:
         done.set()
@@ -59,6 +60,7 @@ def beside_a_thread(trace):
 
 CASES = {"record": lambda: beside_a_thread(record),
          "measure": lambda: beside_a_thread(measure),
+         "seldom": lambda: beside_a_thread(lambda: record(lambda: done.wait(1.05)), 1),
          "running": lambda: record(lambda: [replay() for _ in range(6)]),
          "helper": lambda: record(lambda: [on_a_helper() for _ in range(10)])}
 warnings.filterwarnings("ignore", "CUPTI stays attached")

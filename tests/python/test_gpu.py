@@ -177,7 +177,7 @@ def test_a_graph_still_replays_after_it_was_recorded(torch, light):
 def test_graphs_that_go_on_survive_the_end_of_tracing():
     """Each case has a process of its own, in which CUPTI may stay for good."""
     script = Path(__file__).with_name("graphs_going_on.py")
-    stays = {"record": True, "measure": True, "running": True, "helper": False}
+    stays = {"record": True, "measure": True, "seldom": True, "running": True, "helper": False}
     children = {case: subprocess.Popen([sys.executable, script, case], text=True,
                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
                 for case in stays}

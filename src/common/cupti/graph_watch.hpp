@@ -22,12 +22,14 @@ class graph_watch {
     has_seen_any_ = false;
   }
 
+  // Once for each.
   void saw_launch() {
     has_seen_any_ = true;
     if (pthread_equal(pthread_self(), owner_) == 0) ++launches_;
   }
 
-  void gave_up_on_running_work() {
+  // Where work may still be running, or may have been launched unseen.
+  void lost_sight() {
     if (has_seen_any_) must_stay = true;
   }
 

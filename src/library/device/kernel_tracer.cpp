@@ -131,8 +131,8 @@ const auto& calls_that_bar_peer_copies() {
 
 void CUPTIAPI see_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (const auto launch = launch_in(id, call); launch && launch->is_graph) graphs.saw_launch();
   if (call.callbackSite != CUPTI_API_EXIT) {
+    if (const auto launch = launch_in(id, call); launch && launch->is_graph) graphs.saw_launch();
     if (calls_that_bar_peer_copies()[id] && traces_peer_copies.exchange(false))
       cupti.cuptiActivityDisable(peer_copy_kind);
     return;
@@ -252,7 +252,7 @@ bool keep_cupti_if(bool must_stay) {
 std::string lasting_cost_of_tracing() {
   if (is_profiled()) return "";
   if (graphs.must_stay)
-    return "CUPTI stays attached, since detaching it would crash a graph that was still in use. "
+    return "CUPTI stays attached, since detaching it could crash a graph that was in use. "
            "That adds about a fifth to the launch cost, and slows any graph that was traced.";
   if (cupti.can_detach()) return "";
   return "This CUPTI is older than 12.6, and stays attached, which adds about a fifth to the "

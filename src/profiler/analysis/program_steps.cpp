@@ -190,7 +190,7 @@ std::vector<std::pair<loop_summary, line_costs>> step_analysis::summarise_loops(
 }
 
 step_findings step_analysis::finish(const run_tables& tables,
-                                    std::span<const own_timer> timers) && {
+                                    std::span<const timer_stops> timers) && {
   step_findings findings;
   add_whole_run(findings);
   nanos in_loops{};

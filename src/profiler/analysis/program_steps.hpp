@@ -50,6 +50,7 @@ struct loop_summary : step_times {
   bool may_be_longer = false;     // it reaches a part of the run that was not recorded whole
   bool run_at_once = false;       // on several streams, so that only their mean says anything
   bool has_unseen_order = false;  // which is one reason to have no replay
+  bool is_benchmarkers = false;   // its steps are the repeats of a library's benchmark
   nanos exit_start = never;       // its process's
   std::optional<quiet_steps> quiet =
       {};  // if so, `found` includes them, and its count is an estimate
@@ -84,7 +85,7 @@ class step_analysis {
 
   // For each_slice().
   std::vector<slice_visitor> visitors();
-  step_findings finish(const run_tables& tables, std::span<const own_timer> timers) &&;
+  step_findings finish(const run_tables& tables, std::span<const timer_stops> timers) &&;
 
  private:
   struct followed_loop {

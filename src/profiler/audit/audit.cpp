@@ -236,8 +236,7 @@ class timer_audit::process_audit {
       one.evidence.rows.resize(std::min(found.rows.size(), most_rows_judged));
     one.evidence.result = &one.result;
     const site_id fork = sites_.fork_of(found.start, found.stop).first;
-    one.result.is_librarys = sites_.past_benchmarker(fork) != fork;
-    one.evidence.is_benchmarkers = found.clock.events && one.result.is_librarys;
+    one.evidence.is_benchmarkers = found.clock.events && sites_.past_benchmarker(fork) != fork;
     label& said = one.evidence.said = found.number.said;
     if (found.is_inferred()) said.setup = read_label(one.result.start.function).setup;
     const bool could_stand_by =

@@ -76,10 +76,9 @@ struct timer {
   source_location stop;
   source_location called_from;  // set where one helper serves several timers
   bool in_script = false;
-  bool is_librarys = false;  // a benchmark of a library's, which the script calls at that line
-  std::string printed;       // empty if the timer is inferred
-  std::string number;        // which of that line's times is the timer's, where it has several
-  bool ignored = false;      // by a comment in its source, so it has no findings
+  std::string printed;   // empty if the timer is inferred
+  std::string number;    // which of that line's times is the timer's, where it has several
+  bool ignored = false;  // by a comment in its source, so it has no findings
   bool in_doubt = false;
   bool is_printed_as_rate = false;
   bool partial = false;  // it ran on after its reads stopped being recorded

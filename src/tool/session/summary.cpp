@@ -6,13 +6,13 @@ namespace kerntime {
 
 namespace {
 
-std::vector<own_timer> own_timers(const std::vector<timer>& timers) {
-  std::vector<own_timer> all;
+std::vector<timer_stops> stops_of(const std::vector<timer>& timers) {
+  std::vector<timer_stops> all;
   for (const timer& t : timers) {
-    if (t.stop.line == 0) continue;
-    own_timer& one = all.emplace_back(t.start, t.stop, t.is_librarys);
-    for (const timer_lap& lap : t.laps) one.stops.push_back(lap.measured.end);
-    std::ranges::sort(one.stops);
+    if (t.stop.line == 0 || t.clock == "cuda-events") continue;
+    all.push_back({t.stop, {}});
+    for (const timer_lap& lap : t.laps) all.back().times.push_back(lap.measured.end);
+    std::ranges::sort(all.back().times);
   }
   return all;
 }
@@ -57,7 +57,7 @@ summary summarise(const slice_cursor& slices, bool each_thread, bool with_pictur
   if (!recorded.run.is_stretch) result.timers = std::move(audited.timers);
   result.unpaired_reads = std::move(audited.unpaired_reads);
   static_cast<run_tables&>(result) = std::move(tables).finish();
-  static_cast<step_findings&>(result) = std::move(steps).finish(result, own_timers(result.timers));
+  static_cast<step_findings&>(result) = std::move(steps).finish(result, stops_of(result.timers));
   for (const loop_summary& one : result.loops) {
     if (one.quiet) allow_for(one.quiet->unexplained, result.kernels);
   }

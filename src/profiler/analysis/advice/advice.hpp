@@ -26,11 +26,10 @@ struct advice {
   std::size_t loop = 0;
 };
 
-// One of the program's own timers, which advice must not spoil.
-struct own_timer {
-  source_location start, stop;
-  bool is_librarys = false;  // as Triton's do_bench, whose insides the user cannot change
-  std::vector<nanos> stops;  // in order
+// Where and when one of the program's own timers stops, if it reads the host's clock.
+struct timer_stops {
+  source_location where;
+  std::vector<nanos> times;  // in order
 };
 
 // The time that the run spent on that kind of cause. It is no prediction.

@@ -149,10 +149,8 @@ bool change_maker::waits_may_guard() const {
   });
 }
 
-const own_timer* change_maker::relying_on(const code_change& made,
-                                          std::span<const own_timer> timers) const {
-  if (made.what != cause::wait) return nullptr;
-  // From the submission before each wait to the one after it.
+std::vector<std::vector<interval>> change_maker::around_waits(const code_change& made) const {
+  if (made.what != cause::wait) return {};
   std::map<culprit_key, std::vector<interval>> waits;
   for (u32 i = 0; i < graph_.calls.size(); ++i) {
     const std::optional<culprit> found = culprit_at(cause::wait, i);
@@ -162,17 +160,9 @@ const own_timer* change_maker::relying_on(const code_change& made,
     if (ops.first > 0 && ops.first + ops.count < graph_.ops.size())
       waits[key_of(*found)].push_back({submitted(ops.first - 1), submitted(ops.first + ops.count)});
   }
-  for (const culprit& one : made.culprits) {
-    const std::vector<interval>& around = waits[key_of(one)];
-    for (const own_timer& timer : timers) {
-      const auto holds_a_stop = [&](interval when) {
-        const auto stop = std::ranges::lower_bound(timer.stops, when.start);
-        return stop != timer.stops.end() && *stop < when.end;
-      };
-      if (2 * std::ranges::count_if(around, holds_a_stop) > std::ssize(around)) return &timer;
-    }
-  }
-  return nullptr;
+  std::vector<std::vector<interval>> all;
+  for (const culprit& one : made.culprits) all.push_back(std::move(waits[key_of(one)]));
+  return all;
 }
 
 std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
@@ -226,8 +216,10 @@ std::optional<culprit> change_maker::culprit_at(cause what, u32 index) const {
                   ? culprit{known->second.line}
                   : culprit{call.place.first, 0, call.place.second};
       found.time = own_work_before(index);
-      found.count = found.time >= longest_dispatch(process_.info) / 10 ? 1 : 0;
-      applies = found.time > 0ns && !starts_library_.contains(found.path) &&
+      // A gap that is too short to blame still shows that the work is not rare.
+      const nanos dispatch = longest_dispatch(process_.info);
+      found.count = found.time >= dispatch / 10 || call.gap >= dispatch ? 1 : 0;
+      applies = (found.time > 0ns || found.count > 0) && !starts_library_.contains(found.path) &&
                 !starts_library_.contains(found.until);
       break;
     }
@@ -262,6 +254,7 @@ code_change change_maker::widest(cause what) const {
   }
   if (!is_real(what, all, releases)) return made;
   for (const auto& [key, one] : places) {
+    if (what == cause::host && one.time == 0ns) continue;
     if (one.count >= fewest_repeats || what == cause::pageable || what == cause::launches ||
         (what == cause::host && !is_loop_ && one.path != 0))
       made.culprits.push_back(one);

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analysis/advice/advice.hpp"
 #include "analysis/kernel_table.hpp"
 #include "analysis/line_table.hpp"
 
@@ -43,8 +42,8 @@ class change_maker {
   code_change widest(cause what) const;
   // With no culprit if no kernel is most of the GPU's work, or if that is no news.
   code_change dominant_kernel(std::span<const kernel_summary> kernels) const;
-  // A timer that stops just after most of the waits that the change takes out at some line.
-  const own_timer* relying_on(const code_change& made, std::span<const own_timer> timers) const;
+  // For each culprit: from the submission before each of its waits to the one after it.
+  std::vector<std::vector<interval>> around_waits(const code_change& made) const;
   void apply(const code_change& made, work_graph& graph) const;
 
  private:

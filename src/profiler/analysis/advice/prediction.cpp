@@ -1,6 +1,6 @@
 #include "analysis/advice/prediction.hpp"
 
-#include "analysis/advice/wording.hpp"
+#include "analysis/advice/surroundings.hpp"
 #include "cuda/kernel_names.hpp"
 #include "model/untraced.hpp"
 
@@ -98,24 +98,11 @@ bool has_unseen_order(const run_facts& run, const work_graph& graph) {
   return 2 * opaque >= std::ssize(graph.steps) - 1 && opaque > 0;
 }
 
-// A function that all of a step's calls come from may be the step, or hold the loop. It holds the
-// loop if it also has a line that the steps do not run.
-path_id call_around(const loop& found, const user_lines& lines, const line_costs& costs) {
-  std::vector<bool> is_run(lines.path_count()), has_other_line(lines.path_count());
-  for (auto path = static_cast<path_id>(is_run.size()); path-- > 1;) {
-    const bool runs = is_run[path] || costs.by_path[path].host > 0ns;
-    (runs ? is_run : has_other_line)[lines.caller(path)] = true;
-  }
-  path_id around = lines.caller(found.first);
-  while (around != 0 && !has_other_line[around]) around = lines.caller(around);
-  return around;
-}
-
 }  // namespace
 
 std::vector<advice> predict(const run_index& run, const user_lines& lines, const line_costs& costs,
                             std::span<const kernel_summary> kernels,
-                            std::span<const own_timer> timers, loop_summary& steps) {
+                            std::span<const timer_stops> timers, loop_summary& steps) {
   const loop& found = steps.found;
   const u32 process = run.process_of(found.thread);
   const interval when = stretch_to_replay(steps);
@@ -155,7 +142,9 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
   const nanos length = replay(*graph).length();
 
   const change_maker changes(run, lines, found, costs, *graph);
-  std::vector<weighed_change> chosen = best_changes(changes, *graph);
+  steps.is_benchmarkers = found.mark && is_timed_by_library(run, lines, *graph);
+  std::vector<weighed_change> chosen;
+  if (!steps.is_benchmarkers) chosen = best_changes(changes, *graph);
   // Nobody can simply tune a library's kernel.
   if (const code_change tuning = changes.dominant_kernel(kernels);
       !tuning.culprits.empty() && found.mark && chosen.empty() &&
@@ -178,16 +167,10 @@ std::vector<advice> predict(const run_index& run, const user_lines& lines, const
                           what == cause::compiling || one.made.limit != nullptr ||
                           (what == cause::pageable && !found.mark);
     has_bound |= is_bound;
-    advice given =
-        advice_to_make(one.made, run, lines,
-                       {found.mark ? graph->steps.size() - 1 : 0, call_around(found, lines, costs),
-                        changes.relying_on(one.made, timers)});
-    // What follows was weighed on top of this.
-    if (std::ranges::any_of(timers, [&](const own_timer& timer) {
-          return timer.is_librarys && std::tie(timer.stop.file, timer.stop.line) ==
-                                          std::tie(given.place.where.file, given.place.where.line);
-        }))
-      break;
+    advice_setting setting{found.mark ? graph->steps.size() - 1 : 0,
+                           call_around(found, lines, costs)};
+    find_reliance(changes.around_waits(one.made), timers, run, *graph, setting);
+    advice given = advice_to_make(one.made, run, lines, setting);
     given.gain = gain_of(one.alone, is_bound);
     if (!all.empty()) given.with_earlier = gain_of(one.with_earlier, has_bound);
     if (all.empty() && given.gain->in_all < least_gain_in_all) break;

@@ -9,6 +9,6 @@ namespace kerntime {
 // in `steps.replayed`, unless those steps cannot be replayed.
 std::vector<advice> predict(const run_index& run, const user_lines& lines, const line_costs& costs,
                             std::span<const kernel_summary> kernels,
-                            std::span<const own_timer> timers, loop_summary& steps);
+                            std::span<const timer_stops> timers, loop_summary& steps);
 
 }  // namespace kerntime

@@ -65,12 +65,7 @@ class advice_writer {
  public:
   advice_writer(const code_change& made, const run_facts& run, const user_lines& lines,
                 const advice_setting& setting)
-      : made_(made),
-        run_(run),
-        lines_(lines),
-        steps_(setting.steps),
-        around_loop_(setting.around_loop),
-        relying_(setting.relying) {
+      : made_(made), run_(run), lines_(lines), steps_(setting.steps), setting_(setting) {
     for (const culprit& one : made.culprits) {
       all_.time += one.time;
       all_.count += one.count;
@@ -212,11 +207,14 @@ class advice_writer {
                             text("{} waits for the GPU {}, and the GPU then waits for the host.",
                                  subject(), how_often(first().count)),
                             fix_for_wait(first()));
-    if (relying_ != nullptr)
+    if (setting_.timer != nullptr)
       given.message += text(
           " The timer that stops at {} would then miss the GPU's work, so time the whole "
           "loop instead, with a wait before its stop.",
-          line_name(relying_->stop, first().path));
+          line_name(setting_.timer->where, first().path));
+    if (setting_.reads_events)
+      given.message +=
+          " Events are read after that wait, so keep them and read them after the loop.";
     return given;
   }
 
@@ -232,7 +230,7 @@ class advice_writer {
       for (const auto& [path, time] : under) {
         if (lines_.caller(path) == named) heaviest = std::max(heaviest, {time, path});
       }
-      const bool is_outside = lines_.common(named, around_loop_) == named;
+      const bool is_outside = lines_.common(named, setting_.around_loop) == named;
       if (heaviest.second == 0 || (!is_outside && ratio(heaviest.first, all_.time) < 0.7)) break;
       named = heaviest.second;
     }
@@ -265,8 +263,7 @@ class advice_writer {
   const run_facts& run_;
   const user_lines& lines_;
   u64 steps_;
-  path_id around_loop_;
-  const own_timer* relying_;
+  const advice_setting& setting_;
   culprit all_;
 };
 

@@ -8,7 +8,9 @@ namespace kerntime {
 struct advice_setting {
   u64 steps = 0;            // that the change's counts and times were taken from; 0 without a loop
   path_id around_loop = 0;  // a call that is known to hold the whole loop
-  const own_timer* relying = nullptr;  // on a wait that the change takes out
+  // What relies on a wait that the change takes out.
+  const timer_stops* timer = nullptr;
+  bool reads_events = false;
 };
 
 // The advice's kind, line and words, in the terms of the program's language and library.

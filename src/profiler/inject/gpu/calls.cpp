@@ -297,7 +297,9 @@ void on_event(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* deta
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
   if (traced.bars_peer_copies) stop_peer_copies();
-  if (traced.role == call_role::graph_launch && settings().is_stretch) graphs.saw_launch();
+  if (traced.role == call_role::graph_launch && entering && domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+      settings().is_stretch)
+    graphs.saw_launch();
   const bool was_quiet = is_quiet();
   if (settings().light && is_seen_when_quiet(domain, traced)) on_light_call(traced, id, data, site);
   if (was_quiet) return;

@@ -57,7 +57,7 @@ void final_flush() {
     nap(500us);
     cupti.cuptiActivityFlushAll(0);
   }
-  if (has_work_in_flight()) graphs.gave_up_on_running_work();
+  if (has_work_in_flight()) graphs.lost_sight();
   cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   header()->info.gpu_flushed = true;
   end_counters();

@@ -81,8 +81,12 @@ void begin_gpu_stretch(bool cuda_is_running) {
 bool end_gpu_stretch(bool& cupti_stays) {
   const bool was_tracing = this_process().tracing_gpu;
   if (cupti_stays) graphs.must_stay = true;
-  if (was_tracing) nap(graphs.start_listening(now()));
+  if (was_tracing) {
+    const nanos listened = now() + graphs.start_listening(now());
+    while (now() < listened) nap(1ms);  // a signal cuts a nap short
+  }
   const bool has_stopped = stop_gpu_tracing() && wait_for_callbacks();
+  if (!has_stopped || (was_tracing && is_cut())) graphs.lost_sight();
   // Until then, every launch is about a fifth dearer.
   if (was_tracing && has_stopped) graphs.detach(cupti);
   cupti_stays = graphs.must_stay;

@@ -40,6 +40,8 @@ std::string why_no_advice(const loop_summary& steps) {
   if (!steps.replayed)
     return "No gain can be predicted, since some of its GPU work was not recorded, or it makes too "
            "many calls to replay.";
+  if (steps.is_benchmarkers)
+    return "The steps are the repeats of a library's benchmark or tuner, so they get no advice.";
   if (steps.replayed->critical[static_cast<std::size_t>(critical_part::type::kernel)] >
       1 - least_gain)
     return text(

@@ -214,7 +214,8 @@ class advice_writer {
           line_name(setting_.timer->where, first().path));
     if (setting_.reads_events)
       given.message +=
-          " Events are read after that wait, so keep them and read them after the loop.";
+          " Events are read after that wait, so give each step its own, and read them after the "
+          "loop.";
     return given;
   }
 

@@ -214,7 +214,8 @@ TEST(Advice, RareHostWorkIsNotSaidToBeInEachStep) {
         app.at(11).launch(100us);
       },
       false);
-  EXPECT_TRUE(mentions(run.suggestions.at(0).message, "for 30.0 ms, once in 2"));
+  // The first pause falls in the warm-up, so the steady steps hold only four.
+  EXPECT_TRUE(mentions(run.suggestions.at(0).message, "for 30.0 ms, once in 23 steps"));
   EXPECT_FALSE(contains(text_report(run_of(source::saved, "train", "")), "ms, once in"));
 }
 

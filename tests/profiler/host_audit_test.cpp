@@ -179,6 +179,39 @@ print("nap:", time.perf_counter() - began, "s")
   EXPECT_EQ(timer_printing(run, "nap").start.line, 4U);
 }
 
+TEST_F(HostAudit, AZeroBesideATimerOfDatesIsNotTheGapBetweenItsLaps) {
+  KERNTIME_NEEDS_TOOL("python3");
+  write_file(*this / "dates.py", R"py(from datetime import datetime
+def measured(size):
+    items = [i * 7919 % size for i in range(size)]
+    began = datetime.now()
+    items.sort()
+    return (datetime.now() - began).total_seconds()
+for size in (20000, 40000, 60000, 80000):
+    print(f"{measured(size)}s\t0s")
+)py");
+  const summary run = record("python3 dates.py");
+  ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
+  EXPECT_EQ(run.timers[0].start.line, 4U);
+}
+
+TEST_F(HostAudit, AnEventLoopsOwnReadsAreNoTimerButItsCallersAre) {
+  KERNTIME_NEEDS_TOOL("python3");
+  write_file(*this / "tasks.py", R"py(import asyncio
+async def nap(delay):
+    await asyncio.sleep(delay)
+    print(f"woke after {delay:.2f} seconds")
+async def main():
+    began = asyncio.get_running_loop().time()
+    await asyncio.gather(*map(nap, (0.38, 0.53, 0.71, 0.87)))
+    print("all:", asyncio.get_running_loop().time() - began, "s")
+asyncio.run(main())
+)py");
+  const summary run = record("python3 tasks.py");
+  ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
+  EXPECT_EQ(timer_printing(run, "all:").start.line, 6U);
+}
+
 TEST(Modules, ANameThatOnlyStartsLikeAnInterpretersOrALibrarysIsTheUsers) {
   for (const char* path : {"/usr/bin/python3.13t", "/opt/node", "octave-cli-8.4.0", "perl5.36"})
     EXPECT_TRUE(is_interpreter(path)) << path;

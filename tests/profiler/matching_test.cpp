@@ -513,5 +513,31 @@ TEST(Matching, DroppingUnmatchedLinesKeepsEveryTimer) {
   }
 }
 
+TEST(Matching, ABareShortReadingOfTimeTimeIsKnownByItsDigits) {
+  for (const double off_step : {0.0, 1e-7}) {
+    scripted_run app;
+    for (const u32 line : {10U, 20U, 30U}) {
+      app.read_clock(line), app.host_work(line * 1357ns), app.read_clock(line + 5);
+      const auto reads = std::span(app.recorded.threads[0].reads).last(2);
+      for (read_row& read : reads)
+        std::tie(read.clock, read.value) = std::pair(CLOCK_REALTIME, read.value + 1'800'000'000s);
+      app.print(text("prueba {} = {}", std::string(line / 10, 'a'),
+                     as_double(reads[1].value) / 1e9 - as_double(reads[0].value) / 1e9 + off_step));
+    }
+    EXPECT_EQ(app.analysed().timers.at(0).printed.empty(), off_step > 0);
+  }
+}
+
+TEST(Matching, ATimerAroundALoopThatChecksADeadlineIsListed) {
+  for (const char* code : {"} while (clock() - start < 1000);", "stamps[i] = clock();"}) {
+    scripted_run app;
+    app.quote(15, code);
+    app.read_clock(10);
+    for (int i = 0; i < 9; ++i) app.host_work(1ms), app.read_clock(15);
+    app.read_clock(20);
+    EXPECT_EQ(app.analysed().timers.size(), contains(code, "while") ? 1U : 0U) << code;
+  }
+}
+
 }  // namespace
 }  // namespace kerntime::testing

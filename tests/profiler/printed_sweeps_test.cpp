@@ -106,5 +106,17 @@ TEST(PrintedSweeps, ALineWhoseMeanIsTooRoundToMatchStaysInItsSweep) {
   EXPECT_EQ(run.timers[0].sweep.size(), 3U);
 }
 
+TEST(PrintedSweeps, WithNoUnitTheDivisorIsNotGuessed) {
+  scripted_run app;
+  for (const int size : {64, 128, 256}) {
+    const double start = app.read_clock(10);
+    app.host_work(size * 2'054'321ns);
+    app.print(text("{}, {:.8f}", size, (app.read_clock(20) - start) / 1000 / 5));
+  }
+  const timer sweep = app.analysed().timers.at(0);
+  EXPECT_TRUE(mentions(sweep.headline, "by a count that kerntime cannot see"));
+  EXPECT_NEAR(ms(sweep.sweep.at(0).reading), 131.5, 0.1);
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -260,12 +260,12 @@ class timer_audit::process_audit {
     const contents& shown = result.judged ? evidence.shown : all;
     const u64 figures = found.how.of == statistic::sum ? found.numbers_printed : shown.laps;
     result.has_unfinished_work = all.has_unfinished_work;
-    if (!all.has_unfinished_work) result.sweep = sweep_of(evidence);
     evidence.is_one_repeat = found.how.repeats > 1 && found.laps[0].starts >= found.how.repeats &&
                              shown.submissions > 0 &&
                              shown.submitted.count() < found.how.repeats * shown.laps;
     evidence.has_unknown_count = evidence.has_unseen_repeats() && !evidence.said.averaged &&
                                  (found.number.unit_ns == 0 || shown.submissions > 0);
+    if (!all.has_unfinished_work) result.sweep = sweep_of(evidence);
     if (result.sweep.empty())
       evidence.printed_divisor =
           std::max<u64>(figures, 1) * (evidence.is_divided_as_printed() ? found.how.repeats : 1);

@@ -148,6 +148,11 @@ bool site_tree::is_kerntimes_own(site_id site) const {
   return false;
 }
 
+bool site_tree::is_schedulers_own(site_id site) const {
+  return is_python_scheduler(string(sites_[site].file)) &&
+         !(is_users(caller(site)) && string(sites_[site].function).ends_with("time"));
+}
+
 bool site_tree::is_inside_cuda_library(site_id site) const {
   while (site != 0 && is_cuda_core(string(sites_[site].module))) site = caller(site);
   return keeps_own_time(string(sites_[site].module));

@@ -35,6 +35,8 @@ class site_tree {
   bool is_python_librarys(site_id site) const;
   // False for reads made by a sleep, a timeout, a logger or some library's insides.
   bool could_be_timer(site_id site) const;
+  // Whether asyncio or its like read the clock for itself, and not for a caller's loop.time().
+  bool is_schedulers_own(site_id site) const;
   bool is_inside_cuda_library(site_id site) const;
   bool is_kerntimes_own(site_id site) const;
   // From the names of the wrappers below the fork.

@@ -43,6 +43,13 @@ inline bool is_python_library(std::string_view file) {
 
 inline bool is_python_importer(std::string_view file) { return file.starts_with("<frozen imp"); }
 
+// Python's own code for waiting, which reads the clock to keep its deadlines.
+inline bool is_python_scheduler(std::string_view file) {
+  return is_python_library(file) &&
+         contains_any(file, {"/asyncio/", "/concurrent/futures/", "/multiprocessing/", "/queue.py",
+                             "/sched.py", "/selectors.py", "/subprocess.py", "/threading.py"});
+}
+
 // Library code that times whatever its caller asks it to.
 inline bool is_python_benchmarker(std::string_view file) {
   return contains_any(

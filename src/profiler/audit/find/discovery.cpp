@@ -61,7 +61,7 @@ class timer_finder {
   // The interpreter reads clocks for itself too, at lines that call none.
   bool may_take_a_reading(site_id site) const {
     const std::string& code = sites_.code(sites_.nearest_users(site));
-    return !script_ || code.empty() || takes_a_reading(code);
+    return !script_ || code.empty() || takes_a_reading(code) || takes_a_date(code);
   }
 
   void add_host_candidates() {

@@ -8,6 +8,8 @@ namespace {
 // Unrelated numbers are taken to be spread evenly over this many powers of e.
 constexpr double magnitudes = 10;
 constexpr double float_error = 2.5e-7;
+// Seconds since 1970, as doubles, differ by whole steps of this size. Few other numbers do.
+constexpr double epoch_step_ns = 1e9 / (1 << 22);
 constexpr std::array<u64, 25> round_counts{
     2,   3,   4,   5,   8,   10,   16,   20,   25,   30,     32,      50,       64,
     100, 128, 200, 256, 500, 1000, 1024, 2000, 5000, 10'000, 100'000, 1'000'000};
@@ -85,9 +87,9 @@ class explainer::search {
       const bool like_unit = number_.unit_ns > 0 && (count == 1000 || count == 1'000'000);
       if (divides) single_laps(count, true, 0.05);
       // Where no unit is given, a thousandth of the repeats fits as well, and is likelier.
-      const double of_mean = count <= 1000 && number_.unit_ns == 0 ? 0.06 : 0.04;
+      const double if_few = count <= 1000 && number_.unit_ns == 0 ? 1.5 : 1;
       if (!divides && (said.averaged || !like_unit))
-        single_laps(count, false, said.averaged ? of_mean : unseen_loop ? 0.005 : 0.001);
+        single_laps(count, false, if_few * (said.averaged ? 0.04 : unseen_loop ? 0.005 : 0.001));
     }
   }
 
@@ -180,8 +182,11 @@ class explainer::search {
     };
     if (std::abs(error) <= rounding) return accept(2 * rounding, 1);
     const double with_epoch = rounding + epoch_error_ns * std::sqrt(n);
-    if (clock().counts_from_1970() && std::abs(error) <= with_epoch)
-      return accept(2 * with_epoch, 0.7);
+    if (clock().counts_from_1970() && std::abs(error) <= with_epoch) {
+      const bool is_on_step = std::abs(std::remainder(target, epoch_step_ns)) <= rounding;
+      return accept(2 * with_epoch * (is_on_step ? std::min(2 * rounding / epoch_step_ns, 1.0) : 1),
+                    0.7);
+    }
 
     // Integer arithmetic truncates: the printed number, each difference, or each read.
     if (number_.nonzero_step >= 1 && error > 0 && error < size) return accept(size, 0.7);

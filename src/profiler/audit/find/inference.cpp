@@ -131,7 +131,9 @@ class pairing {
     for (std::size_t i = 1; i + 1 < reads.size(); ++i)
       clear &= printed_between(time(i), time(i + 1)) == (i % 2 == 1);
     for (std::size_t i = 0; i + 1 < reads.size(); i += 2) {
-      const bool others_between = reads[i + 1] != reads[i] + 1;
+      const bool others_between = std::any_of(reads[i] + 1, reads[i + 1], [&](auto& read) {
+        return !checks_a_deadline(sites_.code(read.frame));
+      });
       if (could_pair(*reads[i], *reads[i + 1]))
         pairs.push_back({reads[i]->site->id, reads[i + 1]->site->id, !clear || others_between});
     }

@@ -17,9 +17,11 @@ bool takes_a_reading(std::string_view code) {
          contains_any(code, {"gettime(", "timer(", "perf_counter", "monotonic"});
 }
 
+bool takes_a_date(std::string_view code) { return contains(code, "now("); }
+
 bool are_dates_of_a_timer(std::string_view start, std::string_view stop) {
   const bool subtracts = contains_any(stop, {"now() -", "now()-"}) && !contains(stop, "delta(");
-  return contains(start, "now(") && contains(stop, "now(") &&
+  return takes_a_date(start) && takes_a_date(stop) &&
          (subtracts || are_named_start_and_stop(start, stop));
 }
 

@@ -8,6 +8,8 @@ namespace kerntime {
 // It calls a clock by one of the usual names, or uses what timeit returns.
 bool takes_a_reading(std::string_view code);
 
+bool takes_a_date(std::string_view code);
+
 // Most dates are read only to be shown.
 bool are_dates_of_a_timer(std::string_view start, std::string_view stop);
 

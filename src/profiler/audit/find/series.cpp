@@ -212,7 +212,8 @@ std::vector<read_sequence> read_sequences(const process_clues& clues) {
       const site_id site = sites.site_of(read.stack);
       const auto [left_aside, is_new] = is_no_timer.try_emplace(site);
       if (is_new)
-        left_aside->second = sites.is_kerntimes_own(site) || timestamps.contains(site) ||
+        left_aside->second = sites.is_kerntimes_own(site) || sites.is_schedulers_own(site) ||
+                             timestamps.contains(site) ||
                              (read.clock == CLOCK_MONOTONIC && sites.is_in_script(site) &&
                               only_waits(sites.code(site)));
       if (left_aside->second) continue;

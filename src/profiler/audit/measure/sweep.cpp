@@ -64,9 +64,9 @@ std::vector<sweep_row> sweep_of(const timer_case& timed) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const printed_row& printed = found.rows[i];
     const u64 laps = printed.of == statistic::sum ? 1 : std::max<u64>(rows[i].count, 1);
-    rows[i] = {plain_line(printed.line), rows[i].count,
-               per(rows[i].reading, laps * printed.repeats),
-               per(rows[i].gpu_work, laps * printed.repeats)};
+    const u64 divisor = laps * (timed.is_divided_as_printed() ? printed.repeats : 1);
+    rows[i] = {plain_line(printed.line), rows[i].count, per(rows[i].reading, divisor),
+               per(rows[i].gpu_work, divisor)};
   }
   std::erase_if(rows, [](const sweep_row& row) { return row.count == 0; });
   if (rows.empty()) return {};

@@ -60,12 +60,12 @@ void verdict::cpu_clock() {
   const bool differs = std::abs(factor - 1) >= misleading &&
                        abs(inside_.reading - inside_.elapsed) > 200us * inside_.laps;
   const std::string fix =
-      text("Use {}{}.", say_.words.wall_clock,
+      text("For elapsed time, use {}{}.", say_.words.wall_clock,
            case_.result->in_script ? "" : ", or clock_gettime(CLOCK_MONOTONIC)");
   if (!differs)
     return note("cpu-clock",
-                "This clock counts CPU time. That equals elapsed time only while the program "
-                "keeps exactly one core busy, as it did here. " +
+                "This clock counts CPU time, which equals elapsed time only while the program "
+                "keeps exactly one core busy. Here the two were close. " +
                     fix);
 
   const bool says_cpu = said_.host && !said_.gpu;

@@ -35,7 +35,7 @@ void verdict::coarse_printing() {
       text("The reading of {} is printed as {}{} more digits or a smaller unit.",
            say_.time(inside_.reading), found_.number.digits,
            is_only_rounded ? ", which is too coarse to show it. Print"
-                           : ", because it is cut to whole steps. Keep it as a floating-point "
+                           : ", because its fraction is cut off. Keep it as a floating-point "
                              "number, and print"));
 }
 

@@ -126,10 +126,15 @@ std::string timer_wording::reading_beside(nanos truth) const {
 }
 
 std::string timer_wording::headline() const {
-  if (case_.has_unseen_repeats() && !case_.result->sweep.empty())
+  if (!case_.has_unseen_repeats()) return figures();
+  const bool is_sweep = !case_.result->sweep.empty();
+  if (!case_.is_divided_as_printed())
+    return is_sweep
+               ? "Its lines divide these readings by a count that kerntime cannot see. " + figures()
+               : figures();
+  if (is_sweep)
     return text("A line gives its reading divided by {}, for repeats that kerntime cannot see. {}",
                 count_text(case_.found->how.repeats), figures());
-  if (!case_.has_unseen_repeats() || !case_.is_divided_as_printed()) return figures();
   return text(
       "{0} The program divides the whole reading, {1}, by {2}; kerntime cannot tell whether it "
       "holds {2} repeats.",

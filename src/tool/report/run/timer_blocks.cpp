@@ -18,7 +18,9 @@ std::string title(const timer& t) {
   if (!t.printed.empty()) return text("{}  \"{}\"", where, t.printed);
   if (t.is_printed_as_rate) return text("{}  printed as a rate", where);
   if (t.clock == "cuda-events") return text("{}  events; no printed number matches", where);
-  return text("{}  {}; inferred, since no printed number matches", where, t.clock);
+  // A script's author knows the clock by another name than the C library's.
+  return text("{}  {}inferred, since no printed number matches", where,
+              t.in_script ? "" : t.clock + "; ");
 }
 
 std::string what_it_holds(const timer& t) {

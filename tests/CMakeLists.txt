@@ -12,7 +12,8 @@ if(KERNTIME_HAS_CUPTI)
   add_subdirectory(gpu)
 endif()
 
-file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp common/*.cpp profiler/*.cpp library/*.cpp tool/*.cpp gpu/*.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp common/*.cpp profiler/*.cpp
+  profiler/rules/*.cpp library/*.cpp tool/*.cpp gpu/*.cpp)
 add_executable(kerntime_tests ${test_sources})
 target_include_directories(kerntime_tests PRIVATE .)
 target_compile_definitions(kerntime_tests PRIVATE KERNTIME_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -114,7 +114,7 @@ void scripted_run::wait_for_stream(u32 stream) {
 void scripted_run::record_event(u32 event, u32 stream) {
   event_time_[event] = std::max(turn_of(stream), now_ + call_length);
   call_kind kind = naming(stream, event);
-  kind.stack = stack_at(1000 + event);
+  kind.stack = stack_at(line_of_event(event));
   call("cudaEventRecord", call_length, kind);
 }
 
@@ -168,7 +168,8 @@ void scripted_run::print(const std::string& line) {
 }
 
 void scripted_run::quote(u32 line, const std::string& code) {
-  recorded.sources.push_back({string_("app.cu"), line, string_(code)});
+  const char* file = recorded.processes[0].info.interpreter ? "app.py" : "app.cu";
+  recorded.sources.push_back({string_(file), line, string_(code)});
 }
 
 whole_run scripted_run::finish() {

@@ -14,8 +14,11 @@ class scripted_run {
   static constexpr u32 legacy = 7, blocking = 13, non_blocking = 14, other_non_blocking = 15;
   static constexpr nanos call_length = 3us;
 
+  static constexpr u32 line_of_event(u32 event) { return 1000 + event; }
+
   scripted_run();
 
+  nanos now() const { return now_; }
   void host_work(nanos length) { now_ += length; }
   // The calls from here on are made at this line of main.
   scripted_run& at(u32 line) { return line_ = line, *this; }

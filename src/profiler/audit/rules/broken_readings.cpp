@@ -54,6 +54,16 @@ void verdict::failed_launch() {
                      cuda_error_text(inside_.failure)));
 }
 
+bool verdict::means_cpu_time() const {
+  if (said_.cpu_usage || (found_.is_inferred() && inside_.submissions == 0)) return true;
+  if (said_.gpu) return false;
+  if (case_.same_stretch_has_wall_timer) return said_.host || !said_.elapsed;
+  const bool is_hosts_share =
+      said_.host && inside_.submissions > 0 && inside_.reading < inside_.elapsed;
+  // Only clock() has a name that hides what it counts.
+  return is_hosts_share || (found_.clock.function != clock_function::clock && !said_.elapsed);
+}
+
 void verdict::cpu_clock() {
   if (!found_.clock.counts_cpu_time()) return;
   const double factor = ratio(inside_.reading, inside_.elapsed);
@@ -68,14 +78,6 @@ void verdict::cpu_clock() {
                 "keeps exactly one core busy. Here the two were close. " +
                     fix);
 
-  const bool says_cpu = said_.host && !said_.gpu;
-  const bool asked_for =
-      found_.clock.function != clock_function::clock && !said_.gpu && !said_.elapsed;
-  const bool on_purpose = asked_for || said_.cpu_usage ||
-                          (says_cpu && (case_.same_stretch_has_wall_timer ||
-                                        (factor < 1 && inside_.submissions > 0))) ||
-                          (case_.same_stretch_has_wall_timer && !said_.gpu && !said_.elapsed) ||
-                          (found_.is_inferred() && inside_.submissions == 0);
   // A thread that never blocked lost its time to other processes, which is no fault of the timer.
   const bool preempted =
       factor < 1 && std::ranges::all_of(found_.laps, [](const lap& one) { return !one.slept; }) &&
@@ -87,7 +89,7 @@ void verdict::cpu_clock() {
       text("This clock counts CPU time, which {}: it read {} while {} passed. {}",
            factor > 1 ? "adds up over threads" : "stands still while the thread is not running",
            say_.time(inside_.reading), say_.time(inside_.elapsed), fix),
-      {{on_purpose, "it seems meant to give CPU time"},
+      {{means_cpu_time(), "it seems meant to give CPU time"},
        {preempted, "other processes took that time"},
        {may_be_tracing, "kerntime's own thread may have used that time"}});
 }

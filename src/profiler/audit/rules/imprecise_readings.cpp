@@ -57,7 +57,8 @@ void verdict::mostly_overhead() {
     return;
   const nanos overhead = holds_.launch + (is_host_time_launching() ? holds_.host : 0ns);
   if (share(overhead) < 0.5 || share(holds_.kernels + holds_.copies) > 0.4) return;
-  const bool batched = is_batched();
+  const bool batched = inside_.submissions >= 10 * std::max(inside_.waits, inside_.laps) ||
+                       gpu.kernels > 2 * inside_.submissions;
   const bool is_of_a_long_run =
       gpu.kernels >= 10 * std::max(case_.printed_divisor, inside_.laps) && !said_.very_kernel;
   const bool is_for_each_kernel =

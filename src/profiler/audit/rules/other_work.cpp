@@ -55,8 +55,8 @@ void verdict::holds_no_gpu_work() {
 }
 
 void verdict::includes_transfers() {
-  if (inside_.submitted.kernels == 0 || inside_.submitted.copies == 0 ||
-      inside_.missed.copies > 0 || share(holds_.copies) < noticeable)
+  if (inside_.submitted.kernels == 0 || inside_.missed.copies > 0 ||
+      share(holds_.copies) < noticeable)
     return;
   const bool claims_kernel_alone =
       (said_.very_kernel || (said_.computing && share(holds_.copies) >= nearly_all)) &&

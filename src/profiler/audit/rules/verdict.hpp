@@ -33,10 +33,6 @@ class verdict {
 
   double share(nanos part) const { return case_.share(part); }
   nanos slowest_launch() const { return case_.result->in_script ? 500us : 50us; }
-  bool is_batched() const {
-    return inside_.submissions >= 10 * std::max(inside_.waits, inside_.laps) ||
-           inside_.submitted.kernels > 2 * inside_.submissions;
-  }
   bool has(std::string_view kind) const {
     return std::ranges::count(case_.result->findings, kind, &finding::kind) > 0;
   }
@@ -48,6 +44,8 @@ class verdict {
 
   // missed_work.cpp
   allowance pipelined() const;
+  bool holds_long_host_work() const;
+  std::string effect_of_not_waiting(bool cut_short, bool kept_up) const;
   void unwaited_work();
   void wrong_stream();
   void earlier_work();
@@ -63,6 +61,7 @@ class verdict {
   // broken_readings.cpp
   void event_not_ready();
   void failed_launch();
+  bool means_cpu_time() const;
   void cpu_clock();
   void wrong_unit();
   void wrong_count();

@@ -69,11 +69,11 @@ std::string timer_wording::true_figure() const {
   const contents& inside = case_.shown;
   const work_tally& gpu = inside.submitted;
   const label& said = case_.said;
-  const bool about_copies = gpu.kernels == 0 || (said.copy && !said.kernel && gpu.copies > 0 &&
-                                                 gpu.copy_time >= gpu.kernel_time);
+  const bool about_copies =
+      gpu.kernels == 0 || (said.copy && !said.kernel && gpu.copy_time >= gpu.kernel_time);
   const char* average = case_.printed_divisor > 1 ? " on average" : "";
   // Leaving the copies out would turn the comparison round, if they too were missed.
-  if (gpu.kernels > 0 && gpu.copy_time > gpu.kernel_time / 4 && !about_copies &&
+  if (gpu.copy_time > gpu.kernel_time / 4 && !about_copies &&
       (!said.very_kernel || said.copy || inside.missed.copy_time > gpu.kernel_time)) {
     return text("The GPU's work took {}{}: kernels {}, copies {}. {}", time(gpu.time()), average,
                 time(gpu.kernel_time), time(gpu.copy_time), reading_beside(gpu.time()));

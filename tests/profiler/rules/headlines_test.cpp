@@ -1,0 +1,69 @@
+// The figures that a timer's first sentence gives.
+#include "base/format.hpp"
+#include "support/timed_program.hpp"
+
+namespace kerntime::testing::steps {
+namespace {
+
+std::string headline(const char* words, const list& inside) {
+  return timed(words, inside).result().headline;
+}
+
+TEST(Headlines, TheTrueFigureIsOfWhatTheLabelClaims) {
+  const list more_copying{upload(6ms), kernel(4ms), sync()},
+      more_computing{upload(4ms), kernel(6ms), sync()};
+  EXPECT_TRUE(mentions(headline("copy", more_copying), "The copy took 6.00 ms."));
+  EXPECT_TRUE(mentions(headline("kernel", more_computing), "The kernel took 6.00 ms."));
+  EXPECT_TRUE(mentions(headline("kernel", {upload(6ms)}), "The copy took 6.00 ms."));
+  for (const char* words : {"time", "kernel and copy"})
+    EXPECT_TRUE(mentions(headline(words, more_copying), "kernels 4.00 ms, copies 6.00 ms"));
+  EXPECT_TRUE(mentions(headline("kernel", {async_upload(6ms), kernel(4ms)}),
+                       "kernels 4.00 ms, copies 6.00 ms"));
+}
+
+TEST(Headlines, AMemsetIsNamedOnlyWhereThereIsNoKernel) {
+  const step memset = [](scripted_run& app) {
+    app.copy(1ms, direction::none, host_memory::none);
+    app.recorded.op_kinds.back().type = op_type::memset;
+  };
+  EXPECT_TRUE(mentions(headline("time", {memset, sync()}), "The memset took 1.00 ms."));
+  EXPECT_TRUE(
+      mentions(headline("kernel", {memset, kernel(500us), sync()}), "The kernel took 500 µs."));
+}
+
+TEST(Headlines, KernelsAreSaidToOverlapOnlyIfTheyDid) {
+  const step aside = kernel(5ms, side_stream);
+  EXPECT_TRUE(mentions(headline("time", {kernel(5ms), aside, sync()}),
+                       "10.0 ms added up, and 5.00 ms as they overlapped"));
+  for (const list& inside : {list{repeat(2, {kernel(5ms)}), sync()}, list{repeat(2, {kernel(5ms)})},
+                             list{repeat(2, {upload(5ms)})}})
+    EXPECT_FALSE(contains(headline("time", inside), "overlapped"));
+}
+
+TEST(Headlines, AFactorIsGivenOnlyForAWrongTimer) {
+  const list inside{host(9ms), kernel(1ms), sync()};
+  EXPECT_TRUE(mentions(headline("kernel", inside), "The timer read 10.0 ms, 10 times as much."));
+  EXPECT_TRUE(mentions(headline("time", inside), "The timer read 10.0 ms."));
+  EXPECT_TRUE(mentions(headline("time", {host(500us), kernel(1ms), sync()}), "ms, 51% more."));
+}
+
+TEST(Headlines, TheTimeThatPassedIsGivenWhereTheClockDisagrees) {
+  const auto of = [](nanos length, double rate) {
+    return timed("time", {host(length)}).by_cpu_time(rate).result().headline;
+  };
+  EXPECT_TRUE(mentions(of(91'234us, 0.5), "91.2 ms passed. The timer read 45.6 ms, 50% less."));
+  EXPECT_FALSE(contains(of(91'234us, 0.95), "passed"));
+  EXPECT_FALSE(contains(of(12'345ns, 0.5), "passed"));
+}
+
+TEST(Headlines, AnUnseenDivisorIsOwnedUpTo) {
+  const char* doubt = "cannot tell whether it holds 50 repeats";
+  EXPECT_TRUE(mentions(timed("mean", {host(91'234us)}).divided_by(50).result().headline, doubt));
+  EXPECT_FALSE(contains(headline("mean", {host(91'234us)}), "cannot"));
+  const timer unknown = timed("time", {kernel(91'234us), sync()}).divided_by(50).result();
+  EXPECT_EQ(unknown.headline, "The kernel took 91.2 ms. The timer read 91.2 ms.");
+  EXPECT_EQ(verdict_of(unknown), "note: wrong-count");
+}
+
+}  // namespace
+}  // namespace kerntime::testing::steps

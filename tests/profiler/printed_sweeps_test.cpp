@@ -118,5 +118,44 @@ TEST(PrintedSweeps, WithNoUnitTheDivisorIsNotGuessed) {
   EXPECT_NEAR(ms(sweep.sweep.at(0).reading), 131.5, 0.1);
 }
 
+// Each line has these words, and its timer holds so much work. Negative lengths are the host's.
+std::size_t rows_of(const std::vector<std::pair<std::string, int>>& lines) {
+  scripted_run app;
+  for (const auto& [words, length] : lines) {
+    const double start = app.read_clock(10);
+    if (length > 0) app.launch(length * 1'012'345ns), app.wait_for_device();
+    if (length < 0) app.host_work(-length * 1'012'345ns);
+    app.print(text("{}: {:.6f} ms", words, app.read_clock(20) - start));
+  }
+  return app.analysed().timers.at(0).sweep.size();
+}
+
+TEST(PrintedSweeps, ASizeIsAWholeNumberThatMovesWithTheTimes) {
+  const auto sized = [](const char* first, const char* second, const char* third) {
+    return rows_of({{first, -10}, {second, -30}, {third, -90}});
+  };
+  EXPECT_EQ(sized("n 10", "n 30", "n 90"), 3U);
+  EXPECT_EQ(sized("loss 10.5", "loss 30.5", "loss 90.5"), 0U);
+  EXPECT_EQ(sized("at 15 s, step", "at 40 s, step", "at 70 s, step"), 0U);
+  EXPECT_EQ(sized("n 10", "n 90", "n 30"), 0U);
+  EXPECT_EQ(rows_of({{"n 90", -90}, {"n 90", -30}, {"n 10", -10}}), 0U);
+}
+
+TEST(PrintedSweeps, ASlowFirstStepAloneMakesNone) {
+  EXPECT_EQ(rows_of({{"n 1", 50}, {"n 2", 10}, {"n 3", 11}, {"n 4", 10}}), 0U);
+  EXPECT_EQ(rows_of({{"n 1", 2}, {"n 2", 10}, {"n 3", 11}, {"n 4", 10}}), 4U);
+  EXPECT_EQ(rows_of({{"n 1", 50}, {"n 2", 10}, {"n 3", 11}}), 3U);
+}
+
+TEST(PrintedSweeps, NorDoAFewStepsWithoutGpuWork) {
+  std::vector<std::pair<std::string, int>> steps(3, {"step", 10});
+  steps[1].second = -20;
+  EXPECT_EQ(rows_of(steps), 0U);
+  steps.emplace_back("step", -21);
+  EXPECT_EQ(rows_of(steps), 4U);
+  steps.resize(12, {"step", 10});
+  EXPECT_EQ(rows_of(steps), 0U);
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -146,6 +146,7 @@ stack_id scripted_run::stack_at(u32 line) {
   }
   const stack_id entry = frame_({0, string_("/lib/libc.so.6"), 1});
   const auto call = [&](stack_id caller, const char* function, u32 at) {
+    if (is_stripped) return frame_({caller, string_("/home/user/app"), u64{100} * at});
     return frame_({caller, string_("/home/user/app"), u64{100} * at, string_(function),
                    string_("app.cu"), at});
   };

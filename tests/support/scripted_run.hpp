@@ -52,7 +52,8 @@ class scripted_run {
   summary analysed() { return summary_of(finish(), true); }
 
   u64 copy_bytes = 1 << 20;
-  u32 called_from = 0;  // a line of main, if the lines are a helper's
+  u32 called_from = 0;       // a line of main, if the lines are a helper's
+  bool is_stripped = false;  // so that its frames have no names or lines
   recording recorded;
   slice rows{all_time, {}, {{}}};
 

@@ -120,6 +120,7 @@ timer timed::result() const {
   const timed fresh = *this;  // since steps may count their turns
   scripted_run app;
   app.recorded.processes[0].info.interpreter = in_script_;
+  app.is_stripped = is_stripped_;
   app.quote(start_line, "began = time()"), app.quote(stop_line, "ended = time()");
   fresh.before_(app);
   double sum = 0;
@@ -131,10 +132,9 @@ timer timed::result() const {
   }
   if (prints_mean_) app.print(text("{}: {}", words_, as_(sum / laps_)));
   fresh.after_(app);
+  const u32 line = by_events_ ? scripted_run::line_of_event(start_event) : start_line;
   for (const timer& t : app.analysed().timers) {
-    if (t.start.line == (by_events_ ? scripted_run::line_of_event(start_event) : start_line) &&
-        t.printed.empty() == words_.empty())
-      return t;
+    if ((is_stripped_ || t.start.line == line) && t.printed.empty() == words_.empty()) return t;
   }
   throw std::logic_error("the timer was not found, or not with its printed number");
 }

@@ -38,6 +38,7 @@ class timed {
   // Without this, the program waits, launches a brief kernel and goes on for long.
   timed& after(const list& parts) { return after_ = in_turn(parts), *this; }
   timed& in_script() { return in_script_ = true, *this; }
+  timed& stripped() { return is_stripped_ = true, *this; }
   timed& by_events() { return by_events_ = true, *this; }
   // A clock of CPU time, which moves so much for each unit of elapsed time.
   timed& by_cpu_time(double rate, clock_function function = clock_function::clock);
@@ -63,7 +64,7 @@ class timed {
   std::string words_;
   step inside_, before_, between_, after_;
   std::function<std::string(double)> as_;
-  bool in_script_ = false, by_events_ = false, prints_mean_ = false;
+  bool in_script_ = false, is_stripped_ = false, by_events_ = false, prints_mean_ = false;
   clock_function function_ = clock_function::clock_gettime;
   u8 clock_ = CLOCK_MONOTONIC;
   double rate_ = 1;

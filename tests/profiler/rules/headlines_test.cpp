@@ -65,5 +65,24 @@ TEST(Headlines, AnUnseenDivisorIsOwnedUpTo) {
   EXPECT_EQ(verdict_of(unknown), "note: wrong-count");
 }
 
+TEST(Headlines, AFixNamesLinesAndGpusOnlyWhereItCan) {
+  const auto unwaited = timed("kernel", {kernel(5ms)});
+  EXPECT_TRUE(
+      mentions(unwaited.message("unwaited-work"), "call cudaDeviceSynchronize() before line 20."));
+  EXPECT_TRUE(
+      mentions(timed(unwaited).stripped().message("unwaited-work"), "before the timer stops."));
+  const auto cold = timed("kernel", {load(40ms), kernel(5ms), sync()});
+  EXPECT_TRUE(
+      mentions(timed(cold).stripped().message("one-time-cost"), "before the timer starts."));
+  scripted_run macro;
+  const double start = macro.read_clock(10);
+  load(40ms)(macro), macro.launch(90ms);
+  macro.print(text("kernel: {:.6f} ms", macro.read_clock(10) - start));
+  const timer one_line = macro.analysed().timers.at(0);
+  ASSERT_EQ(one_line.findings.size(), 2U);
+  for (const finding& one : one_line.findings)
+    EXPECT_TRUE(mentions(one.message, "before the timer st"));
+}
+
 }  // namespace
 }  // namespace kerntime::testing::steps

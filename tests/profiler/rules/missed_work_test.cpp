@@ -60,6 +60,7 @@ TEST(MissedWork, TheEffectIsWhatHappened) {
   const auto effect = [](const list& inside) { return timed("GPU", inside).message(unwaited); };
   EXPECT_TRUE(mentions(effect({kernel(5ms), host(5100us)}), "luck that it ended before"));
   EXPECT_TRUE(mentions(effect({host(1ms), kernel(20us)}), "the timer missed 19.9 µs"));
+  EXPECT_TRUE(mentions(effect({repeat(100, {kernel(50us), host(52us)})}), "the GPU kept up"));
   EXPECT_TRUE(mentions(effect({kernel(3us), host(20us)}), "saw only the launch"));
   EXPECT_TRUE(mentions(effect({host(40us), kernel(10us), host(8us)}), "saw only the launch"));
 }

@@ -121,7 +121,7 @@ TEST(ShortReadings, LaunchingMayBeWhatTheLabelAsksFor) {
   for (const char* words : {"round trip", "latency", "total"})
     EXPECT_EQ(timed(words, {slow_launch, sync()}).level(too_short), "note") << words;
   EXPECT_EQ(timed("total kernel time", {slow_launch, sync()}).level(too_short), "wrong");
-  EXPECT_EQ(timed("copy", {upload(500ns)}).level(too_short), "none");
+  EXPECT_EQ(timed("copy", {async_upload(500ns), host(20us), sync()}).level(too_short), "none");
   EXPECT_EQ(timed("kernel", {host(25us), kernel(22us), sync()}).level(too_short), "none");
 }
 
@@ -129,7 +129,7 @@ TEST(ShortReadings, EventsThatHoldTheHostsPreparingAreNoLatency) {
   const list idle{host(80us), kernel(1us)};
   EXPECT_TRUE(mentions(timed("latency", idle).by_events().message(too_short), "The GPU is idle"));
   EXPECT_EQ(timed("latency", idle).by_events().level(too_short), "wrong");
-  EXPECT_EQ(timed("overhead", idle).by_events().level(too_short), "note");
+  EXPECT_EQ(timed("round trip", idle).by_events().level(too_short), "note");
   EXPECT_EQ(timed("latency", {host(25us), kernel(1us), sync()}).level(too_short), "note");
   const step slow_launch = [](scripted_run& app) {
     app.launch(1us, scripted_run::legacy, "kernel", 40us);
@@ -206,6 +206,51 @@ TEST(Bandwidth, IsNotHeldAgainstATimerThatCannotShowIt) {
   EXPECT_EQ(level({kernel(5ms), host(5100us)}), "none");
   EXPECT_EQ(level({host(5ms)}), "none");
   EXPECT_EQ(level({kernel(5ms), sync(), on_second_gpu}), "none");
+}
+
+TEST(CoarseReadings, AClockOfMicrosecondsIsFineEnough) {
+  EXPECT_EQ(timed("time", {host(1567ns)}).by_cpu_time(1).level(too_short), "none");
+}
+
+TEST(CoarseReadings, ACutNumberIsOneFindingThoughLaunchingIsMostOfIt) {
+  const auto cut = [](double reading) { return text("{:.4f} ms", std::floor(reading)); };
+  EXPECT_EQ(timed("kernel time", {host(25us), kernel(1us), sync()}).printed(cut).verdict(),
+            "wrong: too-short");
+  EXPECT_EQ(timed("kernel time", {host(1800us), kernel(100us), sync()}).printed(cut).verdict(),
+            "wrong: too-short");
+}
+
+TEST(Units, AFigureAThousandTimesTooSmallIsNoMeanIfAGpuTimerHasTheSameFault) {
+  const auto beside = [](const step& work, const char* format, double scale) {
+    const step other = [=](scripted_run& app) {
+      const double start = app.read_clock(30);
+      work(app);
+      app.print(text("other: {:.7f} {}", scale * (app.read_clock(40) - start), format));
+    };
+    return timed("CPU time", {host(91'234us)}).divided_by(1000).after({other}).level("wrong-unit");
+  };
+  const step on_gpu = in_turn({kernel(57'891us), sync()});
+  EXPECT_EQ(beside(on_gpu, "ms", 1e-3), "wrong");
+  EXPECT_EQ(beside(host(57'891us), "ms", 1e-3), "note");
+  EXPECT_EQ(beside(on_gpu, "ms", 1), "note");
+  EXPECT_EQ(beside(on_gpu, "s", 1e-3), "note");
+}
+
+TEST(Units, ADivisorThatNoKernelsBearOutGetsANote) {
+  EXPECT_EQ(
+      timed("time", {repeat(3, {kernel(31'234us)}), sync()}).divided_by(50).level("wrong-count"),
+      "note");
+  EXPECT_EQ(
+      timed("time", {repeat(53, {kernel(1234us)}), sync()}).divided_by(50).level("wrong-count"),
+      "none");
+  EXPECT_EQ(timed("mean", {kernel(91'234us), sync()}).divided_by(50).level("wrong-count"), "none");
+}
+
+TEST(Unsteady, ItsReadingsAreSaidToBeOfRepeatsOnlyWhereTheyAre) {
+  const step uneven = varying(awaited_kernel, {1234us, 9876us, 4567us});
+  EXPECT_TRUE(mentions(timed("step", {uneven}).laps(3).message(unstable), "readings run from"));
+  EXPECT_TRUE(mentions(timed("time", {uneven}).laps(3).divided_by(50).message(unstable),
+                       "readings run from"));
 }
 
 }  // namespace

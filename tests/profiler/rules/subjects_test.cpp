@@ -39,6 +39,9 @@ TEST(Subjects, ATimerThatStartsAfterALaunchMayMeanToTimeTheWait) {
     EXPECT_EQ(level(words, {sync()}), "wrong") << words;
   EXPECT_EQ(level("kernel", {upload(1ms)}), "note");
   EXPECT_EQ(level("time", {upload(1ms)}), "wrong");
+  const step frees = [](scripted_run& app) { app.call("cudaFree", 20ms); };
+  EXPECT_EQ(level("GPU time", {frees}), "note");
+  EXPECT_EQ(level("freeing", {frees}), "wrong");
 }
 
 TEST(Subjects, OnlyARateOfKernelsOverridesALabelOfSetUp) {
@@ -134,6 +137,62 @@ TEST(Subjects, LinesThatCountTheirRepeatsShowWhichIsTheFirst) {
                                                                    {"0.5", "1.5", "2.5"},
                                                                    {"1 s", "2 s", "3 s"}})
     EXPECT_EQ(level(numbers), "wrong") << numbers[0] << ", " << numbers[2];
+}
+
+TEST(Subjects, UnprintedEventsWithNoNamesMayBeALibrarys) {
+  const auto nameless = [](const list& inside) { return timed("", inside).by_events().stripped(); };
+  const list cold{load(40ms), kernel(5ms)};
+  EXPECT_TRUE(mentions(nameless(cold).message("one-time-cost"), "some library's own"));
+  EXPECT_EQ(timed("", cold).by_events().level("one-time-cost"), "wrong");
+  EXPECT_EQ(timed("time", cold).by_events().stripped().level("one-time-cost"), "wrong");
+  EXPECT_EQ(timed("", {in_turn(cold), sync()}).stripped().level("one-time-cost"), "wrong");
+  // A library would get the order of its work right, and check its calls.
+  const step fails = [](scripted_run& app) { app.call("cudaLaunchKernel", 3us, {.status = 1}); };
+  EXPECT_EQ(nameless({kernel(5ms, side_stream)}).level("wrong-stream"), "wrong");
+  EXPECT_EQ(nameless({fails}).level("failed-launch"), "wrong");
+  const step join = [](scripted_run& app) {
+    app.record_event(9, side_stream), app.follow_event(scripted_run::legacy, 9);
+  };
+  EXPECT_EQ(nameless({join, kernel(1ms)}).before({kernel(9ms, side_stream)}).level("earlier-work"),
+            "wrong");
+}
+
+// One helper, called from two lines. Only a reading that has words is printed.
+std::string first_call_of_helper(const list& first, const char* first_words, const list& second,
+                                 const char* second_words, bool by_events) {
+  scripted_run app;
+  for (const auto& [inside, words] : {std::pair(first, first_words), {second, second_words}}) {
+    app.called_from += 50;
+    const double start = by_events ? (app.record_event(1), 0) : app.read_clock(10);
+    in_turn(inside)(app), app.host_work(app.called_from * 13ns);
+    by_events ? (app.record_event(2), app.wait_for_event(2)) : app.wait_for_device();
+    const double took = by_events ? app.elapsed_ms(1, 2) : app.read_clock(20) - start;
+    if (*words != 0) app.print(text("{}: {:.6f} ms", words, took));
+  }
+  const summary run = app.analysed();
+  return verdict_of(*std::ranges::min_element(run.timers, {}, &timer::first_start));
+}
+
+TEST(Subjects, AHelperComparesKernelsOnlyByEventsAroundEquallyManyAndPrinted) {
+  const auto launches = [](int count, const char* name) {
+    return list{
+        repeat(count, {[=](scripted_run& app) { app.launch(200ns, scripted_run::legacy, name); }})};
+  };
+  const auto beside = [&](const list& other, const char* words = "two", bool by_events = true) {
+    return first_call_of_helper(launches(100, "first"), "one", other, words, by_events);
+  };
+  EXPECT_EQ(beside(launches(100, "second")), "wrong: too-short");
+  EXPECT_EQ(beside(launches(200, "second")), "note: too-short");
+  EXPECT_EQ(beside(launches(100, "second"), ""), "note: too-short");
+  EXPECT_EQ(beside(launches(100, "second"), "two", false), "note: too-short");
+}
+
+TEST(Subjects, AReadingThatIsThrownAwayCanStillHoldAFailedLaunch) {
+  const step fails = [](scripted_run& app) { app.call("cudaLaunchKernel", 3us, {.status = 1}); };
+  EXPECT_EQ(first_call_of_helper({load(40ms), kernel(5ms)}, "", {kernel(5ms)}, "time", false),
+            "note: one-time-cost");
+  EXPECT_EQ(first_call_of_helper({fails}, "", {kernel(5ms)}, "time", false),
+            "wrong: failed-launch");
 }
 
 }  // namespace

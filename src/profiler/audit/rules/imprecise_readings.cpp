@@ -8,7 +8,6 @@
 namespace kerntime {
 
 void verdict::coarse_clock() {
-  if (found_.clock.events || found_.clock.counts_cpu_time()) return coarse_printing();
   const nanos tick = found_.clock.resolution();
   if (tick <= 1us || per(inside_.elapsed, inside_.laps) > 5 * tick) return coarse_printing();
   const bool off = std::abs(ratio(inside_.reading, inside_.elapsed) - 1) >= misleading ||

@@ -147,7 +147,6 @@ TEST(KeptShapes, ACommentSilencesATimerAndIsCounted) {
   EXPECT_TRUE(mentions(text_report(run), "1 timer is silenced"));
 }
 
-const auto shape_name = [](const auto& row) { return row.param.file.stem().string(); };
 TEST(KeptShapes, ALibrarysStartIsNoHostWorkToAdviseOn) {
   EXPECT_EQ(std::ranges::count(saved_shape("first_gemm").suggestions, "host-work", &advice::kind),
             0);
@@ -162,6 +161,7 @@ TEST(KeptShapes, WhatALibraryUnpacksOrImportsIsAOneTimeCost) {
   }
 }
 
+const auto shape_name = [](const auto& row) { return row.param.file.stem().string(); };
 INSTANTIATE_TEST_SUITE_P(Saved, Shapes, ::testing::ValuesIn(shapes_from(source::saved)),
                          shape_name);
 INSTANTIATE_TEST_SUITE_P(Gpu, Shapes, ::testing::ValuesIn(shapes_from(source::gpu)), shape_name);

@@ -1,4 +1,6 @@
 // Predicted gains, against the same made-up program with the change made.
+#include <regex>
+
 #include "base/format.hpp"
 #include "model/replay.hpp"
 #include "support/gpu.hpp"
@@ -204,6 +206,31 @@ TEST(Advice, CopiesAloneHaveNoKernelsToOverlap) {
       },
       false);
   EXPECT_TRUE(run.suggestions.empty()) << text_report(run);
+}
+
+TEST(Advice, WhatWouldHelpALoopThatTheGpuLimits) {
+  const auto says = [](const fixable_step& step, const char* words) {
+    std::string report = text_report(run_of(step, false));
+    return mentions(std::regex_replace(report, std::regex("\\s+"), " "), words);
+  };
+  EXPECT_TRUE(says([](auto& app, bool) { app.at(10).launch(1ms); }, "Only quicker kernels"));
+  EXPECT_TRUE(
+      says([](auto& app, bool) { app.at(10).copy(1ms, direction::on_device, host_memory::none); },
+           "Only moving less data"));
+}
+
+TEST(Advice, ALesserLoopBesideAGraphIsTheWarmUpForItsCapture) {
+  for (const bool has_graph : {false, true}) {
+    scripted_run app;
+    for (int i = 0; i < 1000; ++i) {
+      for (const u32 line : {10U, 11U, 12U})
+        app.at(line).launch(3us, scripted_run::legacy, "small", 10us);
+    }
+    for (int i = 0; i < 100; ++i) app.at(20).launch(1ms);
+    if (has_graph) app.recorded.call_kinds.back().name = app.string("cudaGraphLaunch");
+    app.at(30).wait_for_device();
+    EXPECT_EQ(has_advice(app.analysed(), "launch-bound"), !has_graph);
+  }
 }
 
 TEST(Advice, RareHostWorkIsNotSaidToBeInEachStep) {

@@ -19,6 +19,7 @@ class scripted_run {
   scripted_run();
 
   nanos now() const { return now_; }
+  string_id string(const std::string& characters) { return string_(characters); }
   void host_work(nanos length) { now_ += length; }
   // The calls from here on are made at this line of main.
   scripted_run& at(u32 line) { return line_ = line, *this; }

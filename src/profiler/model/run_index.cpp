@@ -111,7 +111,7 @@ class run_index::survey {
       const call_row& call = thread.calls[i];
       const call_kind& kind = run_.kind(call);
       const call_role role = run_.role(call);
-      unpacking_[thread.number].add(run_, thread.number, call, seen.unpacking);
+      unpacking_[thread.number].add(run_, lines_.sites, thread.number, call, seen.unpacking);
       // A query does not block, and a library's watchdog may poll all the time.
       const bool blocks = is_wait(role) && !is_query(role);
       if (is_submission(role) || blocks) seen.driving += call.duration;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/run_facts.hpp"
+#include "model/sites.hpp"
 
 namespace kerntime {
 
@@ -10,7 +11,8 @@ namespace kerntime {
 class unpacking_finder {
  public:
   // Give it each of one thread's calls in turn.
-  void add(const run_facts& run, u32 thread, const call_row& call, std::vector<interval>& found);
+  void add(const run_facts& run, const site_tree& sites, u32 thread, const call_row& call,
+           std::vector<interval>& found);
 
  private:
   nanos last_return_ = never;  // unless a load has been seen

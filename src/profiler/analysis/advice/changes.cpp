@@ -100,7 +100,7 @@ void change_maker::find_library_calls() {
   std::set<stack_id> stacks;
   for (const call_node& call : graph_.calls) stacks.insert(kind_of(call).stack);
   for (const stack_id stack : stacks) {
-    if (lines_.library_call(stack).starts_with("lib"))
+    if (lines_.sites.is_inside_cuda_library(lines_.sites.site_of(stack)))
       starts_library_.insert(lines_.path_of(stack));
   }
 }

@@ -47,9 +47,7 @@ class loop_chooser {
     for (const thread_repeats& one : threads)
       std::ranges::copy(one.compiling, std::back_inserter(all));
     const interval_set compiling(std::move(all));
-    const auto compiles_at = [&](nanos moment) {
-      return compiling.overlap({moment, moment + 1ns}) > 0ns;
-    };
+    const auto compiles_at = [&](nanos moment) { return compiling.covers({moment, moment}); };
     for (u32 t = 0; t < threads.size(); ++t) {
       if (run.threads[t].is_helper) continue;
       // A compiler's passes and trials are no loop of the program's.

@@ -1,5 +1,4 @@
 // Work that a timer does not wait for, or that is not its own.
-#include "base/format.hpp"
 #include "support/timed_program.hpp"
 
 namespace kerntime::testing::steps {

@@ -1,5 +1,4 @@
 // Host code, allocation and copies that a label does not claim.
-#include "base/format.hpp"
 #include "support/timed_program.hpp"
 
 namespace kerntime::testing::steps {

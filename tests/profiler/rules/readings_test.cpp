@@ -253,5 +253,21 @@ TEST(Unsteady, ItsReadingsAreSaidToBeOfRepeatsOnlyWhereTheyAre) {
                        "readings run from"));
 }
 
+TEST(RemovedWork, TakesAStatementBetweenTwoReadsThatFollowEachOther) {
+  const auto verdict = [](const char* between, const char* words, nanos length) {
+    scripted_run app;
+    app.quote(11, between);
+    const double start = app.read_clock(10);
+    app.host_work(length);
+    app.print(text("{}: {:.6f} ms", words, app.read_clock(12) - start));
+    for (frame_row& frame : app.recorded.frames) frame.offset = frame.line;
+    return verdict_of(app.analysed().timers.at(0));
+  };
+  EXPECT_EQ(verdict("sum(values);", "time", 234ns), "wrong: removed-work");
+  EXPECT_EQ(verdict("", "time", 234ns), "note: too-short");
+  EXPECT_EQ(verdict("nothing();", "overhead", 234ns), "no fault found");
+  EXPECT_EQ(verdict("sum(values);", "time", 1'234'567ns), "no fault found");
+}
+
 }  // namespace
 }  // namespace kerntime::testing::steps

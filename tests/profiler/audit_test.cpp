@@ -387,7 +387,7 @@ TEST(Audit, ADivisorThatWasNotSeenIsNamed) {
     for (int i = 0; i < 10; ++i) a.launch(5'012'347ns);
     a.wait_for_device();
   };
-  EXPECT_TRUE(mentions(divided(sleeps, 10).headline, "the whole reading, 250 ms, by 10"));
+  EXPECT_TRUE(mentions(divided(sleeps, 10).headline, "the whole reading, 250 ms, divided by 10"));
   EXPECT_EQ(verdict_of(divided(launches, 10)), "no fault found");
   EXPECT_EQ(verdict_of(divided(launches, 100)), "note: wrong-count");
   EXPECT_TRUE(mentions(divided(launches, 100).headline, "The 10 kernels took 50.1 ms"));

@@ -212,6 +212,23 @@ asyncio.run(main())
   EXPECT_EQ(timer_printing(run, "all:").start.line, 6U);
 }
 
+TEST_F(HostAudit, TheSourceOfEvenABriefRunPairsItsReads) {
+  KERNTIME_NEEDS_TOOL("python3");
+  write_file(*this / "meters.py", R"py(import time
+began = time.time()
+end = time.time()
+for _ in range(5):
+    loading = time.time() - end
+    time.sleep(0.002)
+    step = time.time() - end
+    end = time.time()
+whole = time.time() - began
+)py");
+  std::set<std::string> places;
+  for (const timer& t : record("python3 meters.py").timers) places.insert(place_of(t));
+  EXPECT_EQ(places, (std::set<std::string>{"meters.py:2-9", "meters.py:3-5", "meters.py:3-7"}));
+}
+
 TEST(Modules, ANameThatOnlyStartsLikeAnInterpretersOrALibrarysIsTheUsers) {
   for (const char* path : {"/usr/bin/python3.13t", "/opt/node", "octave-cli-8.4.0", "perl5.36"})
     EXPECT_TRUE(is_interpreter(path)) << path;

@@ -21,6 +21,7 @@ TEST(PrintedTables, EachCommonLayoutGivesItsCellsTheirHeadings) {
         {"│ N │ CPU (s) │ GPU (ms) │", "│ 64 │ 1.5 │ 2.5 │"},
         {"n,cpu_s,gpu_ms", "64,1.5,2.5"},
         {"CPU (s), GPU (ms)", "1.5, 2.5"},
+        {"Function    CPU (s)    GPU (ms)", "Copy:     1.5     2.5"},
         {"N, CPU time/s, GPU time/ms", "64, 1.5, 2.5"},
         {"N\tCPU seconds\tGPU ms", "64\t1.5\t2.5"},
         {"   N    CPU [s]   GPU [ms]", "  64 1.50000000 2.50000000"},
@@ -46,6 +47,8 @@ TEST(PrintedTables, ProseHeadsNothing) {
                                     {"Running the test, this takes a few seconds", "saxpy, 1.5"},
                                     {"Size    Time (s)    GB/s", "Total 1.5 ms"},
                                     {"Size    Time (s)    GB/s", "Total time 1.5"},
+                                    {"Size    Time (s)    GB/s", "Total:   1.5   ms"},
+                                    {"Size    Time (s)", "Total:   1.5"},
                                     {"N | CPU | GPU", "1.5 | 2.5"}})
     EXPECT_EQ(last_as_kept({above, line}), line);
 }

@@ -213,7 +213,10 @@ class timer_audit::process_audit {
     result.clock = clock_name(found, sites_);
     result.in_script = info_.interpreter;
     result.printed = plain_line(found.line);
-    if (std::ranges::count_if(find_numbers(found.line), &printed_number::is_labelled) > 1)
+    const auto could_be_meant = [&](const printed_number& number) {
+      return number.is_labelled() || !found.number.is_labelled();
+    };
+    if (std::ranges::count_if(find_numbers(found.line), could_be_meant) > 1)
       result.number = found.number.digits;
     // The program itself names the events that belong together.
     result.in_doubt = found.in_doubt && !found.clock.events;
@@ -346,9 +349,9 @@ audit_result timer_audit::finish() && {
     code[{run_.string(row.file), row.line}] = row.code;
   std::vector<timer> timers;
   for (const auto& process : processes_) process->add_to(timers, unpaired_, code);
-  std::map<std::tuple<std::string, u32, u64>, int> uses;
+  std::map<std::tuple<std::string, u32, u64, u32>, int> uses;
   const auto place = [](const timer& t) {
-    return std::tuple(t.start.file, t.start.line, t.start.offset);
+    return std::tuple(t.start.file, t.start.line, t.start.offset, t.stop.line);
   };
   for (const timer& t : timers) ++uses[place(t)];
   for (timer& t : timers) {

@@ -30,6 +30,16 @@ bool is_prose(std::string_view line) {
           !contains_any(trimmed(line), {"(", "[", "_", "|", "  ", "\t"}));
 }
 
+// One name before several bare numbers, as in "Copy:  1.5  2.5", is only the row's.
+bool names_its_numbers(std::string_view line) {
+  const std::size_t colon = line.find(": ");
+  if (colon == std::string_view::npos) return contains(line, "=");
+  const std::vector<std::string_view> rest = split_at(line.substr(colon + 1), {" ", "\t"});
+  return rest.size() < 2 || !std::ranges::all_of(rest, [](auto word) {
+           return is_digit(word.back()) && is_digit(word[0]);
+         });
+}
+
 std::vector<table_cell> cells_by(names in_heading, std::string_view heading, names in_row,
                                  std::string_view row) {
   std::vector<std::string_view> titles = split_at(heading, in_heading);
@@ -48,7 +58,7 @@ std::vector<table_cell> cells_by(names in_heading, std::string_view heading, nam
 }  // namespace
 
 std::vector<table_cell> cells_of(std::string_view heading, std::string_view row) {
-  if (contains_any(row, {": ", "="})) return {};  // it names its own numbers
+  if (names_its_numbers(row)) return {};
   const names bars{"|", "│"}, commas{",", ";"}, gaps{"\t", "  "};
   for (const names separators : {bars, commas, gaps}) {
     std::vector<table_cell> cells = cells_by(separators, heading, separators, row);

@@ -69,6 +69,9 @@ recorded_run live_recording::finish(const run_state& run, const std::function<bo
       run, [&] { write_chunk(); }, told);
   stored_->told = told;
   stored_->settle();
+  keeper_.keep_source();
+  write_chunk();
+  stored_->settle();
   keeper_.search_all(should_stop);
   stored_->told = {};
   calibrate(should_stop);

@@ -28,10 +28,16 @@ void output_keeper::followed_calls::follow(const stored_run& stored, nanos momen
       });
 }
 
+void output_keeper::keep_source() {
+  const recording& recorded = stored_.recorded();
+  if (sources_ && (!recorded.op_kinds.empty() || could_have_timers(recorded)))
+    sources_->keep_stacks(recorded);
+}
+
 void output_keeper::search_new_lines(const stop_check& should_stop) {
   const recording& recorded = stored_.recorded();
   const nanos until = recorded.run.wall - wait_for_gpu_records;
-  if (sources_) sources_->keep_stacks(recorded);
+  keep_source();
   if (!live_) live_.emplace(recorded);
   if (until <= std::max(live_->until, 0ns)) return;
   live_->follow(stored_, until);
@@ -60,7 +66,6 @@ void output_keeper::search_new_lines(const stop_check& should_stop) {
 void output_keeper::search_all(const stop_check& should_stop) {
   const recording& recorded = stored_.recorded();
   live_.reset();
-  if (sources_) sources_->keep_stacks(recorded);
   if (!could_have_timers(recorded) && with_early_lines_.empty()) return;
   followed_calls whole(recorded);
   whole.follow(stored_, all_time.end);

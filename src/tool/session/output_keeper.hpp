@@ -21,6 +21,8 @@ class output_keeper {
     if (keeps_source) sources_.emplace(out);
   }
 
+  // A search sees those lines once the journal has been written.
+  void keep_source();
   // While the program runs: searches what it has printed since the last time.
   void search_new_lines(const stop_check& should_stop);
   // When it has ended: searches all of its output, which replaces what was kept before.

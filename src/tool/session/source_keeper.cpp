@@ -45,9 +45,7 @@ void source_keeper::keep_timers(
 }
 
 void source_keeper::keep_stacks(const recording& recorded) {
-  if (frames_seen_ == recorded.frames.size() || frames_quoted_ >= most_frames_quoted ||
-      recorded.op_kinds.empty())
-    return;
+  if (frames_seen_ == recorded.frames.size() || frames_quoted_ >= most_frames_quoted) return;
   const site_tree sites(recorded);
   for (; frames_seen_ < recorded.frames.size() && frames_quoted_ < most_frames_quoted;
        ++frames_seen_) {

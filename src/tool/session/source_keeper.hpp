@@ -14,7 +14,7 @@ class source_keeper {
   explicit source_keeper(journal& out) : out_(out) {}
 
   void keep_timers(std::span<const std::pair<source_location, source_location>> timers);
-  // The user's lines in the stacks of a program that uses CUDA, and their neighbours.
+  // The user's lines in a program's stacks, and their neighbours.
   void keep_stacks(const recording& recorded);
 
  private:

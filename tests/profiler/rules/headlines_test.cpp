@@ -84,5 +84,39 @@ TEST(Headlines, AFixNamesLinesAndGpusOnlyWhereItCan) {
     EXPECT_TRUE(mentions(one.message, "before the timer st"));
 }
 
+timer printing_one_of_five(const char* words, std::size_t rank) {
+  scripted_run app;
+  std::vector<double> readings;
+  for (const nanos length : {3'123'456ns, 9'234'567ns, 1'345'678ns, 5'456'789ns, 7'567'891ns}) {
+    const double start = app.read_clock(10);
+    app.launch(length), app.wait_for_device();
+    readings.push_back(app.read_clock(20) - start);
+  }
+  std::ranges::sort(readings);
+  app.print(text("{} {:.6f} ms", words, readings[rank]));
+  return app.analysed().timers.at(0);
+}
+
+TEST(Headlines, OneOfManyReadingsIsSaidToBeSo) {
+  EXPECT_TRUE(mentions(printing_one_of_five("best", 0).headline, "its shortest reading"));
+  EXPECT_TRUE(mentions(printing_one_of_five("worst", 4).headline, "its longest reading"));
+  const timer median = printing_one_of_five("median", 2);
+  EXPECT_TRUE(mentions(median.headline, "its median reading"));
+  EXPECT_EQ(verdict_of(median), "no fault found");
+}
+
+TEST(Headlines, TheNumberIsMarkedWhereAnotherCouldBeMeant) {
+  const auto marked = [](const char* before, const char* after) {
+    return timed("n", {host(91'234'500ns)})
+        .printed([=](double reading) { return text("{} {:.4f} {}", before, reading, after); })
+        .result()
+        .number;
+  };
+  EXPECT_EQ(marked("512", ""), "91.2346");
+  EXPECT_EQ(marked("", ""), "");
+  EXPECT_EQ(marked("512,", "ms"), "");
+  EXPECT_EQ(marked("3.5 ms,", "ms"), "91.2346");
+}
+
 }  // namespace
 }  // namespace kerntime::testing::steps

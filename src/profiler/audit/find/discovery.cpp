@@ -7,6 +7,7 @@
 #include "audit/find/lap_rates.hpp"
 #include "audit/find/printed_rates.hpp"
 #include "audit/find/script_lines.hpp"
+#include "audit/find/subtractions.hpp"
 
 namespace kerntime {
 namespace {
@@ -39,6 +40,8 @@ class timer_finder {
       note_unpaired();
       return std::move(result_);
     }
+    for (const read_sequence& sequence : sequences_)
+      subtractions_[&sequence] = find_subtractions(sequence, sites_);
     add_host_candidates();
     std::ranges::move(merged_over_callers(candidates_, sites_), std::back_inserter(candidates_));
     const matched_output output = match_output(clues_, candidates_, sequences_, should_stop);
@@ -70,13 +73,27 @@ class timer_finder {
       return;
     for (const read_sequence& sequence : sequences_) {
       std::set<std::pair<site_id, site_id>> likely;
+      std::set<site_id> settled, stops;
+      for (const auto& [starts, paired] : subtractions_[&sequence]) {
+        for (const site_id start : starts)
+          likely.insert({start, paired.stop}), settled.insert(start);
+        settled.insert(paired.stop), stops.insert(paired.stop);
+        candidates_.push_back(paired);
+      }
       if (sequence.has_sites) {
-        for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, {})) {
+        for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, settled)) {
           if (!pair.in_doubt && (may_take_a_reading(pair.start) || may_take_a_reading(pair.stop)))
             likely.insert({pair.start, pair.stop});
         }
       }
-      std::ranges::move(host_candidates(clues_, sequence, likely), std::back_inserter(candidates_));
+      for (series& one : host_candidates(clues_, sequence, likely)) {
+        if (stops.contains(one.stop) && likely.contains({one.start, one.stop})) continue;
+        // Such a read's value is not kept, so only a difference of two readings can give another
+        // lap.
+        if (stops.contains(one.start) || stops.contains(one.stop))
+          one.plausibility = std::min(one.plausibility, 0.02);
+        candidates_.push_back(std::move(one));
+      }
     }
     for (series& one : candidates_) {
       one.is_librarys = has_script_frames_ && !one.clock.events &&
@@ -228,16 +245,21 @@ class timer_finder {
 
   void add_inferred() {
     taken_.insert(result_.timestamp_sites.begin(), result_.timestamp_sites.end());
+    const auto add = [&](const series& paired, bool in_doubt) {
+      // time() also seeds random numbers, and times nothing that is over within a tick.
+      if (paired.clock.function != clock_function::time ||
+          std::ranges::any_of(paired.laps, [](const lap& one) { return one.when.length() >= 1s; }))
+        add_unprinted(paired, in_doubt);
+    };
+    const std::set<site_id> printed = taken_;
     for (const read_sequence& sequence : sequences_) {
       if (!sequence.has_sites) continue;
-      for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_)) {
-        const series paired = pair_up(sequence, sites_, pair.start, pair.stop);
-        // time() also seeds random numbers, and times nothing that is over within a tick.
-        if (sequence.clock.function != clock_function::time ||
-            std::ranges::any_of(paired.laps,
-                                [](const lap& one) { return one.when.length() >= 1s; }))
-          add_unprinted(paired, pair.in_doubt);
+      for (const auto& [starts, paired] : subtractions_[&sequence]) {
+        if (!printed.contains(paired.stop)) add(paired, false);
+        taken_.insert(paired.stop), taken_.insert(starts.begin(), starts.end());
       }
+      for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_))
+        add(pair_up(sequence, sites_, pair.start, pair.stop), pair.in_doubt);
     }
   }
 
@@ -302,6 +324,7 @@ class timer_finder {
   std::span<const output_line> lines_;
   bool script_;
   std::vector<read_sequence> sequences_;
+  std::map<const read_sequence*, std::vector<subtraction>> subtractions_;
   std::vector<series> candidates_;
   bool has_script_frames_;
   std::map<std::tuple<clock_kind, site_id, site_id, u64>, std::size_t> by_place_;

@@ -18,14 +18,6 @@ struct read_site {
   bool take_turns = true;
 };
 
-// "start" for "start = time.time()". Empty if the line does more than set a variable afresh.
-std::string_view variable_set_by(std::string_view code) {
-  const std::size_t equals = code.find('=');
-  if (equals == std::string_view::npos || contains_any(code, {"-", "+", "=="})) return "";
-  const std::string_view target = trimmed(code.substr(0, equals));
-  return target.substr(target.rfind(' ') + 1);
-}
-
 // Works outwards from the deepest functions. Two reads in one function are a timer; a read with no
 // partner there may be a wrapper's, and find one in the caller.
 class pairing {

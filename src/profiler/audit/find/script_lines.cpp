@@ -25,6 +25,23 @@ bool are_dates_of_a_timer(std::string_view start, std::string_view stop) {
          (subtracts || are_named_start_and_stop(start, stop));
 }
 
+std::string_view variable_set_by(std::string_view code) {
+  const std::size_t equals = code.find('=');
+  if (equals == std::string_view::npos || contains_any(code, {"-", "+", "=="})) return "";
+  const std::string_view target = trimmed(code.substr(0, equals));
+  return target.substr(target.rfind(' ') + 1);
+}
+
+std::string_view variable_subtracted_by(std::string_view code) {
+  code = code.substr(0, std::min(code.find('#'), code.find("//")));
+  const std::size_t minus = code.find('-', code.find(')'));
+  if (minus == std::string_view::npos) return "";
+  const std::string_view rest = trimmed(code.substr(minus + 1));
+  return {rest.begin(), std::ranges::find_if_not(rest, [](char c) {
+            return is_letter(c) || is_digit(c) || contains("_.[]", {&c, 1});
+          })};
+}
+
 bool only_waits(std::string_view code) {
   return contains_any(code, {"sleep(", "timeout"}) && !takes_a_reading(code);
 }

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// What a line of a script does with the clock, which its call stack does not show.
+// What a line of source does with the clock, which its call stack does not show.
 namespace kerntime {
 
 // It calls a clock by one of the usual names, or uses what timeit returns.
@@ -12,6 +12,12 @@ bool takes_a_date(std::string_view code);
 
 // Most dates are read only to be shown.
 bool are_dates_of_a_timer(std::string_view start, std::string_view stop);
+
+// "start" for "start = time.time()". Empty if the line does more than set a variable afresh.
+std::string_view variable_set_by(std::string_view code);
+
+// "start" for "took = time.time() - start": the first name after a call and a minus. May be empty.
+std::string_view variable_subtracted_by(std::string_view code);
 
 // From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
 bool only_waits(std::string_view code);

@@ -17,18 +17,6 @@ constexpr std::size_t spinning_reads = 16;
 constexpr std::size_t script_lags = 6;
 constexpr std::size_t most_laps = 3'000'000;
 
-lap lap_between(u32 thread, const read_row& start, const read_row& stop) {
-  const bool known = start.sleeps != 0 && stop.sleeps != 0;
-  const bool slept = known && stop.sleeps > start.sleeps;
-  return {thread,
-          slept,
-          known,
-          slept && stop.sleeps - start.sleeps < 500,
-          {start.start, stop.start},
-          stop.value - start.value,
-          nullptr};
-}
-
 // Without a script's frames, its timers' sites are all alike. This tells them apart by their work.
 // Zero if they enclose no submission or wait.
 u64 work_signature(const process_clues& clues, u32 thread, interval when) {
@@ -182,6 +170,18 @@ class native_candidates {
 };
 
 }  // namespace
+
+lap lap_between(u32 thread, const read_row& start, const read_row& stop) {
+  const bool known = start.sleeps != 0 && stop.sleeps != 0;
+  const bool slept = known && stop.sleeps > start.sleeps;
+  return {thread,
+          slept,
+          known,
+          slept && stop.sleeps - start.sleeps < 500,
+          {start.start, stop.start},
+          stop.value - start.value,
+          nullptr};
+}
 
 bool clock_kind::counts_cpu_time() const {
   return !events && (id == CLOCK_PROCESS_CPUTIME_ID || id == CLOCK_THREAD_CPUTIME_ID);

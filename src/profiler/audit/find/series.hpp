@@ -35,6 +35,8 @@ struct lap {
   nanos known_at() const { return events != nullptr ? events->call.end() : when.end; }
 };
 
+lap lap_between(u32 thread, const read_row& start, const read_row& stop);
+
 // The most that a difference of two doubles that count from 1970 is off by. Python rounds each
 // twice: by up to 128 ns as nanoseconds, and by up to 120 ns as seconds.
 inline constexpr double epoch_error_ns = 500;

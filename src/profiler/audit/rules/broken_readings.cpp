@@ -11,7 +11,6 @@ namespace {
 constexpr nanos longest_tick = 10ms;
 
 std::string unit_name(double nanoseconds) {
-  if (nanoseconds >= 1e12) return "thousands of seconds";
   if (nanoseconds >= 1e9) return "seconds";
   if (nanoseconds >= 1e6) return "milliseconds";
   return nanoseconds >= 1e3 ? "microseconds" : "nanoseconds";
@@ -110,12 +109,14 @@ void verdict::wrong_unit() {
           ? text("{} stands for {}", number.digits,
                  duration_text(nanos(std::llround(number.value * found_.how.unit_ns))))
           : "the true reading is " + say_.time(inside_.reading);
-  std::string message = text(
-      "The number is in {}, not {}, so it says {} times too {}: {}. Change "
-      "the label, or {} by {}.",
-      unit_name(found_.how.unit_ns), unit_name(number.unit_ns),
-      three_digits(std::max(factor, 1 / factor)), factor > 1 ? "much" : "little", truth,
-      factor > 1 ? "divide" : "multiply", three_digits(std::max(factor, 1 / factor)));
+  const std::string fault = found_.how.unit_ns > 1e9
+                                ? "The seconds are divided by 1,000"
+                                : text("The number is in {}, not {}", unit_name(found_.how.unit_ns),
+                                       unit_name(number.unit_ns));
+  std::string message =
+      text("{}, so it says {} times too {}: {}. Change the label, or {} by {}.", fault,
+           three_digits(std::max(factor, 1 / factor)), factor > 1 ? "much" : "little", truth,
+           factor > 1 ? "divide" : "multiply", three_digits(std::max(factor, 1 / factor)));
   if (could_be_mean)
     message =
         text("This is right if it is the mean of {} repeats, which cannot be seen. If not: {}",

@@ -87,9 +87,10 @@ void verdict::mostly_overhead() {
 
 void verdict::unstable() {
   const auto& laps = case_.laps;
-  // Laps that do different work, as over a range of sizes, are meant to differ.
-  if (laps.size() < 3 || !case_.result->sweep.empty() || has("too-short") ||
-      case_.all.has_unfinished_work || case_.is_benchmarkers ||
+  // Laps that do different work, as over a range of sizes, are meant to differ. A program that
+  // prints their median has allowed for their spread.
+  if (laps.size() < 3 || found_.how.of == statistic::median || !case_.result->sweep.empty() ||
+      has("too-short") || case_.all.has_unfinished_work || case_.is_benchmarkers ||
       std::ranges::any_of(laps, [&](auto& one) { return one.work_items != laps[0].work_items; }))
     return;
   std::vector<nanos> readings, gpu_times;

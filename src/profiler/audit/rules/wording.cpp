@@ -125,8 +125,16 @@ std::string timer_wording::reading_beside(nanos truth) const {
               comparison, time(inside.reading));
 }
 
+std::string timer_wording::which_reading() const {
+  const statistic of = case_.found->how.of;
+  if (of <= statistic::mean || case_.shown.laps > 1) return "";
+  return text(" That is its {} reading.", of == statistic::least  ? "shortest"
+                                          : of == statistic::most ? "longest"
+                                                                  : "median");
+}
+
 std::string timer_wording::headline() const {
-  if (!case_.has_unseen_repeats()) return figures();
+  if (!case_.has_unseen_repeats()) return figures() + which_reading();
   const bool is_sweep = !case_.result->sweep.empty();
   if (!case_.is_divided_as_printed())
     return is_sweep
@@ -136,7 +144,8 @@ std::string timer_wording::headline() const {
     return text("A line gives its reading divided by {}, for repeats that kerntime cannot see. {}",
                 count_text(case_.found->how.repeats), figures());
   return text(
-      "{0} The program divides the whole reading, {1}, by {2}; kerntime cannot tell whether it "
+      "{0} The printed number is the whole reading, {1}, divided by {2}; kerntime cannot tell "
+      "whether it "
       "holds {2} repeats.",
       figures(), duration_text(per(case_.shown.reading, case_.shown.laps)),
       count_text(case_.found->how.repeats));

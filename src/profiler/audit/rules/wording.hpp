@@ -25,6 +25,7 @@ class timer_wording {
 
  private:
   std::string figures() const;
+  std::string which_reading() const;
   std::string true_figure() const;
   bool is_slowed() const;  // so much that the untraced reading comes first
   std::string reading_beside(nanos truth) const;

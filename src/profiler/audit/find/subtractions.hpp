@@ -1,0 +1,17 @@
+#pragma once
+
+#include "audit/find/series.hpp"
+
+namespace kerntime {
+
+// A read from which its line subtracts a variable, as in "time() - end", and the reads of the same
+// function that set that variable. A loop often has two: one before it, and one at its end.
+struct subtraction {
+  std::set<site_id> starts;
+  series paired;  // its start is that of its first lap
+};
+
+// Only those whose variable is set afresh for each lap. The rest are running totals or deadlines.
+std::vector<subtraction> find_subtractions(const read_sequence& sequence, const site_tree& sites);
+
+}  // namespace kerntime

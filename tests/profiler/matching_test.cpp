@@ -539,5 +539,20 @@ TEST(Matching, ATimerAroundALoopThatChecksADeadlineIsListed) {
   }
 }
 
+TEST(Matching, ASumOfCutReadingsMustBeJustThatSum) {
+  const auto printing = [](const std::string& line) {
+    scripted_run app;
+    for (int i = 0; i < 256; ++i) {
+      app.read_clock(10), app.launch(i % 4 == 0 ? 1400us : 600us), app.wait_for_device();
+      app.read_clock(20);
+    }
+    app.print(line);
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(printing("Total kernel time: 64 ms"), "too-short");
+  for (const char* other : {"Total time: 0.433 (100.00)", "Total time allowed: 150 ms"})
+    EXPECT_EQ(printing(other), "") << other;
+}
+
 }  // namespace
 }  // namespace kerntime::testing

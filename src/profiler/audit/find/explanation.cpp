@@ -194,8 +194,11 @@ class explainer::search {
       if (tick > candidate.unit_ns ||
           std::abs(target - tick * std::round(target / tick)) > rounding)
         continue;
-      if (error > 0 && error < tick * n + rounding) return accept(tick * n + 2 * rounding, 0.5);
-      if (error < 0 && -error < tick * std::sqrt(n)) return accept(2 * tick * std::sqrt(n), 0.25);
+      const double slack = rounding + (clock().counts_from_1970() ? epoch_error_ns * n : 0);
+      if (error > 0 && error < tick * n + rounding &&
+          (terms == 1 || std::abs(owner_.sum_cut_to(tick, candidate) - target) <= slack))
+        return accept(tick + 2 * slack, 0.5);
+      if (std::abs(error) < tick * std::sqrt(n)) return accept(2 * tick * std::sqrt(n), 0.25);
     }
   }
 
@@ -224,6 +227,17 @@ void explainer::index_laps() {
   by_reading_.resize(laps.size());
   std::iota(by_reading_.begin(), by_reading_.end(), 0);
   std::ranges::stable_sort(by_reading_, {}, [&](u32 i) { return laps[i].reading; });
+}
+
+// What a program adds up if it keeps only the whole ticks of each reading.
+double explainer::sum_cut_to(double tick, const explanation& laps) {
+  const auto [entry, is_new] = cut_sum_before_.try_emplace(tick, 1, 0.0);
+  std::vector<double>& before = entry->second;
+  if (is_new) {
+    for (const lap& one : series_.laps)
+      before.push_back(before.back() + tick * std::floor(as_double(one.reading) / tick));
+  }
+  return before[laps.end] - before[laps.begin];
 }
 
 explanation explainer::explain(const printed_number& number, std::size_t known,

@@ -67,12 +67,14 @@ class explainer {
   };
 
   void index_laps();
+  double sum_cut_to(double tick, const explanation& laps);
   const std::vector<u64>& repeat_counts(std::size_t lap);
   const extremes& extremes_of(std::size_t begin, std::size_t end);
 
   const enclosed_calls& calls_;
   const series& series_;
   std::vector<double> sum_before_;
+  std::map<double, std::vector<double>> cut_sum_before_;  // by tick
   std::vector<u32> by_reading_;
   std::vector<bool> claimed_;
   std::size_t claimed_until_ = 0;

@@ -88,5 +88,90 @@ TEST(Subtractions, TheVariableFollowsACallAndAMinus) {
     EXPECT_EQ(variable_subtracted_by(code), name) << code;
 }
 
+TEST(Subtractions, AStartThatEachRepeatSetsAgainIsStillAWrongCount) {
+  scripted_run app;
+  app.quote(10, "start = seconds();"), app.quote(20, "took = seconds() - start;");
+  double start = 0;
+  for (int i = 0; i < 10; ++i)
+    start = app.read_clock(10), app.launch(7123us), app.wait_for_device();
+  app.print(text("average: {:.6f} ms", (app.read_clock(20) - start) / 10));
+  EXPECT_EQ(findings(app.analysed()), "wrong-count");
+}
+
+// A warm-up holds CUDA's start, and `restart` then moves the timer's start past it.
+summary restarted_after_warm_up(const std::string& restart, bool prints) {
+  scripted_run app;
+  app.quote(10, "start = seconds();"), app.quote(15, restart);
+  app.quote(20, "took = seconds() - start;");
+  app.read_clock(10), app.start_cuda(300ms), app.launch(1ms), app.wait_for_device();
+  const double start = app.read_clock(15);
+  app.launch(7123us), app.wait_for_device();
+  const double took = app.read_clock(20) - start;
+  if (prints) app.print(text("kernel: {:.3f} ms", took));
+  return app.analysed();
+}
+
+TEST(Subtractions, AReadThatMayHaveSetTheVariableMakesItsOlderValueNoStart) {
+  for (const char* restart : {"now = seconds();", "start = other = seconds();", "mark(&start);"}) {
+    EXPECT_EQ(findings(restarted_after_warm_up(restart, false)), "") << restart;
+    const summary run = restarted_after_warm_up(restart, true);
+    EXPECT_EQ(lines_of_timers(run), (line_pairs{{15, 20}})) << restart;
+    EXPECT_EQ(findings(run), "") << restart;
+  }
+}
+
+TEST(Subtractions, AnInnerBlocksVariableIsNotTheOuterOne) {
+  const auto pairs = [](const std::string& inner_start) {
+    scripted_run app;
+    app.quote(10, "  double t = seconds();"), app.quote(12, inner_start);
+    app.quote(14, "    one = seconds() - t;"), app.quote(20, "  all = seconds() - t;");
+    for (const u32 line : {10U, 12U, 14U, 20U})
+      app.read_clock(line), app.launch(1ms), app.wait_for_device();
+    return lines_of_timers(app.analysed());
+  };
+  EXPECT_EQ(pairs("    double t = seconds();"), (line_pairs{{10, 20}, {12, 14}}));
+  EXPECT_EQ(pairs("    t = seconds();"), (line_pairs{{12, 14}, {12, 20}}));
+}
+
+// A sound timer, with one more read inside it before the work is waited for.
+summary with_read_inside(const std::string& code) {
+  scripted_run app;
+  app.quote(10, "start = seconds();"), app.quote(15, code);
+  app.quote(20, "took = seconds() - start;");
+  const double start = app.read_clock(10);
+  app.launch(7123us), app.read_clock(15), app.wait_for_device();
+  app.print(text("kernel: {:.3f} ms", app.read_clock(20) - start));
+  return app.analysed();
+}
+
+TEST(Subtractions, ATimeThatIsOnlyTestedIsNoReading) {
+  for (const char* code : {"if (seconds() - start > 60) abort();", "assert(now() - start < 60);"})
+    EXPECT_EQ(lines_of_timers(with_read_inside(code)), (line_pairs{{10, 20}})) << code;
+}
+
+TEST(Subtractions, ASecondReadingFromOneStartMayBeALogsTimestamp) {
+  const summary run = with_read_inside("log_at(seconds() - start);");
+  EXPECT_EQ(lines_of_timers(run), (line_pairs{{10, 15}, {10, 20}}));
+  EXPECT_EQ(findings(run), "");
+}
+
+TEST(Subtractions, AFirstLapThatTheMeanLeavesOutIsNotJudged) {
+  scripted_run app;
+  app.quote(10, "end = seconds();"), app.quote(20, "took = seconds() - end;");
+  app.quote(22, "end = seconds();");
+  app.launch(500ms);
+  double end = app.read_clock(10), sum = 0;
+  for (int step = 0; step < 8; ++step) {
+    app.launch(7123us + step * 1013ns), app.wait_for_device();
+    const double took = app.read_clock(20) - end;
+    if (step > 0) sum += took;
+    end = app.read_clock(22);
+  }
+  app.print(text("mean step: {:.4f} ms", sum / 7));
+  const summary run = app.analysed();
+  EXPECT_EQ(run.timers.size(), 1U) << text_report(run);
+  EXPECT_EQ(findings(run), "");
+}
+
 }  // namespace
 }  // namespace kerntime::testing

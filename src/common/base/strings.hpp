@@ -59,6 +59,8 @@ std::optional<Number> number_in(std::string_view typed) {
                                                                       : std::nullopt;
 }
 
+inline std::size_t indent_of(std::string_view line) { return line.find_first_not_of(" \t"); }
+
 inline std::string lower_case(std::string_view original) {
   std::string lowered(original);
   for (char& c : lowered) {

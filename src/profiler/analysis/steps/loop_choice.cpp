@@ -36,8 +36,6 @@ u64 calls_in_common(const repeats& one, const repeats& other) {
   return std::max(std::min(one.last.calls, other.last.calls), first) - first;
 }
 
-std::size_t indent_of(const std::string& code) { return code.find_first_not_of(" \t"); }
-
 class loop_chooser {
  public:
   loop_chooser(const run_index& run, const user_lines& lines,

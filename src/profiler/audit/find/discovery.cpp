@@ -73,12 +73,11 @@ class timer_finder {
       return;
     for (const read_sequence& sequence : sequences_) {
       std::set<std::pair<site_id, site_id>> likely;
-      std::set<site_id> settled, stops;
+      std::set<site_id> settled;
       for (const auto& [starts, paired] : subtractions_[&sequence]) {
-        for (const site_id start : starts)
-          likely.insert({start, paired.stop}), settled.insert(start);
-        settled.insert(paired.stop), stops.insert(paired.stop);
-        candidates_.push_back(paired);
+        settled.insert(paired.stop), settled.insert(starts.begin(), starts.end());
+        if (starts.size() > 1) candidates_.push_back(paired);
+        if (starts.size() == 1) likely.insert({paired.start, paired.stop});
       }
       if (sequence.has_sites) {
         for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, settled)) {
@@ -86,14 +85,7 @@ class timer_finder {
             likely.insert({pair.start, pair.stop});
         }
       }
-      for (series& one : host_candidates(clues_, sequence, likely)) {
-        if (stops.contains(one.stop) && likely.contains({one.start, one.stop})) continue;
-        // Such a read's value is not kept, so only a difference of two readings can give another
-        // lap.
-        if (stops.contains(one.start) || stops.contains(one.stop))
-          one.plausibility = std::min(one.plausibility, 0.02);
-        candidates_.push_back(std::move(one));
-      }
+      std::ranges::move(host_candidates(clues_, sequence, likely), std::back_inserter(candidates_));
     }
     for (series& one : candidates_) {
       one.is_librarys = has_script_frames_ && !one.clock.events &&
@@ -254,8 +246,14 @@ class timer_finder {
     const std::set<site_id> printed = taken_;
     for (const read_sequence& sequence : sequences_) {
       if (!sequence.has_sites) continue;
+      std::multiset<site_id> used(printed.begin(), printed.end());
+      for (const subtraction& one : subtractions_[&sequence]) {
+        if (!printed.contains(one.paired.stop)) used.insert(one.paired.start);
+      }
       for (const auto& [starts, paired] : subtractions_[&sequence]) {
-        if (!printed.contains(paired.stop)) add(paired, false);
+        // One more reading from another timer's start may be only a log's timestamp.
+        if (!printed.contains(paired.stop))
+          add(paired, paired.laps.size() == 1 && used.count(paired.start) > 1);
         taken_.insert(paired.stop), taken_.insert(starts.begin(), starts.end());
       }
       for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_))

@@ -4,6 +4,16 @@
 #include "base/strings.hpp"
 
 namespace kerntime {
+namespace {
+
+std::string_view target_of(std::string_view code) {
+  code = without_comment(code);
+  const std::size_t equals = code.find('=');
+  if (equals == std::string_view::npos || contains_any(code, {"-", "+", "=="})) return "";
+  return trimmed(code.substr(0, equals));
+}
+
+}  // namespace
 
 bool takes_a_reading(std::string_view code) {
   if (contains_any(code, {"timeit(", "repeat(", "autorange("})) {
@@ -26,14 +36,14 @@ bool are_dates_of_a_timer(std::string_view start, std::string_view stop) {
 }
 
 std::string_view variable_set_by(std::string_view code) {
-  const std::size_t equals = code.find('=');
-  if (equals == std::string_view::npos || contains_any(code, {"-", "+", "=="})) return "";
-  const std::string_view target = trimmed(code.substr(0, equals));
+  const std::string_view target = target_of(code);
   return target.substr(target.rfind(' ') + 1);
 }
 
+bool declares_its_variable(std::string_view code) { return contains(target_of(code), " "); }
+
 std::string_view variable_subtracted_by(std::string_view code) {
-  code = code.substr(0, std::min(code.find('#'), code.find("//")));
+  code = without_comment(code);
   const std::size_t minus = code.find('-', code.find(')'));
   if (minus == std::string_view::npos) return "";
   const std::string_view rest = trimmed(code.substr(minus + 1));
@@ -44,6 +54,11 @@ std::string_view variable_subtracted_by(std::string_view code) {
 
 bool only_waits(std::string_view code) {
   return contains_any(code, {"sleep(", "timeout"}) && !takes_a_reading(code);
+}
+
+bool is_a_condition(std::string_view code) {
+  return checks_a_deadline(code) ||
+         starts_with_any(trimmed(code), {"if ", "if(", "elif ", "else if", "} else if", "assert"});
 }
 
 bool checks_a_deadline(std::string_view code) {

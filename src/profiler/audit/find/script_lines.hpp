@@ -16,11 +16,17 @@ bool are_dates_of_a_timer(std::string_view start, std::string_view stop);
 // "start" for "start = time.time()". Empty if the line does more than set a variable afresh.
 std::string_view variable_set_by(std::string_view code);
 
+// As "auto start = now();" does.
+bool declares_its_variable(std::string_view code);
+
 // "start" for "took = time.time() - start": the first name after a call and a minus. May be empty.
 std::string_view variable_subtracted_by(std::string_view code);
 
 // From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
 bool only_waits(std::string_view code);
+
+// It tests a time, as against a limit, and keeps none.
+bool is_a_condition(std::string_view code);
 
 // A loop's condition, which reads the clock only to learn when to stop.
 bool checks_a_deadline(std::string_view code);

@@ -1,80 +1,131 @@
 #include "audit/find/subtractions.hpp"
 
 #include "audit/find/script_lines.hpp"
+#include "base/strings.hpp"
 
 namespace kerntime {
 namespace {
 
-using reads_by_site = std::map<site_id, std::vector<const read_row*>>;
+constexpr int most_wrappers = 2;
 
-// The user's frames from a read outwards: its own line, and the calls of up to two wrappers.
-std::vector<site_id> frames_that_may_use(site_id read, const site_tree& sites) {
-  constexpr std::size_t most_frames = 3;
-  std::vector<site_id> frames;
-  for (site_id at = sites.nearest_users(read); at != 0 && frames.size() < most_frames;
-       at = sites.user_caller(at))
-    frames.push_back(at);
-  return frames;
-}
-
-// By frame: the one place at which it reads the clock, or 0 if there are several.
-std::map<site_id, site_id> reads_by_frame(const reads_by_site& made, const site_tree& sites) {
+// By each of the user's frames near a read: the one place at which it reads the clock.
+std::map<site_id, site_id> reads_by_frame(const read_sequence& sequence, const site_tree& sites) {
+  std::set<site_id> seen;
   std::map<site_id, site_id> reads;
-  for (const auto& [read, times] : made) {
-    if (!sites.could_be_timer(read)) continue;
-    for (const site_id frame : frames_that_may_use(read, sites)) {
+  for (const read_row* row : sequence.reads) {
+    const site_id read = sites.site_of(row->stack);
+    if (!seen.insert(read).second || !sites.could_be_timer(read)) continue;
+    site_id frame = sites.nearest_users(read);
+    for (int i = 0; i <= most_wrappers && frame != 0; ++i, frame = sites.user_caller(frame)) {
       if (!reads.try_emplace(frame, read).second) reads[frame] = 0;
     }
   }
+  std::erase_if(reads, [](const auto& entry) { return entry.second == 0; });
   return reads;
 }
 
-// Nothing, unless each stop has a start of its own.
-std::optional<subtraction> pair_with_latest(const read_sequence& sequence,
-                                            const reads_by_site& made,
-                                            std::span<const site_id> setters, site_id stop) {
-  subtraction found{{}, {sequence.clock, 0, stop, 1, sequence.cut_sites.contains(stop), {}}};
-  const read_row* last_stop = nullptr;
-  for (const read_row* stopped : made.at(stop)) {
-    std::pair<const read_row*, site_id> latest{last_stop, 0};
-    for (const site_id setter : setters) {
-      const auto later = std::ranges::lower_bound(made.at(setter), stopped);
-      if (later != made.at(setter).begin()) latest = std::max(latest, {later[-1], setter});
+// Follows the variables through one thread's reads, which it numbers from 1.
+class variable_follower {
+ public:
+  variable_follower(const read_sequence& sequence, const site_tree& sites)
+      : sequence_(sequence), sites_(sites) {
+    const std::map<site_id, site_id> reads = reads_by_frame(sequence, sites);
+    for (const auto& [frame, read] : reads) {
+      const std::string_view name = variable_subtracted_by(sites.code(frame));
+      if (!name.empty()) functions_[key_of(frame)].variables.try_emplace(name);
     }
-    const auto [started, start] = latest;
-    if (start == 0 || stopped->value < started->value) return {};
-    if (found.starts.empty()) found.paired.start = start;
-    found.starts.insert(start);
-    found.paired.laps.push_back(lap_between(sequence.thread, *started, *stopped));
-    last_stop = stopped;
+    for (const auto& [frame, read] : reads) {
+      if (functions_.contains(key_of(frame))) add_use(frame, read);
+    }
   }
-  return found;
-}
+
+  std::vector<subtraction> follow() && {
+    for (std::size_t number = 1; !uses_.empty() && number <= sequence_.reads.size(); ++number) {
+      for (auto [at, end] = uses_.equal_range(sites_.site_of(row(number).stack)); at != end; ++at)
+        take(at->second, number);
+    }
+    std::vector<subtraction> found;
+    for (auto& [read, one] : uses_) {
+      if (!one.is_spoilt && !one.found.starts.empty()) found.push_back(std::move(one.found));
+    }
+    return found;
+  }
+
+ private:
+  struct variable {
+    std::size_t set_at = 0;
+    std::size_t scope_indent = 0;
+  };
+  struct function {
+    std::map<std::string_view, variable> variables;
+    std::size_t unknown_use_at = 0;
+  };
+  struct use {
+    function* in;
+    variable *sets, *subtracts;
+    std::size_t indent, scope_indent;
+    subtraction found;
+    std::size_t stopped_at = 0;
+    bool is_spoilt = false;
+  };
+
+  std::pair<site_id, string_id> key_of(site_id frame) const {
+    return {sites_.caller(frame), sites_.function(frame)};
+  }
+  const read_row& row(std::size_t number) const { return *sequence_.reads[number - 1]; }
+
+  void add_use(site_id frame, site_id read) {
+    function& in = functions_.at(key_of(frame));
+    const std::string& code = sites_.code(frame);
+    const auto named = [&](std::string_view name) {
+      const auto known = in.variables.find(name);
+      return known != in.variables.end() ? &known->second : nullptr;
+    };
+    variable* subtracts = named(variable_subtracted_by(code));
+    if (subtracts != nullptr && is_a_condition(code)) return;
+    uses_.emplace(read,
+                  use{&in,
+                      named(variable_set_by(code)),
+                      subtracts,
+                      indent_of(code),
+                      declares_its_variable(code) ? indent_of(code) : 0,
+                      {{}, {sequence_.clock, 0, read, 1, sequence_.cut_sites.contains(read), {}}}});
+  }
+
+  void take(use& one, std::size_t number) {
+    if (one.sets != nullptr) {
+      *one.sets = {number, one.scope_indent};
+    } else if (one.subtracts == nullptr) {
+      one.in->unknown_use_at = number;
+    } else {
+      stop(one, number);
+    }
+  }
+
+  void stop(use& one, std::size_t number) {
+    const auto [set_at, scope_indent] = *one.subtracts;
+    const bool is_fresh =
+        set_at > std::max(std::exchange(one.stopped_at, number), one.in->unknown_use_at);
+    // An inner block may have a variable of the same name.
+    one.is_spoilt |=
+        !is_fresh || scope_indent > one.indent || row(number).value < row(set_at).value;
+    if (one.is_spoilt) return;
+    const site_id start = sites_.site_of(row(set_at).stack);
+    if (one.found.starts.empty()) one.found.paired.start = start;
+    one.found.starts.insert(start);
+    one.found.paired.laps.push_back(lap_between(sequence_.thread, row(set_at), row(number)));
+  }
+
+  const read_sequence& sequence_;
+  const site_tree& sites_;
+  std::map<std::pair<site_id, string_id>, function> functions_;  // by their call and name
+  std::multimap<site_id, use> uses_;                             // by the site of the read
+};
 
 }  // namespace
 
 std::vector<subtraction> find_subtractions(const read_sequence& sequence, const site_tree& sites) {
-  reads_by_site made;
-  for (const read_row* read : sequence.reads) made[sites.site_of(read->stack)].push_back(read);
-  const std::map<site_id, site_id> reads = reads_by_frame(made, sites);
-  const auto variable_of = [&](site_id frame, std::string_view name) {
-    return std::tuple(sites.caller(frame), sites.function(frame), name);
-  };
-  std::map<std::tuple<site_id, string_id, std::string_view>, std::vector<site_id>> setters;
-  for (const auto& [frame, read] : reads) {
-    if (read != 0) setters[variable_of(frame, variable_set_by(sites.code(frame)))].push_back(read);
-  }
-
-  std::vector<subtraction> found;
-  for (const auto& [frame, stop] : reads) {
-    if (stop == 0 || checks_a_deadline(sites.code(frame))) continue;
-    const std::string_view name = variable_subtracted_by(sites.code(frame));
-    const auto set_by = setters.find(variable_of(frame, name));
-    if (name.empty() || set_by == setters.end()) continue;
-    if (auto one = pair_with_latest(sequence, made, set_by->second, stop))
-      found.push_back(std::move(*one));
-  }
-  return found;
+  return variable_follower(sequence, sites).follow();
 }
 
 }  // namespace kerntime

@@ -11,7 +11,8 @@ struct subtraction {
   series paired;  // its start is that of its first lap
 };
 
-// Only those whose variable is set afresh for each lap. The rest are running totals or deadlines.
+// Only those whose variable is set afresh for each lap, and whose laps hold no read of that
+// function that is put to some unknown use, since that could have set the variable too.
 std::vector<subtraction> find_subtractions(const read_sequence& sequence, const site_tree& sites);
 
 }  // namespace kerntime

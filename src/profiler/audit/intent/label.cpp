@@ -169,10 +169,13 @@ label read_label(std::string_view original) {
   return said;
 }
 
+std::string_view without_comment(std::string_view code) {
+  return code.substr(0, std::min(code.find('#'), code.find("//")));
+}
+
 bool are_named_start_and_stop(std::string_view first, std::string_view second) {
   const auto says = [](std::string_view code, names choices) {
-    return contains_any(spaced_words(code.substr(0, std::min(code.find('#'), code.find("//")))),
-                        choices);
+    return contains_any(spaced_words(without_comment(code)), choices);
   };
   const names stops{" end ", " stop ", " toc ", " finish"};
   return says(first, {" start", " begin", " tic "}) && !says(first, stops) && says(second, stops);

@@ -46,6 +46,9 @@ struct label {
 
 label read_label(std::string_view words);
 
+// For a line of C++ or Python.
+std::string_view without_comment(std::string_view code);
+
 // Whether the names in two lines of code, as `begin` and `t_end`, make them one timer's ends.
 bool are_named_start_and_stop(std::string_view first, std::string_view second);
 

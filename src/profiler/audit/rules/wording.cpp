@@ -145,8 +145,7 @@ std::string timer_wording::headline() const {
                 count_text(case_.found->how.repeats), figures());
   return text(
       "{0} The printed number is the whole reading, {1}, divided by {2}; kerntime cannot tell "
-      "whether it "
-      "holds {2} repeats.",
+      "whether it holds {2} repeats.",
       figures(), duration_text(per(case_.shown.reading, case_.shown.laps)),
       count_text(case_.found->how.repeats));
 }

@@ -554,5 +554,23 @@ TEST(Matching, ASumOfCutReadingsMustBeJustThatSum) {
     EXPECT_EQ(printing(other), "") << other;
 }
 
+TEST(Matching, ColumnsOfOneDigitKeepToOneTimerEach) {
+  scripted_run app;
+  for (const auto& row : {std::array{2, 2, 3}, {2, 3, 2}, {3, 2, 2}, {2, 2, 2}, {2, 3, 3}}) {
+    for (u32 part = 0; part < 3; ++part) {
+      app.read_clock(10 + 10 * part), app.host_work(row[part] * 1ms + 100us);
+      app.read_clock(15 + 10 * part);
+    }
+    app.print(text("load 0.00{}s |net 0.00{}s |post 0.00{}s |", row[0], row[1], row[2]));
+  }
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 3U) << text_report(run);
+  for (const timer& t : run.timers) EXPECT_TRUE(t.count == 5 && !t.printed.empty());
+}
+
+TEST(Matching, AProgressBarIsQuotedWithoutItsMovesOfTheCursor) {
+  EXPECT_EQ(plain_line("\x1b[KStep: 49ms\b\b\b\b1/20"), "Step: 49ms 1/20");
+}
+
 }  // namespace
 }  // namespace kerntime::testing

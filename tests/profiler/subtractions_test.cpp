@@ -173,5 +173,100 @@ TEST(Subtractions, AFirstLapThatTheMeanLeavesOutIsNotJudged) {
   EXPECT_EQ(findings(run), "");
 }
 
+TEST(Subtractions, OneReadMaySetTwoVariables) {
+  scripted_run app;
+  app.quote(10, "load_start = step_start = seconds();");
+  app.quote(12, "load += seconds() - load_start;"), app.quote(14, "all += seconds() - step_start;");
+  for (int i = 0; i < 3; ++i) {
+    for (const u32 line : {10U, 12U, 14U})
+      app.read_clock(line), app.launch(1ms), app.wait_for_device();
+  }
+  EXPECT_EQ(lines_of_timers(app.analysed()), (line_pairs{{10, 12}, {10, 14}}));
+}
+
+TEST(Subtractions, TwoReadsOfDifferentVariablesArePairedOnlyInDoubt) {
+  const auto found = [](const std::string& start) {
+    scripted_run app;
+    app.quote(10, start), app.quote(12, "step += seconds() - began;");
+    app.read_clock(10), app.launch(5ms), app.read_clock(12), app.wait_for_device();
+    return findings(app.analysed());
+  };
+  EXPECT_EQ(found("now = seconds();"), "");
+  EXPECT_EQ(found("mark(&began);"), "unwaited-work");
+}
+
+struct stopwatch_call {
+  std::string code, function;
+};
+
+// The calls are at lines 10, 20 and so on, and a kernel that is waited for follows each.
+line_pairs timers_of_calls(const std::vector<stopwatch_call>& calls) {
+  scripted_run app;
+  u32 line = 0;
+  for (const auto& [code, function] : calls) {
+    app.quote(line += 10, code), app.read_clock(line, function);
+    app.launch(1ms), app.wait_for_device();
+  }
+  return lines_of_timers(app.analysed());
+}
+
+TEST(Stopwatches, ThoseThatOverlapAreToldApartByTheirObjectsOrArguments) {
+  EXPECT_EQ(timers_of_calls({{"load.start();", "Timer::start()"},
+                             {"step->start();", "Timer::start()"},
+                             {"ms = load.stop();", "Timer::stop()"},
+                             {"show(step->stop());", "Timer::stop()"}}),
+            (line_pairs{{10, 30}, {20, 40}}));
+  EXPECT_EQ(timers_of_calls({{"timer_start(1);", "timer_start(int)"},
+                             {"timer_start(2);", "timer_start(int)"},
+                             {"timer_stop(1);", "timer_stop(int)"},
+                             {"timer_stop(2);", "timer_stop(int)"}}),
+            (line_pairs{{10, 30}, {20, 40}}));
+}
+
+TEST(Stopwatches, CallsThatLookAlikeNest) {
+  const stopwatch_call tic{"tic();", "tic()"}, toc{"toc();", "toc()"};
+  EXPECT_EQ(timers_of_calls({tic, tic, toc, toc}), (line_pairs{{10, 40}, {20, 30}}));
+}
+
+TEST(Stopwatches, APauseIsNotTimed) {
+  EXPECT_EQ(timers_of_calls({{"t.start();", "Timer::start()"},
+                             {"t.pause();", "Timer::pause()"},
+                             {"t.resume();", "Timer::resume()"},
+                             {"t.stop();", "Timer::stop()"}}),
+            (line_pairs{{10, 20}, {30, 40}}));
+}
+
+summary script_with_tic_and_toc(const std::string& wrappers_code, bool prints) {
+  scripted_run app;
+  app.recorded.processes[0].info.interpreter = true;
+  app.quote(scripted_run::wrappers_line, wrappers_code);
+  app.quote(10, "t.tic()"), app.quote(14, "t.toc()"), app.quote(16, "t.tic()");
+  double start = app.read_clock(10, "tic"), sum = 0;
+  for (int step = 1; step <= 20; ++step) {
+    app.host_work(3ms + step * 51'013ns), app.launch(20ms);
+    const double took = app.read_clock(14, "toc") - start;
+    sum += took;
+    if (prints && step % 5 == 0)
+      app.print(text("time_avg: {:.4f} ms, time_diff: {:.4f} ms", sum / step, took));
+    app.wait_for_device();
+    start = app.read_clock(16, "tic");
+  }
+  return app.analysed();
+}
+
+TEST(Stopwatches, OneThatALoopStartsAgainIsOneTimerWhetherOrNotItIsPrinted) {
+  for (const bool prints : {false, true}) {
+    const summary run = script_with_tic_and_toc("self.at = time.perf_counter()", prints);
+    ASSERT_EQ(run.timers.size(), 1U) << text_report(run);
+    EXPECT_EQ(lines_of_timers(run), (line_pairs{{10, 14}}));
+    EXPECT_EQ(run.timers[0].count, 20U);
+    EXPECT_EQ(findings(run), "unwaited-work");
+  }
+}
+
+TEST(Stopwatches, AScriptsWrappersThatNameNoClockAreNone) {
+  EXPECT_TRUE(script_with_tic_and_toc("self.queue.get(True, 5)", false).timers.empty());
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -154,11 +154,18 @@ stack_id scripted_run::stack_at(u32 line) {
                           : call(call(entry, "main", called_from), "run", line);
 }
 
-double scripted_run::read_clock(u32 line) {
+double scripted_run::read_clock(u32 line, const std::string& wrapper) {
+  stack_id stack = stack_at(line);
+  if (!wrapper.empty()) {
+    frame_row inner = recorded.frames[stack];
+    std::tie(inner.caller, inner.offset, inner.function, inner.line) =
+        std::tuple(stack, 0, string_(wrapper), wrappers_line);
+    stack = frame_(inner);
+  }
   now_ += 37ns;
   const nanos value = now_ + 1234s;
   recorded.threads[thread_].reads.push_back(
-      {now_, value, stack_at(line), clock_function::clock_gettime, CLOCK_MONOTONIC, 0});
+      {now_, value, stack, clock_function::clock_gettime, CLOCK_MONOTONIC, 0});
   now_ += 30ns;
   return ms(value);
 }

@@ -13,6 +13,7 @@ class scripted_run {
  public:
   static constexpr u32 legacy = 7, blocking = 13, non_blocking = 14, other_non_blocking = 15;
   static constexpr nanos call_length = 3us;
+  static constexpr u32 wrappers_line = 2;
 
   static constexpr u32 line_of_event(u32 event) { return 1000 + event; }
 
@@ -39,8 +40,9 @@ class scripted_run {
   double elapsed_ms(u32 start, u32 stop);
   void call(const std::string& name, nanos length, call_kind kind = {});
 
-  // Reads the monotonic clock at this line of main, in milliseconds.
-  double read_clock(u32 line);
+  // Reads the monotonic clock at this line of main, in milliseconds, perhaps through a wrapper.
+  // Every wrapper reads it at `wrappers_line`.
+  double read_clock(u32 line, const std::string& wrapper = "");
   void print(const std::string& line);
   void quote(u32 line, const std::string& code);
   void switch_to_thread(u32 number);

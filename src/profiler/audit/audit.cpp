@@ -66,14 +66,17 @@ std::string_view code_at(const timer& t, const source_location& end) {
 }
 
 // A script's sleeps and locks read the clock too, and only its source tells those from a timer.
-bool is_worth_listing(const timer_case& one) {
+bool is_worth_listing(const timer_case& one, const site_tree& sites) {
   const found_timer& found = *one.found;
   const timer& t = *one.result;
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
     const std::string_view start = code_at(t, t.start), stop = code_at(t, t.stop);
+    const auto reads = [&](std::string_view code, site_id site) {
+      return takes_a_reading(code) || takes_a_reading(sites.code(sites.nearest_users(site)));
+    };
     const bool is_plain =
-        (takes_a_reading(start) && takes_a_reading(stop)) || are_dates_of_a_timer(start, stop);
+        (reads(start, found.start) && reads(stop, found.stop)) || are_dates_of_a_timer(start, stop);
     return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
                                    : is_plain && !t.in_doubt;
   }
@@ -174,7 +177,7 @@ class timer_audit::process_audit {
           are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
         t.in_doubt = false;
       if (is_a_tools_own(t)) continue;
-      if (is_worth_listing(one.evidence)) {
+      if (is_worth_listing(one.evidence, sites_)) {
         listed.push_back(&one.evidence);
       } else if (info_.cuda == cuda_state::traced) {
         for (const source_location& end : {t.start, t.stop}) {

@@ -38,11 +38,11 @@ read_purpose purpose_by_name(const std::string& function) {
   std::string verb = name;
   if (const std::size_t at = verb.find("stopwatch"); at != std::string::npos) verb.erase(at, 9);
   if (name.starts_with('~') || contains_any(verb, {"stop", "toc", "elapsed", "finish"}) ||
-      verb.starts_with("end") || verb.ends_with("end")) {
+      starts_with_any(verb, {"end", "pause"}) || verb.ends_with("end")) {
     return read_purpose::stop;
   }
   const bool starts =
-      name == scope || verb == "tic" || contains_any(verb, {"start", "begin", "reset"});
+      name == scope || verb == "tic" || contains_any(verb, {"start", "begin", "reset", "resume"});
   return starts ? read_purpose::start : read_purpose::unknown;
 }
 

@@ -95,10 +95,10 @@ class pairing {
     const auto count = [](const unpaired& read) { return read.site->times.size(); };
     // A clock that is started again, as after a warm-up, loses its first read.
     for (auto read = group.begin(); group.end() - read > 2; ++read) {
-      const std::string_view first = variable_set_by(sites_.code(read->frame));
+      const auto first = variables_set_by(sites_.code(read->frame));
       const auto next = std::ranges::find(read + 1, group.end() - 1, count(*read), count);
       if (!first.empty() && next != group.end() - 1 &&
-          first == variable_set_by(sites_.code(next->frame)))
+          first == variables_set_by(sites_.code(next->frame)))
         read = group.erase(read);
     }
     pair_by_names(group);
@@ -126,8 +126,11 @@ class pairing {
       const bool others_between = std::any_of(reads[i] + 1, reads[i + 1], [&](auto& read) {
         return !checks_a_deadline(sites_.code(read.frame));
       });
+      const bool in_doubt = !clear || others_between ||
+                            subtracts_another_variable(sites_.code(reads[i]->frame),
+                                                       sites_.code(reads[i + 1]->frame));
       if (could_pair(*reads[i], *reads[i + 1]))
-        pairs.push_back({reads[i]->site->id, reads[i + 1]->site->id, !clear || others_between});
+        pairs.push_back({reads[i]->site->id, reads[i + 1]->site->id, in_doubt});
     }
   }
 

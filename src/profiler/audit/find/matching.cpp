@@ -28,6 +28,10 @@ constexpr std::size_t misses_among_loners = 32;
 constexpr double odds_for_each_miss = 100;
 constexpr std::size_t lines_between_checks = 256;
 
+// Where every cell passes for a reading by itself, the only question is whose readings they are.
+// And a table with one column of times is likely to have more.
+enum class column_case : u8 { alone, already_times, beside_times };
+
 struct score {
   std::size_t tried = 0;
   std::size_t matched = 0;
@@ -146,7 +150,9 @@ class matcher {
       }
       if (!hopeful) ++hopeless_lines[shape];
     }
-    for (const bool beside_times : {false, true}) settle_columns(weak, beside_times);
+    for (const column_case kind :
+         {column_case::alone, column_case::already_times, column_case::beside_times})
+      settle_columns(weak, kind);
     settle_statistics(weak);
     std::stable_partition(unsure.begin(), unsure.end(),
                           [](const match& m) { return !m.has_wrong_unit(); });
@@ -166,6 +172,7 @@ class matcher {
     std::ranges::inplace_merge(accepted_, late, {}, &match::place);
     drop_short_coincidences();
     drop_repeated_times(accepted_, candidates_);
+    move_to_whole_timers(accepted_, candidates_);
     return std::move(accepted_);
   }
 
@@ -271,8 +278,8 @@ class matcher {
   }
 
   // Empty if no series explains it well enough.
-  std::vector<match> in_turn(const printed_column& column, double prior) {
-    column_match best{{}, strong_odds / prior};
+  std::vector<match> in_turn(const printed_column& column, double least_odds) {
+    column_match best{{}, least_odds};
     for (std::size_t c = 0; c < candidates_.size() && steps_ < 2 * most_steps; ++c) {
       if (candidates_[c].plausibility < least_plausible_for_column) continue;
       column_match found = explain_column(column, explainers_[c], lines_);
@@ -293,17 +300,19 @@ class matcher {
     }
   }
 
-  // Takes out the columns that it settles. A table with one column of times is likely to have more.
-  void settle_columns(std::map<u64, printed_column>& weak, bool beside_times) {
+  // Takes out the columns that it settles.
+  void settle_columns(std::map<u64, printed_column>& weak, column_case kind) {
     std::set<u64> with_times;
     for (const match& m : accepted_) with_times.insert(m.first_of_its_line());
     std::erase_if(weak, [&](const auto& entry) {
       const auto& [shape, column] = entry;
       const match& first = column.cells[0].second;
       if (column.cells.size() < 3 || 2 * column.cells.size() <= groups_[shape].missed() ||
-          (beside_times && !with_times.contains(first.first_of_its_line())))
+          (kind == column_case::beside_times && !with_times.contains(first.first_of_its_line())) ||
+          (kind == column_case::already_times && groups_[shape].missed() > 0))
         return false;
-      settle(in_turn(column, beside_times ? 1 : prior_of(first.number)));
+      const double prior = kind == column_case::alone ? prior_of(first.number) : 1;
+      settle(in_turn(column, kind == column_case::already_times ? 1 : strong_odds / prior));
       return settled_.contains(first.place());
     });
   }

@@ -327,16 +327,19 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
   read.number.leading = is_one_of(front, {"", "t", "at", "ts", "info", "debug", "log"});
 }
 
-std::string without_colours(std::string_view line) {
+// Colours, and what a progress bar sends to erase its line or to step back in it.
+std::string without_terminal_codes(std::string_view line) {
   std::string plain;
   for (std::size_t i = 0; i < line.size(); ++i) {
     const bool starts_code = line[i] == '\x1b' && at(line, i + 1) == '[';
     const std::size_t code_end =
         starts_code ? skip(line, i + 2, [](char c) { return is_digit(c) || c == ';'; }) : i;
-    if (starts_code && at(line, code_end) == 'm') {
+    if (starts_code && (at(line, code_end) == 'm' || at(line, code_end) == 'K')) {
       i = code_end;
-    } else {
+    } else if (line[i] != '\b') {
       plain += line[i];
+    } else if (!plain.ends_with(' ')) {
+      plain += ' ';
     }
   }
   return plain;
@@ -357,11 +360,11 @@ void add_numbers(std::string_view line, std::size_t first, bool any_unit, u32& p
 }  // namespace
 
 std::string plain_line(std::string_view line) {
-  return std::string(trimmed(without_colours(without_heading(line))));
+  return std::string(trimmed(without_terminal_codes(without_heading(line))));
 }
 
 std::vector<printed_number> find_numbers(std::string_view printed, bool any_unit) {
-  const std::string heading = without_colours(heading_in(printed));
+  const std::string heading = without_terminal_codes(heading_in(printed));
   const std::string line = plain_line(printed.substr(0, longest_line));
   const std::vector<table_cell> cells =
       heading.empty() ? std::vector<table_cell>() : cells_of(heading, line);

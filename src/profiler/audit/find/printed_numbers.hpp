@@ -39,7 +39,7 @@ u64 line_shape(std::string_view line);
 // The seconds of the first HH:MM:SS in the line.
 std::optional<int> time_of_day_seconds(std::string_view line);
 
-// Without colour codes, its table's heading, or space around it.
+// Without terminal codes, its table's heading, or space around it.
 std::string plain_line(std::string_view line);
 
 }  // namespace kerntime

@@ -6,11 +6,22 @@
 namespace kerntime {
 namespace {
 
-std::string_view target_of(std::string_view code) {
+// What stands before each "=" of a plain assignment, with its type if it has one.
+std::vector<std::string_view> targets_of(std::string_view code) {
   code = without_comment(code);
-  const std::size_t equals = code.find('=');
-  if (equals == std::string_view::npos || contains_any(code, {"-", "+", "=="})) return "";
-  return trimmed(code.substr(0, equals));
+  if (contains_any(code, {"-", "+", "=="})) return {};
+  std::vector<std::string_view> targets;
+  for (std::size_t equals; (equals = code.find('=')) != std::string_view::npos;
+       code.remove_prefix(equals + 1))
+    targets.push_back(trimmed(code.substr(0, equals)));
+  return targets;
+}
+
+bool is_of_a_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+bool is_of_a_variable(char c) { return is_of_a_name(c) || contains(".[]", {&c, 1}); }
+
+std::string_view last_run_of(std::string_view code, auto wanted) {
+  return {std::find_if_not(code.rbegin(), code.rend(), wanted).base(), code.end()};
 }
 
 }  // namespace
@@ -35,21 +46,42 @@ bool are_dates_of_a_timer(std::string_view start, std::string_view stop) {
          (subtracts || are_named_start_and_stop(start, stop));
 }
 
-std::string_view variable_set_by(std::string_view code) {
-  const std::string_view target = target_of(code);
-  return target.substr(target.rfind(' ') + 1);
+std::vector<std::string_view> variables_set_by(std::string_view code) {
+  std::vector<std::string_view> targets = targets_of(code);
+  for (std::string_view& name : targets) name.remove_prefix(name.rfind(' ') + 1);
+  return targets;
 }
 
-bool declares_its_variable(std::string_view code) { return contains(target_of(code), " "); }
+bool declares_its_variable(std::string_view code) {
+  const std::vector<std::string_view> targets = targets_of(code);
+  return !targets.empty() && contains(targets[0], " ");
+}
 
 std::string_view variable_subtracted_by(std::string_view code) {
   code = without_comment(code);
   const std::size_t minus = code.find('-', code.find(')'));
   if (minus == std::string_view::npos) return "";
   const std::string_view rest = trimmed(code.substr(minus + 1));
-  return {rest.begin(), std::ranges::find_if_not(rest, [](char c) {
-            return is_letter(c) || is_digit(c) || contains("_.[]", {&c, 1});
-          })};
+  return {rest.begin(), std::ranges::find_if_not(rest, is_of_a_variable)};
+}
+
+bool subtracts_another_variable(std::string_view start, std::string_view stop) {
+  const std::vector<std::string_view> set = variables_set_by(start);
+  const std::string_view subtracted = variable_subtracted_by(stop);
+  return !set.empty() && !subtracted.empty() && std::ranges::count(set, subtracted) == 0;
+}
+
+std::string stopwatch_used_by(std::string_view code, std::string_view function) {
+  code = without_comment(code);
+  for (std::size_t opens = 0; (opens = code.find('(', opens + 1)) != std::string_view::npos;) {
+    const std::string_view called = last_run_of(code.substr(0, opens), is_of_a_name);
+    if (called.empty() || !function.ends_with(called)) continue;
+    const std::string_view object = last_run_of(code.substr(0, opens - called.size()), [](char c) {
+      return is_of_a_variable(c) || contains("->'\"", {&c, 1});
+    });
+    return std::string(object).append(code.substr(opens, code.find(')', opens) - opens));
+  }
+  return "";
 }
 
 bool only_waits(std::string_view code) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 // What a line of source does with the clock, which its call stack does not show.
 namespace kerntime {
@@ -13,14 +15,21 @@ bool takes_a_date(std::string_view code);
 // Most dates are read only to be shown.
 bool are_dates_of_a_timer(std::string_view start, std::string_view stop);
 
-// "start" for "start = time.time()". Empty if the line does more than set a variable afresh.
-std::string_view variable_set_by(std::string_view code);
+// "a" and "b" for "a = b = time.time()". None if the line does more than set them afresh.
+std::vector<std::string_view> variables_set_by(std::string_view code);
 
 // As "auto start = now();" does.
 bool declares_its_variable(std::string_view code);
 
 // "start" for "took = time.time() - start": the first name after a call and a minus. May be empty.
 std::string_view variable_subtracted_by(std::string_view code);
+
+// Whether the one line sets a variable, and the other subtracts a different one.
+bool subtracts_another_variable(std::string_view start, std::string_view stop);
+
+// The object and the arguments of a call of that function: the same for "load.start()" as for
+// "load.stop()", and for "tic(2)" as for "toc(2)". Empty if the line shows no such call.
+std::string stopwatch_used_by(std::string_view code, std::string_view function);
 
 // From Python 3.10, sleeps and timeouts read the clock through the same function as timers do.
 bool only_waits(std::string_view code);

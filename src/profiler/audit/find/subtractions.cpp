@@ -8,20 +8,43 @@ namespace {
 
 constexpr int most_wrappers = 2;
 
-// By each of the user's frames near a read: the one place at which it reads the clock.
-std::map<site_id, site_id> reads_by_frame(const read_sequence& sequence, const site_tree& sites) {
+// What one of the user's lines near a read does with it.
+struct line_use {
+  site_id read = 0;
+  std::vector<std::string> sets;
+  std::string subtracts;
+  bool is_stopwatchs = false;  // a call that starts or stops one stands for both
+};
+
+line_use use_at(site_id frame, site_id callee, site_id read, const site_tree& sites) {
+  const std::string& code = sites.code(frame);
+  const std::vector<std::string_view> set = variables_set_by(code);
+  line_use use{read, {set.begin(), set.end()}, std::string(variable_subtracted_by(code))};
+  const read_purpose purpose = sites.purpose(read, frame);
+  if (purpose == read_purpose::unknown || !use.subtracts.empty()) return use;
+  std::string stopwatch = stopwatch_used_by(code, sites.location(callee).function);
+  if (stopwatch.empty()) return use;
+  if (purpose == read_purpose::stop) return {read, use.sets, std::move(stopwatch), true};
+  use.sets.push_back(std::move(stopwatch));
+  return use;
+}
+
+// By frame, for those that read the clock at just one place.
+std::map<site_id, line_use> uses_by_frame(const read_sequence& sequence, const site_tree& sites) {
   std::set<site_id> seen;
-  std::map<site_id, site_id> reads;
+  std::map<site_id, line_use> uses;
   for (const read_row* row : sequence.reads) {
     const site_id read = sites.site_of(row->stack);
     if (!seen.insert(read).second || !sites.could_be_timer(read)) continue;
-    site_id frame = sites.nearest_users(read);
-    for (int i = 0; i <= most_wrappers && frame != 0; ++i, frame = sites.user_caller(frame)) {
-      if (!reads.try_emplace(frame, read).second) reads[frame] = 0;
+    site_id frame = sites.nearest_users(read), callee = read;
+    for (int i = 0; i <= most_wrappers && frame != 0; ++i) {
+      const auto [entry, is_new] = uses.try_emplace(frame);
+      entry->second = is_new ? use_at(frame, callee, read, sites) : line_use{};
+      callee = std::exchange(frame, sites.user_caller(frame));
     }
   }
-  std::erase_if(reads, [](const auto& entry) { return entry.second == 0; });
-  return reads;
+  std::erase_if(uses, [](const auto& entry) { return entry.second.read == 0; });
+  return uses;
 }
 
 // Follows the variables through one thread's reads, which it numbers from 1.
@@ -29,13 +52,12 @@ class variable_follower {
  public:
   variable_follower(const read_sequence& sequence, const site_tree& sites)
       : sequence_(sequence), sites_(sites) {
-    const std::map<site_id, site_id> reads = reads_by_frame(sequence, sites);
-    for (const auto& [frame, read] : reads) {
-      const std::string_view name = variable_subtracted_by(sites.code(frame));
-      if (!name.empty()) functions_[key_of(frame)].variables.try_emplace(name);
+    const std::map<site_id, line_use> lines = uses_by_frame(sequence, sites);
+    for (const auto& [frame, line] : lines) {
+      if (!line.subtracts.empty()) functions_[key_of(frame)].variables.try_emplace(line.subtracts);
     }
-    for (const auto& [frame, read] : reads) {
-      if (functions_.contains(key_of(frame))) add_use(frame, read);
+    for (const auto& [frame, line] : lines) {
+      if (functions_.contains(key_of(frame))) add_use(frame, line);
     }
   }
 
@@ -57,12 +79,14 @@ class variable_follower {
     std::size_t scope_indent = 0;
   };
   struct function {
-    std::map<std::string_view, variable> variables;
+    std::map<std::string, variable> variables;
     std::size_t unknown_use_at = 0;
   };
   struct use {
     function* in;
-    variable *sets, *subtracts;
+    std::vector<variable*> sets;
+    variable* subtracts;
+    bool is_stopwatchs;
     std::size_t indent, scope_indent;
     subtraction found;
     std::size_t stopped_at = 0;
@@ -74,36 +98,35 @@ class variable_follower {
   }
   const read_row& row(std::size_t number) const { return *sequence_.reads[number - 1]; }
 
-  void add_use(site_id frame, site_id read) {
+  void add_use(site_id frame, const line_use& line) {
     function& in = functions_.at(key_of(frame));
     const std::string& code = sites_.code(frame);
-    const auto named = [&](std::string_view name) {
-      const auto known = in.variables.find(name);
-      return known != in.variables.end() ? &known->second : nullptr;
-    };
-    variable* subtracts = named(variable_subtracted_by(code));
-    if (subtracts != nullptr && is_a_condition(code)) return;
-    uses_.emplace(read,
+    if (!line.subtracts.empty() && is_a_condition(code)) return;
+    std::vector<variable*> sets;
+    for (const std::string& name : line.sets) {
+      if (in.variables.contains(name)) sets.push_back(&in.variables.at(name));
+    }
+    const bool partial = sequence_.cut_sites.contains(line.read);
+    uses_.emplace(line.read,
                   use{&in,
-                      named(variable_set_by(code)),
-                      subtracts,
+                      std::move(sets),
+                      line.subtracts.empty() ? nullptr : &in.variables.at(line.subtracts),
+                      line.is_stopwatchs,
                       indent_of(code),
                       declares_its_variable(code) ? indent_of(code) : 0,
-                      {{}, {sequence_.clock, 0, read, 1, sequence_.cut_sites.contains(read), {}}}});
+                      {{}, {sequence_.clock, 0, line.read, 1, partial, {}}}});
   }
 
   void take(use& one, std::size_t number) {
-    if (one.sets != nullptr) {
-      *one.sets = {number, one.scope_indent};
-    } else if (one.subtracts == nullptr) {
-      one.in->unknown_use_at = number;
-    } else {
-      stop(one, number);
-    }
+    if (one.subtracts != nullptr) stop(one, number);
+    for (variable* set : one.sets) *set = {number, one.scope_indent};
+    if (one.subtracts == nullptr && one.sets.empty()) one.in->unknown_use_at = number;
   }
 
   void stop(use& one, std::size_t number) {
     const auto [set_at, scope_indent] = *one.subtracts;
+    // A stop may start its stopwatch again, or be the outer one of two that nest.
+    if (one.is_stopwatchs) *one.subtracts = {};
     const bool is_fresh =
         set_at > std::max(std::exchange(one.stopped_at, number), one.in->unknown_use_at);
     // An inner block may have a variable of the same name.

@@ -6,6 +6,7 @@ namespace kerntime {
 
 // A read from which its line subtracts a variable, as in "time() - end", and the reads of the same
 // function that set that variable. A loop often has two: one before it, and one at its end.
+// A stopwatch's stop() counts as subtracting what its start() set.
 struct subtraction {
   std::set<site_id> starts;
   series paired;  // its start is that of its first lap

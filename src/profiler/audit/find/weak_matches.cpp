@@ -89,6 +89,33 @@ void drop_repeated_times(std::vector<match>& matches, const std::vector<series>&
   });
 }
 
+void move_to_whole_timers(std::vector<match>& matches, const std::vector<series>& candidates) {
+  std::multimap<site_id, std::size_t> sure;  // by their stops
+  for (std::size_t c = 0; c < candidates.size(); ++c) {
+    if (candidates[c].plausibility == 1 && !candidates[c].clock.events)
+      sure.emplace(candidates[c].stop, c);
+  }
+  const auto reads_of = [](const lap& one) {
+    return std::tuple(one.thread, one.when.start, one.when.end);
+  };
+  for (match& m : matches) {
+    const series& part = candidates[m.candidate];
+    if (part.plausibility == 1) continue;
+    const auto laps = std::span(part.laps).subspan(m.how.begin, m.how.end - m.how.begin);
+    for (auto [at, end] = sure.equal_range(part.stop); at != end; ++at) {
+      const std::vector<lap>& all = candidates[at->second].laps;
+      const auto first = std::ranges::lower_bound(all, laps[0].known_at(), {}, &lap::known_at);
+      if (all.end() - first < std::ssize(laps) || reads_of(*first) != reads_of(laps[0]) ||
+          reads_of(first[std::ssize(laps) - 1]) != reads_of(laps.back()))
+        continue;
+      const std::size_t shift = static_cast<std::size_t>(first - all.begin()) - m.how.begin;
+      m.how.begin += shift, m.how.end += shift, m.how.shown += shift;
+      m.candidate = at->second;
+      break;
+    }
+  }
+}
+
 double odds_of_several_loops(std::span<const match> alike, std::size_t numbers) {
   std::set<std::pair<std::size_t, std::size_t>> loops;
   double odds = alike[0].odds;

@@ -25,6 +25,9 @@ column_match explain_column(const printed_column& column, explainer& source,
 // its cells fall to some longer pair of reads that reads the same.
 void drop_repeated_times(std::vector<match>& matches, const std::vector<series>& candidates);
 
+// A timer with two starts has a candidate for each, and one for both. That one gets what it can.
+void move_to_whole_timers(std::vector<match>& matches, const std::vector<series>& candidates);
+
 // The odds for numbers that are the same statistic of several loops, among so many numbers.
 double odds_of_several_loops(std::span<const match> alike, std::size_t numbers);
 

@@ -547,25 +547,35 @@ TEST(Matching, ASumOfCutReadingsMustBeJustThatSum) {
       app.read_clock(20);
     }
     app.print(line);
-    return findings(app.analysed());
+    return app.analysed();
   };
-  EXPECT_EQ(printing("Total kernel time: 64 ms"), "too-short");
-  for (const char* other : {"Total time: 0.433 (100.00)", "Total time allowed: 150 ms"})
-    EXPECT_EQ(printing(other), "") << other;
+  EXPECT_EQ(findings(printing("Total kernel time: 64 ms")), "too-short");
+  for (const char* other : {"Total time: 0.433 (100.00)", "Total time share: 100.00",
+                            "Total time allowed: 150 ms", "Total time allowed: 125 ms"})
+    EXPECT_EQ(printing(other).timers.at(0).printed, "");
 }
 
 TEST(Matching, ColumnsOfOneDigitKeepToOneTimerEach) {
-  scripted_run app;
-  for (const auto& row : {std::array{2, 2, 3}, {2, 3, 2}, {3, 2, 2}, {2, 2, 2}, {2, 3, 3}}) {
-    for (u32 part = 0; part < 3; ++part) {
-      app.read_clock(10 + 10 * part), app.host_work(row[part] * 1ms + 100us);
-      app.read_clock(15 + 10 * part);
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    scripted_run app;
+    for (int row = 0; row < 6; ++row) {
+      std::string line;
+      double last = app.read_clock(10);
+      u32 at = 10;
+      for (const char* part : {"load", "net", "dec", "post"}) {
+        app.host_work(1ms + random() % 2000 * 1us);
+        const double start = std::exchange(last, app.read_clock(at += 10));
+        line += text("{} {:.3f}s |", part, (last - start) / 1000);
+      }
+      app.print(line);
     }
-    app.print(text("load 0.00{}s |net 0.00{}s |post 0.00{}s |", row[0], row[1], row[2]));
+    const summary run = app.analysed();
+    std::set<u32> starts;
+    for (const timer& t : run.timers)
+      EXPECT_TRUE(starts.insert(t.start.line).second && t.count == 6) << text_report(run);
+    EXPECT_EQ(starts, (std::set<u32>{10, 20, 30, 40})) << seed;
   }
-  const summary run = app.analysed();
-  ASSERT_EQ(run.timers.size(), 3U) << text_report(run);
-  for (const timer& t : run.timers) EXPECT_TRUE(t.count == 5 && !t.printed.empty());
 }
 
 TEST(Matching, AProgressBarIsQuotedWithoutItsMovesOfTheCursor) {

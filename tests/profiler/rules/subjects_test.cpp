@@ -5,7 +5,7 @@
 namespace kerntime::testing::steps {
 namespace {
 
-bool is_of_whole_program(timed program) {
+bool is_of_whole_program(const timed& program) {
   return contains(program.message("one-time-cost"), "spans the whole program");
 }
 

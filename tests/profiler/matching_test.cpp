@@ -555,6 +555,19 @@ TEST(Matching, ASumOfCutReadingsMustBeJustThatSum) {
     EXPECT_EQ(printing(other).timers.at(0).printed, "");
 }
 
+TEST(Matching, AMeanOfCutReadingsMayBeCutAgain) {
+  scripted_run app;
+  for (int i = 0; i < 10; ++i) {
+    app.read_clock(10), app.launch(i < 2 ? 112700us : 113700us), app.wait_for_device();
+    app.read_clock(20);
+  }
+  app.print("mean kernel time: 112 ms");  // 1,128 whole milliseconds, divided by ten
+  const summary run = app.analysed();
+  ASSERT_EQ(run.timers.size(), 1U);
+  EXPECT_NE(run.timers[0].printed, "");
+  EXPECT_NEAR(ms(run.timers[0].shown_reading), 113.5, 0.05);
+}
+
 TEST(Matching, ColumnsOfOneDigitKeepToOneTimerEach) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     std::mt19937 random(seed);

@@ -189,15 +189,20 @@ class explainer::search {
     }
 
     // Integer arithmetic truncates: the printed number, each difference, or each read.
-    if (number_.nonzero_step >= 1 && error > 0 && error < size) return accept(size, 0.7);
+    const auto is_cut_off = [&](double part) {
+      return number_.nonzero_step >= 1 && part > 0 && part < size;
+    };
+    if (is_cut_off(error)) return accept(size, 0.7);
     for (const double tick : {1e3, 1e6, 1e9}) {
       if (tick > candidate.unit_ns ||
           std::abs(target - tick * std::round(target / tick)) > rounding)
         continue;
       const double slack = rounding + (clock().counts_from_1970() ? epoch_error_ns * n : 0);
-      if (error > 0 && error < tick * n + rounding &&
-          (terms == 1 || std::abs(owner_.sum_cut_to(tick, candidate) - target) <= slack))
-        return accept(tick + 2 * slack, 0.5);
+      if (error > 0 && error < tick * n + size) {
+        const double left = terms == 1 ? error : owner_.sum_cut_to(tick, candidate) - target;
+        if (terms == 1 ? left < tick + rounding : std::abs(left) <= slack || is_cut_off(left))
+          return accept(tick + 2 * slack, 0.5);
+      }
       if (std::abs(error) < tick * std::sqrt(n)) return accept(2 * tick * std::sqrt(n), 0.25);
     }
   }

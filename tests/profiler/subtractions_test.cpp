@@ -195,6 +195,71 @@ TEST(Subtractions, TwoReadsOfDifferentVariablesArePairedOnlyInDoubt) {
   EXPECT_EQ(found("mark(&began);"), "unwaited-work");
 }
 
+// The lines are numbered from 1. Those that call now() are run in the order given.
+line_pairs timers_of_source(const std::vector<std::string>& source, const std::vector<u32>& reads) {
+  scripted_run app;
+  for (u32 i = 0; i < source.size(); ++i) app.quote(i + 1, source[i]);
+  for (const u32 line : reads) app.read_clock(line), app.host_work(5ms);
+  return lines_of_timers(app.analysed());
+}
+
+TEST(Subtractions, APlainTimerIsListedHoweverItsLinesAreWritten) {
+  for (const auto& [start, stop] :
+       {std::pair("t0: float = now()", "log(now() - t0)"),
+        {"t0, n = now(), 0", "log(now() - t0)"},
+        {"stats[\"start\"] = now()", "log(now() - stats['start'])"},
+        {"job = Job(started=now())", "log(now() - job.started)"},
+        {"t0 = now()", "log(f'{len(items)} items - took {now() - t0}')"},
+        {"double t0 = now();", "fprintf(log, \"solve(%s) warm-up: %f\", name, now() - t0);"},
+        {"t0 = now()", "log(now() - paused - t0)"}})
+    EXPECT_EQ(timers_of_source({start, stop}, {1, 2}), (line_pairs{{1, 2}})) << start << stop;
+}
+
+TEST(Subtractions, AVariablesNameIsNotItsTypeOrItsNeighbour) {
+  using all = std::vector<std::string_view>;
+  EXPECT_EQ(variables_set_by("t0: float = now()"), all{"t0"});
+  EXPECT_EQ(variables_set_by("std::chrono::time_point<clock, ns> t0 = now();"), all{"t0"});
+  EXPECT_EQ(variables_set_by("t0, n = now(), 0"), all{});
+}
+
+TEST(Subtractions, AStopMayStartTheNextTimer) {
+  EXPECT_EQ(timers_of_source({"t0 = now();", "t1 = now();", "log(t1 - t0);", "log(now() - t1);"},
+                             {1, 2, 4}),
+            (line_pairs{{1, 2}, {2, 4}}));
+  EXPECT_EQ(
+      timers_of_source({"t0 = now();", "t1 = now();", "log(t0);", "log(now() - t1);"}, {1, 2, 4}),
+      (line_pairs{{2, 4}}));
+}
+
+TEST(Subtractions, SuchAStopStartsNoFurtherTimer) {
+  EXPECT_EQ(timers_of_source({"t1 = now();", "log(t1 - t0);", "log(now() - t1);", "t0 = now();"},
+                             {1, 3, 4, 1, 3, 4}),
+            (line_pairs{{1, 3}}));
+}
+
+TEST(Subtractions, ALineThatReadsNoClockMayChangeTheVariable) {
+  const auto with = [](const std::string& between) {
+    return timers_of_source({"t = now();", between, "log(now() - t);"}, {1, 1, 1, 3, 1, 3});
+  };
+  for (const char* code : {"t = queue.pop();", "i, t = pending[0]", "t += paused;"})
+    EXPECT_EQ(with(code), line_pairs{}) << code;
+  for (const char* code : {"queue.push(t);", "job.t = 0;", "tt = 0;", "f(t, n=1)", "if t >= 1:"})
+    EXPECT_EQ(with(code), (line_pairs{{1, 3}})) << code;
+}
+
+TEST(Subtractions, CallsThatTakeTurnsDoNotShareAVariable) {
+  for (const char* code : {"yield item", "await reply()"}) {
+    const std::vector<std::string> source{"t = now()", code, "log(now() - t)"};
+    EXPECT_EQ(timers_of_source(source, {1, 1, 3, 1, 3, 1, 3}), line_pairs{}) << code;
+    EXPECT_EQ(timers_of_source(source, {1, 3, 1, 3}), (line_pairs{{1, 3}})) << code;
+  }
+}
+
+TEST(Subtractions, TheGapFromAStopToTheNextStartIsNoTimer) {
+  EXPECT_EQ(timers_of_source({"dt = now() - last;", "last = now();"}, {1, 2, 1, 2, 1, 2}),
+            line_pairs{});
+}
+
 struct stopwatch_call {
   std::string code, function;
 };

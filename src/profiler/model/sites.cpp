@@ -216,6 +216,15 @@ const std::string& site_tree::code(site_id frame) const {
   return string(found != code_.end() ? found->second : 0);
 }
 
+std::map<u32, std::string_view> site_tree::code_near(site_id frame, u32 first, u32 last) const {
+  const string_id file = sites_[frame].file;
+  std::map<u32, std::string_view> lines;
+  for (auto at = code_.lower_bound({file, first});
+       at != code_.end() && at->first <= std::pair(file, last); ++at)
+    lines.emplace(at->first.second, string(at->second));
+  return lines;
+}
+
 std::string_view site_tree::script_library() const {
   std::set<std::string_view> found;
   std::set<string_id> modules;

@@ -51,6 +51,9 @@ class site_tree {
   source_location location(site_id frame) const;
   // The text of its line. Empty if that was not kept.
   const std::string& code(site_id frame) const;
+  u32 line(site_id frame) const { return sites_[frame].line; }
+  // The lines of its file that were kept, from `first` to `last`, by their numbers.
+  std::map<u32, std::string_view> code_near(site_id frame, u32 first, u32 last) const;
   // "std::chrono", "omp_get_wtime" or "MPI_Wtime" where the read came through one; else empty.
   std::string library_clock(site_id site) const;
   // "torch", "jax", "cupy" or "numba", if the run's scripts use just one of them.

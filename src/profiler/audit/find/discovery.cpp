@@ -67,20 +67,32 @@ class timer_finder {
     return !script_ || code.empty() || takes_a_reading(code) || takes_a_date(code);
   }
 
+  // Pairs the reads that no subtraction accounts for, and adds those that one does to `taken`.
+  std::vector<inferred_pair> other_pairs(const read_sequence& sequence, std::set<site_id>& taken) {
+    std::set<site_id> starts;
+    for (const subtraction& one : subtractions_[&sequence]) {
+      taken.insert(one.paired.stop), taken.insert(one.only_starts.begin(), one.only_starts.end());
+      starts.insert(one.starts.begin(), one.starts.end());
+    }
+    std::vector<inferred_pair> pairs = infer_pairs(sequence, sites_, lines_, taken);
+    std::erase_if(pairs, [&](const inferred_pair& pair) { return starts.contains(pair.start); });
+    taken.insert(starts.begin(), starts.end());
+    return pairs;
+  }
+
   void add_host_candidates() {
     if (std::ranges::all_of(lines_,
                             [](const output_line& line) { return line.characters.empty(); }))
       return;
     for (const read_sequence& sequence : sequences_) {
       std::set<std::pair<site_id, site_id>> likely;
-      std::set<site_id> settled;
-      for (const auto& [starts, paired] : subtractions_[&sequence]) {
-        settled.insert(paired.stop), settled.insert(starts.begin(), starts.end());
+      for (const auto& [starts, only_starts, paired] : subtractions_[&sequence]) {
         if (starts.size() > 1) candidates_.push_back(paired);
         if (starts.size() == 1) likely.insert({paired.start, paired.stop});
       }
       if (sequence.has_sites) {
-        for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, settled)) {
+        std::set<site_id> settled;
+        for (const inferred_pair& pair : other_pairs(sequence, settled)) {
           if (!pair.in_doubt && (may_take_a_reading(pair.start) || may_take_a_reading(pair.stop)))
             likely.insert({pair.start, pair.stop});
         }
@@ -250,13 +262,12 @@ class timer_finder {
       for (const subtraction& one : subtractions_[&sequence]) {
         if (!printed.contains(one.paired.stop)) used.insert(one.paired.start);
       }
-      for (const auto& [starts, paired] : subtractions_[&sequence]) {
+      for (const auto& [starts, only_starts, paired] : subtractions_[&sequence]) {
         // One more reading from another timer's start may be only a log's timestamp.
         if (!printed.contains(paired.stop))
           add(paired, paired.laps.size() == 1 && used.count(paired.start) > 1);
-        taken_.insert(paired.stop), taken_.insert(starts.begin(), starts.end());
       }
-      for (const inferred_pair& pair : infer_pairs(sequence, sites_, lines_, taken_))
+      for (const inferred_pair& pair : other_pairs(sequence, taken_))
         add(pair_up(sequence, sites_, pair.start, pair.stop), pair.in_doubt);
     }
   }

@@ -76,7 +76,9 @@ class pairing {
 
   bool could_pair(const unpaired& first, const unpaired& second) const {
     const read_site &start = *first.site, &stop = *second.site;
-    if (checks_a_deadline(sites_.code(first.frame)) || checks_a_deadline(sites_.code(second.frame)))
+    const std::string &opens = sites_.code(first.frame), &closes = sites_.code(second.frame);
+    if (checks_a_deadline(opens) || checks_a_deadline(closes) ||
+        stops_and_starts_again(opens, closes))
       return false;
     // A start and its stop take turns. One start and many stops is a timeout or a spin.
     const std::size_t laps = stop.times.size();

@@ -24,6 +24,22 @@ std::string_view last_run_of(std::string_view code, auto wanted) {
   return {std::find_if_not(code.rbegin(), code.rend(), wanted).base(), code.end()};
 }
 
+// Where the name first stands by itself, and not as part of a longer one.
+std::size_t place_of(std::string_view name, std::string_view code) {
+  std::size_t at = code.find(name);
+  for (; at != std::string_view::npos; at = code.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if ((at == 0 || !is_of_a_variable(code[at - 1]) || code[at - 1] == '[') &&
+        (end == code.size() || !is_of_a_name(code[end])))
+      break;
+  }
+  return at;
+}
+
+bool mentions(std::string_view code, std::string_view name) {
+  return !name.empty() && place_of(name, code) != std::string_view::npos;
+}
+
 }  // namespace
 
 bool takes_a_reading(std::string_view code) {
@@ -48,8 +64,25 @@ bool are_dates_of_a_timer(std::string_view start, std::string_view stop) {
 
 std::vector<std::string_view> variables_set_by(std::string_view code) {
   std::vector<std::string_view> targets = targets_of(code);
-  for (std::string_view& name : targets) name.remove_prefix(name.rfind(' ') + 1);
+  for (std::string_view& name : targets) {
+    if (!contains(name, "::")) name = name.substr(0, name.find(": "));  // Python's type follows
+    if (contains(name, ", ") && !contains(name, ">")) return {};  // one of several gets the time
+    name.remove_prefix(name.rfind(' ') + 1);
+  }
   return targets;
+}
+
+bool changes_variable(std::string_view code, std::string_view name) {
+  code = without_comment(code);
+  const std::string_view head = code.substr(0, code.find_first_of("=("));
+  const std::string_view rest = code.substr(head.size());
+  return rest.starts_with('=') && !rest.starts_with("==") && !is_a_condition(code) &&
+         mentions(head, name);
+}
+
+bool may_suspend(std::string_view code) {
+  code = without_comment(code);
+  return mentions(code, "yield") || mentions(code, "await") || mentions(code, "co_await");
 }
 
 bool declares_its_variable(std::string_view code) {
@@ -62,13 +95,24 @@ std::string_view variable_subtracted_by(std::string_view code) {
   const std::size_t minus = code.find('-', code.find(')'));
   if (minus == std::string_view::npos) return "";
   const std::string_view rest = trimmed(code.substr(minus + 1));
-  return {rest.begin(), std::ranges::find_if_not(rest, is_of_a_variable)};
+  const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, is_of_a_variable));
+  return name.ends_with('[') ? "" : name;
+}
+
+bool subtracts_from(std::string_view code, std::string_view name) {
+  code = without_comment(code);
+  if (!mentions(code, name)) return false;
+  return trimmed(code.substr(place_of(name, code) + name.size())).starts_with('-');
 }
 
 bool subtracts_another_variable(std::string_view start, std::string_view stop) {
   const std::vector<std::string_view> set = variables_set_by(start);
-  const std::string_view subtracted = variable_subtracted_by(stop);
-  return !set.empty() && !subtracted.empty() && std::ranges::count(set, subtracted) == 0;
+  return !set.empty() && !variable_subtracted_by(stop).empty() &&
+         std::ranges::none_of(set, [&](auto name) { return mentions(stop, name); });
+}
+
+bool stops_and_starts_again(std::string_view first, std::string_view second) {
+  return std::ranges::count(variables_set_by(second), variable_subtracted_by(first)) > 0;
 }
 
 std::string stopwatch_used_by(std::string_view code, std::string_view function) {

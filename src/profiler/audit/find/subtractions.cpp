@@ -7,6 +7,7 @@ namespace kerntime {
 namespace {
 
 constexpr int most_wrappers = 2;
+constexpr u32 lines_to_a_difference = 2;
 
 // What one of the user's lines near a read does with it.
 struct line_use {
@@ -27,6 +28,17 @@ line_use use_at(site_id frame, site_id callee, site_id read, const site_tree& si
   if (purpose == read_purpose::stop) return {read, use.sets, std::move(stopwatch), true};
   use.sets.push_back(std::move(stopwatch));
   return use;
+}
+
+// As "end = time()" is, where "end - start" follows it.
+bool is_a_stop_too(site_id frame, const line_use& line, const site_tree& sites) {
+  const u32 at = sites.line(frame);
+  for (const auto& [number, code] : sites.code_near(frame, at + 1, at + lines_to_a_difference)) {
+    for (const std::string& name : line.sets) {
+      if (subtracts_from(code, name)) return true;
+    }
+  }
+  return false;
 }
 
 // By frame, for those that read the clock at just one place.
@@ -54,7 +66,8 @@ class variable_follower {
       : sequence_(sequence), sites_(sites) {
     const std::map<site_id, line_use> lines = uses_by_frame(sequence, sites);
     for (const auto& [frame, line] : lines) {
-      if (!line.subtracts.empty()) functions_[key_of(frame)].variables.try_emplace(line.subtracts);
+      if (!line.subtracts.empty())
+        functions_[key_of(frame)].variables[line.subtracts].name = line.subtracts;
     }
     for (const auto& [frame, line] : lines) {
       if (functions_.contains(key_of(frame))) add_use(frame, line);
@@ -68,15 +81,20 @@ class variable_follower {
     }
     std::vector<subtraction> found;
     for (auto& [read, one] : uses_) {
-      if (!one.is_spoilt && !one.found.starts.empty()) found.push_back(std::move(one.found));
+      if (!one.is_spoilt && !one.found.starts.empty() && !source_belies(one))
+        found.push_back(std::move(one.found));
     }
     return found;
   }
 
  private:
+  struct use;
   struct variable {
+    std::string name;
+    std::set<u32> lines;  // whose reads set it
     std::size_t set_at = 0;
-    std::size_t scope_indent = 0;
+    const use* set_by = nullptr;
+    bool is_unread = false, was_overwritten = false;
   };
   struct function {
     std::map<std::string, variable> variables;
@@ -84,11 +102,13 @@ class variable_follower {
   };
   struct use {
     function* in;
+    site_id frame;
     std::vector<variable*> sets;
     variable* subtracts;
-    bool is_stopwatchs;
+    bool is_stopwatchs, is_a_stop_too;
     std::size_t indent, scope_indent;
     subtraction found;
+    u32 line_of_start = 0;  // of its first lap
     std::size_t stopped_at = 0;
     bool is_spoilt = false;
   };
@@ -106,37 +126,59 @@ class variable_follower {
     for (const std::string& name : line.sets) {
       if (in.variables.contains(name)) sets.push_back(&in.variables.at(name));
     }
+    for (variable* set : sets) set->lines.insert(sites_.line(frame));
     const bool partial = sequence_.cut_sites.contains(line.read);
     uses_.emplace(line.read,
                   use{&in,
+                      frame,
                       std::move(sets),
                       line.subtracts.empty() ? nullptr : &in.variables.at(line.subtracts),
                       line.is_stopwatchs,
+                      is_a_stop_too(frame, line, sites_),
                       indent_of(code),
                       declares_its_variable(code) ? indent_of(code) : 0,
-                      {{}, {sequence_.clock, 0, line.read, 1, partial, {}}}});
+                      {{}, {}, {sequence_.clock, 0, line.read, 1, partial, {}}}});
   }
 
   void take(use& one, std::size_t number) {
     if (one.subtracts != nullptr) stop(one, number);
-    for (variable* set : one.sets) *set = {number, one.scope_indent};
+    for (variable* set : one.sets) {
+      set->was_overwritten |= std::exchange(set->is_unread, true) && set->set_by == &one;
+      set->set_at = number, set->set_by = &one;
+    }
     if (one.subtracts == nullptr && one.sets.empty()) one.in->unknown_use_at = number;
   }
 
   void stop(use& one, std::size_t number) {
-    const auto [set_at, scope_indent] = *one.subtracts;
+    const std::size_t set_at = one.subtracts->set_at;
+    const use* set_by = one.subtracts->set_by;
+    one.subtracts->is_unread = false;
     // A stop may start its stopwatch again, or be the outer one of two that nest.
-    if (one.is_stopwatchs) *one.subtracts = {};
+    if (one.is_stopwatchs) one.subtracts->set_at = 0;
     const bool is_fresh =
         set_at > std::max(std::exchange(one.stopped_at, number), one.in->unknown_use_at);
     // An inner block may have a variable of the same name.
     one.is_spoilt |=
-        !is_fresh || scope_indent > one.indent || row(number).value < row(set_at).value;
+        !is_fresh || set_by->scope_indent > one.indent || row(number).value < row(set_at).value;
     if (one.is_spoilt) return;
     const site_id start = sites_.site_of(row(set_at).stack);
-    if (one.found.starts.empty()) one.found.paired.start = start;
+    if (one.found.starts.empty())
+      one.found.paired.start = start, one.line_of_start = sites_.line(set_by->frame);
     one.found.starts.insert(start);
+    if (!set_by->is_a_stop_too) one.found.only_starts.insert(start);
     one.found.paired.laps.push_back(lap_between(sequence_.thread, row(set_at), row(number)));
+  }
+
+  // A line that reads no clock may change the variable. And where the function pauses, a start that
+  // seemed to be thrown away may be that of another call.
+  bool source_belies(const use& one) const {
+    const auto between = sites_.code_near(one.frame, one.line_of_start, sites_.line(one.frame));
+    return std::ranges::any_of(between, [&](const auto& entry) {
+      const auto& [line, code] = entry;
+      if (line == sites_.line(one.frame) || one.subtracts->lines.contains(line)) return false;
+      return (one.subtracts->was_overwritten && may_suspend(code)) ||
+             changes_variable(code, one.subtracts->name);
+    });
   }
 
   const read_sequence& sequence_;

@@ -9,7 +9,8 @@ namespace kerntime {
 // A stopwatch's stop() counts as subtracting what its start() set.
 struct subtraction {
   std::set<site_id> starts;
-  series paired;  // its start is that of its first lap
+  std::set<site_id> only_starts;  // the others are the stops of earlier timers too
+  series paired;                  // its start is that of its first lap
 };
 
 // Only those whose variable is set afresh for each lap, and whose laps hold no read of that

@@ -56,6 +56,7 @@ def test_an_exception_comes_through_as_it_is():
 
 
 def test_ctrl_c_stops_even_a_builtin():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         kerntime.measure(os.getpid, sustained=60)

@@ -231,6 +231,26 @@ TEST(Subtractions, AStopMayStartTheNextTimer) {
       (line_pairs{{2, 4}}));
 }
 
+TEST(Subtractions, AChainsMiddleIsNoGapThoughItIsSubtractedLater) {
+  scripted_run app;
+  app.quote(10, "t0 = now();"), app.quote(12, "t1 = now();"), app.quote(14, "t2 = now();");
+  app.quote(16, "post = now() - t2;"), app.quote(18, "show(t1 - t0, t2 - t1, post);");
+  app.read_clock(10), app.host_work(21ms), app.read_clock(12), app.host_work(43ms);
+  app.read_clock(14), app.host_work(67ms), app.read_clock(16);
+  for (const char* line : {"load: 0.02 s", "fit: 0.04 s", "eval: 0.07 s"}) app.print(line);
+  EXPECT_EQ(lines_of_timers(app.analysed()), (line_pairs{{10, 12}, {12, 14}, {14, 16}}));
+}
+
+TEST(Subtractions, StartsThatAFunctionThrowsAwayAreNotPairedInItsCaller) {
+  scripted_run app;
+  app.quote(2, "start = now();"), app.quote(4, "start = now();");
+  app.quote(6, "return now() - start;");
+  for (const u32 call : {10U, 20U}) {
+    for (const u32 line : {2U, 4U, 6U}) app.read_clock(call, "bench()", line), app.host_work(5ms);
+  }
+  EXPECT_EQ(lines_of_timers(app.analysed()), (line_pairs{{4, 6}}));
+}
+
 TEST(Subtractions, SuchAStopStartsNoFurtherTimer) {
   EXPECT_EQ(timers_of_source({"t1 = now();", "log(t1 - t0);", "log(now() - t1);", "t0 = now();"},
                              {1, 3, 4, 1, 3, 4}),
@@ -291,6 +311,24 @@ TEST(Stopwatches, ThoseThatOverlapAreToldApartByTheirObjectsOrArguments) {
 TEST(Stopwatches, CallsThatLookAlikeNest) {
   const stopwatch_call tic{"tic();", "tic()"}, toc{"toc();", "toc()"};
   EXPECT_EQ(timers_of_calls({tic, tic, toc, toc}), (line_pairs{{10, 40}, {20, 30}}));
+}
+
+TEST(Stopwatches, TwoStartsAreNoTimer) {
+  EXPECT_EQ(timers_of_calls({{"Timer load;", "Timer::Timer()"}, {"Timer step;", "Timer::Timer()"}}),
+            line_pairs{});
+}
+
+TEST(Stopwatches, AScriptsFunctionThatOnlyStoresTheTimeIsNone) {
+  const auto pairs = [](const std::string& inner_code) {
+    scripted_run app;
+    app.recorded.processes[0].info.interpreter = true;
+    app.quote(scripted_run::wrappers_line, inner_code);
+    app.quote(10, "a = work()"), app.quote(20, "b = work()");
+    app.read_clock(10, "work"), app.host_work(5ms), app.read_clock(20, "work");
+    return lines_of_timers(app.analysed());
+  };
+  EXPECT_EQ(pairs("start = time.time()"), line_pairs{});
+  EXPECT_EQ(pairs("return time.time()"), (line_pairs{{10, 20}}));
 }
 
 TEST(Stopwatches, APauseIsNotTimed) {

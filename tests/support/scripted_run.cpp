@@ -154,12 +154,12 @@ stack_id scripted_run::stack_at(u32 line) {
                           : call(call(entry, "main", called_from), "run", line);
 }
 
-double scripted_run::read_clock(u32 line, const std::string& wrapper) {
+double scripted_run::read_clock(u32 line, const std::string& wrapper, u32 inner_line) {
   stack_id stack = stack_at(line);
   if (!wrapper.empty()) {
     frame_row inner = recorded.frames[stack];
     std::tie(inner.caller, inner.offset, inner.function, inner.line) =
-        std::tuple(stack, 0, string_(wrapper), wrappers_line);
+        std::tuple(stack, 0, string_(wrapper), inner_line);
     stack = frame_(inner);
   }
   now_ += 37ns;

@@ -41,8 +41,7 @@ class scripted_run {
   void call(const std::string& name, nanos length, call_kind kind = {});
 
   // Reads the monotonic clock at this line of main, in milliseconds, perhaps through a wrapper.
-  // Every wrapper reads it at `wrappers_line`.
-  double read_clock(u32 line, const std::string& wrapper = "");
+  double read_clock(u32 line, const std::string& wrapper = "", u32 inner_line = wrappers_line);
   void print(const std::string& line);
   void quote(u32 line, const std::string& code);
   void switch_to_thread(u32 number);

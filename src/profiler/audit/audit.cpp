@@ -72,8 +72,15 @@ bool is_worth_listing(const timer_case& one, const site_tree& sites) {
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
     const std::string_view start = code_at(t, t.start), stop = code_at(t, t.stop);
+    // A function that only stores the time may be no timer's, unless its name says that it stops
+    // one.
+    const bool callee_stops =
+        variables_set_by(sites.code(sites.nearest_users(found.stop))).empty() ||
+        sites.purpose(found.stop, sites.fork_of(found.start, found.stop).second) ==
+            read_purpose::stop;
     const auto reads = [&](std::string_view code, site_id site) {
-      return takes_a_reading(code) || takes_a_reading(sites.code(sites.nearest_users(site)));
+      return takes_a_reading(code) ||
+             (callee_stops && takes_a_reading(sites.code(sites.nearest_users(site))));
     };
     const bool is_plain =
         (reads(start, found.start) && reads(stop, found.stop)) || are_dates_of_a_timer(start, stop);

@@ -22,8 +22,17 @@ struct read_site {
 // partner there may be a wrapper's, and find one in the caller.
 class pairing {
  public:
-  pairing(const site_tree& sites, std::span<const output_line> lines)
-      : sites_(sites), lines_(lines) {}
+  pairing(const site_tree& sites, std::span<const output_line> lines,
+          const std::set<site_id>& taken)
+      : sites_(sites), lines_(lines) {
+    for (const site_id read : taken) {
+      const site_id inner = sites.nearest_users(read);
+      for (const site_id frame : {inner, sites.user_caller(inner)}) {
+        if (!variable_subtracted_by(sites.code(frame)).empty())
+          with_own_timers_.insert(call_of(frame));
+      }
+    }
+  }
 
   std::vector<inferred_pair> run(const std::vector<read_site>& all) {
     std::map<u32, std::vector<unpaired>, std::greater<>> by_depth;
@@ -39,26 +48,33 @@ class pairing {
     }
     for (auto& [depth, level] : by_depth) {
       // One line may call several functions, as through a pointer.
-      std::map<std::pair<site_id, string_id>, std::vector<unpaired>> by_call;
-      for (const unpaired& read : level)
-        by_call[{sites_.caller(read.frame), sites_.function(read.frame)}].push_back(read);
+      std::map<function_call, std::vector<unpaired>> by_call;
+      for (const unpaired& read : level) by_call[call_of(read.frame)].push_back(read);
       for (auto& [key, group] : by_call) {
         const site_id call = key.first;
         std::ranges::sort(group, {}, [](const unpaired& read) { return read.site->times[0]; });
         pair_within(group);
-        for (const unpaired& read : group) {
-          if (call != 0) by_depth[depth - 1].push_back({read.site, call});
-        }
+        if (call == 0 || with_own_timers_.contains(key)) continue;
+        for (const unpaired& read : group) by_depth[depth - 1].push_back({read.site, call});
       }
     }
     return std::move(found_);
   }
 
  private:
+  using function_call = std::pair<site_id, string_id>;
   struct unpaired {
     const read_site* site;
     site_id frame;  // the frame of its stack that is being looked at
   };
+
+  function_call call_of(site_id frame) const {
+    return {sites_.caller(frame), sites_.function(frame)};
+  }
+
+  bool is_named_a_start(const unpaired& read) const {
+    return sites_.purpose(read.site->id, read.frame) == read_purpose::start;
+  }
 
   // Where the compiler has made two copies of a function, its start and its stop still take turns.
   bool has_partner(const read_site& site, const std::vector<read_site>& all) const {
@@ -78,7 +94,8 @@ class pairing {
     const read_site &start = *first.site, &stop = *second.site;
     const std::string &opens = sites_.code(first.frame), &closes = sites_.code(second.frame);
     if (checks_a_deadline(opens) || checks_a_deadline(closes) ||
-        stops_and_starts_again(opens, closes))
+        stops_and_starts_again(opens, closes) ||
+        (is_named_a_start(first) && is_named_a_start(second)))
       return false;
     // A start and its stop take turns. One start and many stops is a timeout or a spin.
     const std::size_t laps = stop.times.size();
@@ -158,6 +175,7 @@ class pairing {
 
   const site_tree& sites_;
   std::span<const output_line> lines_;
+  std::set<function_call> with_own_timers_;  // and so no wrappers
   std::vector<inferred_pair> found_;
 };
 
@@ -179,7 +197,7 @@ std::vector<inferred_pair> infer_pairs(const read_sequence& sequence, const site
     site.id = id;
     usable.push_back(std::move(site));
   }
-  return pairing(sites, lines).run(usable);
+  return pairing(sites, lines, taken).run(usable);
 }
 
 }  // namespace kerntime

@@ -7,7 +7,7 @@ namespace kerntime {
 namespace {
 
 constexpr int most_wrappers = 2;
-constexpr u32 lines_to_a_difference = 2;
+constexpr u32 lines_to_a_difference = 30;
 
 // What one of the user's lines near a read does with it.
 struct line_use {

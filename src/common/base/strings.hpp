@@ -14,6 +14,7 @@ using names = std::initializer_list<std::string_view>;
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+inline bool is_of_a_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
 inline bool contains(std::string_view whole, std::string_view part) {
   return whole.find(part) != std::string_view::npos;

@@ -29,13 +29,13 @@ std::string without_nesting_below(const std::string& name, int kept_depth) {
 
 // From the word in which the two part; a scope that leads into it is passed over.
 std::string first_word_not_in(const std::string& name, const std::string& rival) {
-  const auto in_word = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
   auto start = std::mismatch(name.begin(), name.end(), rival.begin(), rival.end()).first;
   if (start == name.end()) return "";
-  while (start != name.begin() && in_word(start[-1])) --start;
-  start = std::find_if(start, name.end(), in_word);
-  const std::string path(
-      start, std::find_if_not(start, name.end(), [&](char c) { return in_word(c) || c == ':'; }));
+  while (start != name.begin() && is_of_a_name(start[-1])) --start;
+  start = std::find_if(start, name.end(), is_of_a_name);
+  const std::string path(start, std::find_if_not(start, name.end(), [](char c) {
+                           return is_of_a_name(c) || c == ':';
+                         }));
   return path.substr(path.rfind(':') + 1);  // npos + 1 is 0
 }
 

@@ -13,13 +13,16 @@ using site_id = u32;
 
 enum class read_purpose : u8 { unknown, start, stop };
 
+// A function and the site that called it. One line may call several, as through a pointer.
+using function_call = std::pair<site_id, string_id>;
+
 class site_tree {
  public:
   explicit site_tree(const recording& recorded);
 
   site_id site_of(stack_id stack) const { return site_of_stack_[stack]; }
   site_id caller(site_id site) const { return sites_[site].caller; }
-  string_id function(site_id site) const { return sites_[site].function; }
+  function_call call_of(site_id frame) const { return {caller(frame), sites_[frame].function}; }
   u32 depth(site_id site) const { return depths_[site]; }
 
   // The frames at which two sites part ways within one function, which is where a timer is,

@@ -198,11 +198,13 @@ class explainer::search {
           std::abs(target - tick * std::round(target / tick)) > rounding)
         continue;
       const double slack = rounding + (clock().counts_from_1970() ? epoch_error_ns * n : 0);
-      if (error > 0 && error < tick * n + size) {
-        const double left = terms == 1 ? error : owner_.sum_cut_to(tick, candidate) - target;
-        if (terms == 1 ? left < tick + rounding : std::abs(left) <= slack || is_cut_off(left))
-          return accept(tick + 2 * slack, 0.5);
-      }
+      const auto is_of_cut_readings = [&] {
+        if (terms == 1) return error < tick + rounding;
+        const double left = owner_.sum_cut_to(tick, candidate) - target;
+        return std::abs(left) <= slack || is_cut_off(left);
+      };
+      if (error > 0 && error < tick * n + size && is_of_cut_readings())
+        return accept(tick + 2 * slack, 0.5);
       if (std::abs(error) < tick * std::sqrt(n)) return accept(2 * tick * std::sqrt(n), 0.25);
     }
   }

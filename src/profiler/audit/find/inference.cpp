@@ -29,7 +29,7 @@ class pairing {
       const site_id inner = sites.nearest_users(read);
       for (const site_id frame : {inner, sites.user_caller(inner)}) {
         if (!variable_subtracted_by(sites.code(frame)).empty())
-          with_own_timers_.insert(call_of(frame));
+          with_own_timers_.insert(sites_.call_of(frame));
       }
     }
   }
@@ -47,9 +47,8 @@ class pairing {
       }
     }
     for (auto& [depth, level] : by_depth) {
-      // One line may call several functions, as through a pointer.
       std::map<function_call, std::vector<unpaired>> by_call;
-      for (const unpaired& read : level) by_call[call_of(read.frame)].push_back(read);
+      for (const unpaired& read : level) by_call[sites_.call_of(read.frame)].push_back(read);
       for (auto& [key, group] : by_call) {
         const site_id call = key.first;
         std::ranges::sort(group, {}, [](const unpaired& read) { return read.site->times[0]; });
@@ -62,15 +61,10 @@ class pairing {
   }
 
  private:
-  using function_call = std::pair<site_id, string_id>;
   struct unpaired {
     const read_site* site;
     site_id frame;  // the frame of its stack that is being looked at
   };
-
-  function_call call_of(site_id frame) const {
-    return {sites_.caller(frame), sites_.function(frame)};
-  }
 
   bool is_named_a_start(const unpaired& read) const {
     return sites_.purpose(read.site->id, read.frame) == read_purpose::start;

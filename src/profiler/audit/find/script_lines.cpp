@@ -17,7 +17,6 @@ std::vector<std::string_view> targets_of(std::string_view code) {
   return targets;
 }
 
-bool is_of_a_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 bool is_of_a_variable(char c) { return is_of_a_name(c) || contains(".[]", {&c, 1}); }
 
 std::string_view last_run_of(std::string_view code, auto wanted) {
@@ -26,7 +25,7 @@ std::string_view last_run_of(std::string_view code, auto wanted) {
 
 // Where the name first stands by itself, and not as part of a longer one.
 std::size_t place_of(std::string_view name, std::string_view code) {
-  std::size_t at = code.find(name);
+  std::size_t at = name.empty() ? std::string_view::npos : code.find(name);
   for (; at != std::string_view::npos; at = code.find(name, at + 1)) {
     const std::size_t end = at + name.size();
     if ((at == 0 || !is_of_a_variable(code[at - 1]) || code[at - 1] == '[') &&
@@ -37,7 +36,7 @@ std::size_t place_of(std::string_view name, std::string_view code) {
 }
 
 bool mentions(std::string_view code, std::string_view name) {
-  return !name.empty() && place_of(name, code) != std::string_view::npos;
+  return place_of(name, code) != std::string_view::npos;
 }
 
 }  // namespace
@@ -101,8 +100,8 @@ std::string_view variable_subtracted_by(std::string_view code) {
 
 bool subtracts_from(std::string_view code, std::string_view name) {
   code = without_comment(code);
-  if (!mentions(code, name)) return false;
-  return trimmed(code.substr(place_of(name, code) + name.size())).starts_with('-');
+  const std::size_t at = place_of(name, code);
+  return at != std::string_view::npos && trimmed(code.substr(at + name.size())).starts_with('-');
 }
 
 bool subtracts_another_variable(std::string_view start, std::string_view stop) {

@@ -67,10 +67,10 @@ class variable_follower {
     const std::map<site_id, line_use> lines = uses_by_frame(sequence, sites);
     for (const auto& [frame, line] : lines) {
       if (!line.subtracts.empty())
-        functions_[key_of(frame)].variables[line.subtracts].name = line.subtracts;
+        functions_[sites_.call_of(frame)].variables[line.subtracts].name = line.subtracts;
     }
     for (const auto& [frame, line] : lines) {
-      if (functions_.contains(key_of(frame))) add_use(frame, line);
+      if (functions_.contains(sites_.call_of(frame))) add_use(frame, line);
     }
   }
 
@@ -113,13 +113,10 @@ class variable_follower {
     bool is_spoilt = false;
   };
 
-  std::pair<site_id, string_id> key_of(site_id frame) const {
-    return {sites_.caller(frame), sites_.function(frame)};
-  }
   const read_row& row(std::size_t number) const { return *sequence_.reads[number - 1]; }
 
   void add_use(site_id frame, const line_use& line) {
-    function& in = functions_.at(key_of(frame));
+    function& in = functions_.at(sites_.call_of(frame));
     const std::string& code = sites_.code(frame);
     if (!line.subtracts.empty() && is_a_condition(code)) return;
     std::vector<variable*> sets;
@@ -183,8 +180,8 @@ class variable_follower {
 
   const read_sequence& sequence_;
   const site_tree& sites_;
-  std::map<std::pair<site_id, string_id>, function> functions_;  // by their call and name
-  std::multimap<site_id, use> uses_;                             // by the site of the read
+  std::map<function_call, function> functions_;
+  std::multimap<site_id, use> uses_;  // by the site of the read
 };
 
 }  // namespace

@@ -272,6 +272,17 @@ std::size_t end_of_aside(std::string_view line, const token& read) {
              : npos;
 }
 
+// Words between two numbers name the second, unless it is a count, as in "2 ms (mean of 5)".
+std::string_view words_after(std::string_view line, std::span<const token> tokens,
+                             std::size_t end) {
+  const std::size_t begin = tokens[0].unit_end;
+  if (tokens.size() == 1 || end <= tokens[1].begin) return line.substr(begin, end - begin);
+  const std::string_view between = line.substr(begin, std::max(tokens[1].begin, begin) - begin);
+  const bool is_count = tokens[1].number.unit_ns == 0 && tokens[1].number.step == 1 &&
+                        (between.ends_with(" of ") || between.ends_with(" over "));
+  return is_count ? between : "";
+}
+
 // A number's words run back to a comma or to the last measurement, and on to the next comma.
 void label_token(std::string_view line, std::span<token> tokens, std::size_t index) {
   constexpr std::string_view separators = ",;|";
@@ -286,17 +297,20 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
   if (last_word < before.size() && begin > 0)
     before.remove_prefix(before.find_last_of(separators) + 1);
 
-  const std::size_t next = index + 1 < tokens.size() ? tokens[index + 1].begin : npos;
   const std::size_t end =
       std::min(line.find_first_of(separators, read.unit_end), end_of_aside(line, read));
-  const std::string_view after = end <= next ? line.substr(read.unit_end, end - read.unit_end) : "";
+  const std::string_view after = words_after(line, tokens.subspan(index), end);
+  const std::size_t clause = line.substr(0, read.begin).find_last_of(separators) + 1;
+  // In "ms per call, 20 repeats", the word that follows says what the number is.
+  if (read.number.unit_ns == 0 && read.number.step == 1 && is_letter(at(trimmed(after), 0)) &&
+      trimmed(line.substr(clause, read.begin - clause)).empty())
+    before = "";
 
   if (read.number.unit_ns == 0) {
     read_unit_before(before, read);
     const std::vector<double> named = units_in(before);
     if (read.number.unit_ns == 1e9 && !named.empty()) read.number.unit_ns = named.back();
   }
-  const std::size_t clause = line.substr(0, read.begin).find_last_of(separators) + 1;
   read.number.units_nearby = units_in(line.substr(clause, end - clause));
   const std::string words = std::string(before) + " " + std::string(after);
   read.number.said = read_label(words);

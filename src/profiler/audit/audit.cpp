@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_timers_compared = 2000;
 constexpr std::size_t most_rows_judged = 64;
+constexpr nanos slowest_bare_read = 20us;
 constexpr std::string_view ignore_comment = "kerntime: ignore";
 
 std::string clock_name(const found_timer& found, const site_tree& sites) {
@@ -65,6 +66,14 @@ std::string_view code_at(const timer& t, const source_location& end) {
   return line != t.source.end() ? std::string_view(line->code) : "";
 }
 
+// As where a program gives two variables their first values.
+bool is_only_two_reads(const timer_case& one) {
+  const timer& t = *one.result;
+  return one.found->is_unprinted() && one.all.submissions + one.all.waits == 0 &&
+         t.start.line != 0 && t.start.file == t.stop.file && t.stop.line - t.start.line <= 1 &&
+         one.all.elapsed < slowest_bare_read * one.all.laps;
+}
+
 // A script's sleeps and locks read the clock too, and only its source tells those from a timer.
 bool is_worth_listing(const timer_case& one, const site_tree& sites) {
   const found_timer& found = *one.found;
@@ -87,7 +96,7 @@ bool is_worth_listing(const timer_case& one, const site_tree& sites) {
     return one.all.submissions > 0 ? is_plain || found.clock.counts_from_1970()
                                    : is_plain && !t.in_doubt;
   }
-  const bool vague = found.in_doubt || (t.start.function.empty() && !found.clock.events);
+  const bool vague = t.in_doubt || (t.start.function.empty() && !found.clock.events);
   return !vague || one.all.submissions > 0;
 }
 
@@ -183,7 +192,7 @@ class timer_audit::process_audit {
       if (one.evidence.found->is_inferred() &&
           are_named_start_and_stop(code_at(t, t.start), code_at(t, t.stop)))
         t.in_doubt = false;
-      if (is_a_tools_own(t)) continue;
+      if (is_a_tools_own(t) || is_only_two_reads(one.evidence)) continue;
       if (is_worth_listing(one.evidence, sites_)) {
         listed.push_back(&one.evidence);
       } else if (info_.cuda == cuda_state::traced) {

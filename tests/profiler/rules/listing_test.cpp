@@ -36,6 +36,67 @@ TEST(Listing, AScriptsDoubtfulPairsNeedGpuWork) {
   EXPECT_TRUE(app.analysed().timers.empty());
 }
 
+TEST(Listing, TheirNamesSettleWhichOfAProgramsReadsAreTimers) {
+  const auto timers = [](const char* start, const char* stop) {
+    scripted_run app;
+    for (const u32 line : {10U, 20U}) {
+      app.quote(line, start), app.quote(line + 5, stop);
+      app.read_clock(line), app.host_work(1ms), app.read_clock(line + 5);
+    }
+    return app.analysed().timers.size();
+  };
+  EXPECT_EQ(timers("start = now();", "end = now();"), 2U);
+  EXPECT_EQ(timers("a = now();", "b = now();"), 0U);
+}
+
+TEST(Listing, UnprintedReadsWithNothingBetweenThemAreNoTimer) {
+  const auto timers = [](u32 second_line, const step& inside) {
+    scripted_run app;
+    app.read_clock(10), inside(app), app.read_clock(second_line);
+    const summary run = app.analysed();
+    EXPECT_TRUE(run.unpaired_reads.empty());
+    return run.timers.size();
+  };
+  EXPECT_EQ(timers(11, host(2us)), 0U);
+  EXPECT_EQ(timers(12, host(2us)), 1U);
+  EXPECT_EQ(timers(11, host(1ms)), 1U);
+  EXPECT_EQ(timers(11, kernel(1ms)), 1U);
+}
+
+TEST(Listing, FailedReadingsBelongToTheirPrintedTimerWhateverIsPrintedFirst) {
+  for (const bool greets : {false, true}) {
+    scripted_run app;
+    if (greets) app.print("hello");
+    for (const bool waits : {true, false}) {
+      app.record_event(1), app.launch(7123us), app.record_event(2);
+      if (waits) app.wait_for_event(2);
+      app.print(text("kernel: {:.4f} ms", app.elapsed_ms(1, 2)));
+    }
+    const summary run = app.analysed();
+    ASSERT_EQ(run.timers.size(), 1U) << greets;
+    EXPECT_EQ(run.timers[0].count, 2U);
+    EXPECT_EQ(findings(run), "event-not-ready");
+  }
+}
+
+// As XLA's tuner does, it records its events on a thread that runs no line of the script.
+TEST(Listing, ALibrarysEventsDoNotExplainAShortNumberByChance) {
+  const auto found = [](bool are_librarys) {
+    scripted_run app;
+    process_row& process = app.recorded.processes[0].info;
+    process.interpreter = true;
+    app.at(5).launch(1ms), app.wait_for_device();
+    process.interpreter = !are_librarys;
+    app.record_event(1), app.launch(17us), app.record_event(2), app.wait_for_event(2);
+    const double took_us = 1000 * app.elapsed_ms(1, 2);
+    process.interpreter = true;
+    app.print(text("limit: {:.0f} ms", took_us));
+    return app.analysed().timers.size();
+  };
+  EXPECT_EQ(found(true), 0U);
+  EXPECT_EQ(found(false), 1U);
+}
+
 TEST(Listing, WithNoNamesOnlyEventsAreSurelyATimer) {
   for (const bool by_events : {false, true}) {
     scripted_run app;

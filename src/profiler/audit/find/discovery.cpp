@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t most_candidates = 3000;
 constexpr std::size_t most_timers_told_apart_by_words = 1000;
+constexpr u64 unprinted_key = UINT64_MAX;  // beyond any line's shape
 
 // The timer that has it, and its index there.
 using owner_of_lap = std::optional<std::pair<std::size_t, std::size_t>>;
@@ -67,6 +68,14 @@ class timer_finder {
     return !script_ || code.empty() || takes_a_reading(code) || takes_a_date(code);
   }
 
+  // Some library records every script's events, so theirs are told by where the stacks part.
+  bool is_librarys(const series& one) const {
+    if (!has_script_frames_) return false;
+    return one.clock.events
+               ? !sites_.is_in_script(one.start) || !sites_.are_users_timer(one.start, one.stop)
+               : sites_.is_python_librarys(one.start) && sites_.is_python_librarys(one.stop);
+  }
+
   // Pairs the reads that no subtraction accounts for, and adds those that one does to `taken`.
   std::vector<inferred_pair> other_pairs(const read_sequence& sequence, std::set<site_id>& taken) {
     std::set<site_id> starts;
@@ -100,8 +109,7 @@ class timer_finder {
       std::ranges::move(host_candidates(clues_, sequence, likely), std::back_inserter(candidates_));
     }
     for (series& one : candidates_) {
-      one.is_librarys = has_script_frames_ && !one.clock.events &&
-                        sites_.is_python_librarys(one.start) && sites_.is_python_librarys(one.stop);
+      one.is_librarys = is_librarys(one);
       if (one.is_librarys) one.plausibility *= 0.2;
     }
     std::ranges::stable_sort(candidates_, std::greater{}, &series::plausibility);
@@ -154,7 +162,7 @@ class timer_finder {
     for (const match& m : matches) {
       const series& source = candidates_[m.candidate];
       result_.matched_lines.try_emplace(result_.matched_lines.end(), m.line);
-      printed_.insert(m.candidate);
+      printed_.try_emplace(m.candidate, key_for(m));
       if (!source.clock.events) {
         taken_.insert({source.start, source.stop});
         taken_.insert(source.merged_sites.begin(), source.merged_sites.end());
@@ -216,7 +224,7 @@ class timer_finder {
     timer.how = m.how;
   }
 
-  void add_unprinted(const series& source, bool in_doubt, u64 key = 0) {
+  void add_unprinted(const series& source, bool in_doubt, u64 key = unprinted_key) {
     if (source.laps.empty()) return;
     found_timer& timer = timer_for(source, key);
     timer.in_doubt |= in_doubt;
@@ -236,12 +244,9 @@ class timer_finder {
       std::erase_if(source.laps, [&](const lap& one) {
         return (printed_.contains(c) && !failed(one)) || in_timers.contains(one.events);
       });
-      if (!has_script_frames_) {
-        add_unprinted(source, false, script_ ? c : 0);
-      } else if (sites_.is_in_script(source.start) &&
-                 sites_.are_users_timer(source.start, source.stop)) {
-        add_unprinted(source, false);  // any others are some library's own, as when it tunes
-      }
+      if (is_librarys(source)) continue;
+      const u64 own_key = unprinted_key - (script_ && !has_script_frames_ ? c : 0);
+      add_unprinted(source, false, printed_.contains(c) ? printed_.at(c) : own_key);
     }
   }
 
@@ -337,7 +342,7 @@ class timer_finder {
   std::vector<series> candidates_;
   bool has_script_frames_;
   std::map<std::tuple<clock_kind, site_id, site_id, u64>, std::size_t> by_place_;
-  std::set<std::size_t> printed_;
+  std::map<std::size_t, u64> printed_;  // by candidate: the key of its first timer
   std::set<std::pair<std::size_t, u64>> lines_of_statistics_;  // candidates and shapes
   std::set<std::pair<std::size_t, u64>> of_further_loops_;     // than their lines' first numbers
   std::unordered_map<std::size_t, std::size_t> last_line_of_;  // by timer: that of its last row

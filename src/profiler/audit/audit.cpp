@@ -178,7 +178,7 @@ class timer_audit::process_audit {
 
   void add_to(std::vector<timer>& timers, std::set<file_and_line>& unpaired,
               const std::map<file_and_line, string_id>& code) {
-    const dialect words = info_.interpreter ? script_dialect(sites_.script_library()) : dialect{};
+    const dialect words = info_.interpreter ? script_dialect(sites_.script_libraries()) : dialect{};
     nanos later{};
     for (auto stop = work_since_.rbegin(); stop != work_since_.rend(); ++stop)
       stop->second = later += stop->second;

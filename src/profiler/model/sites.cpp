@@ -225,16 +225,16 @@ std::map<u32, std::string_view> site_tree::code_near(site_id frame, u32 first, u
   return lines;
 }
 
-std::string_view site_tree::script_library() const {
-  std::set<std::string_view> found;
+std::vector<std::string_view> site_tree::script_libraries() const {
   std::set<string_id> modules;
   for (const frame_row& frame : recorded_.frames) modules.insert(frame.module);
-  for (const string_id module : modules) {
-    for (const std::string_view library : {"torch", "jax", "cupy", "numba"}) {
-      if (contains(string(module), "-packages/" + std::string(library))) found.insert(library);
-    }
-  }
-  return found.size() == 1 ? *found.begin() : "";
+  std::vector<std::string_view> used{"jax", "torch", "cupy", "numba"};
+  std::erase_if(used, [&](std::string_view library) {
+    return std::ranges::none_of(modules, [&](string_id module) {
+      return contains(string(module), "-packages/" + std::string(library));
+    });
+  });
+  return used;
 }
 
 std::string site_tree::library_clock(site_id site) const {

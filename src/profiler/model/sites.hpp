@@ -59,8 +59,8 @@ class site_tree {
   std::map<u32, std::string_view> code_near(site_id frame, u32 first, u32 last) const;
   // "std::chrono", "omp_get_wtime" or "MPI_Wtime" where the read came through one; else empty.
   std::string library_clock(site_id site) const;
-  // "torch", "jax", "cupy" or "numba", if the run's scripts use just one of them.
-  std::string_view script_library() const;
+  // Those of "jax", "torch", "cupy" and "numba" that the run's scripts use, in that order.
+  std::vector<std::string_view> script_libraries() const;
 
  private:
   const std::string& string(string_id id) const { return recorded_.strings[id]; }

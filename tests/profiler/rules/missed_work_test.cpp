@@ -1,4 +1,5 @@
 // Work that a timer does not wait for, or that is not its own.
+#include "audit/rules/dialect.hpp"
 #include "support/timed_program.hpp"
 
 namespace kerntime::testing::steps {
@@ -112,6 +113,15 @@ TEST(MissedWork, EarlierWorkIsMentionedFromATenthAndWrongFromAFifth) {
     EXPECT_EQ(
         timed("kernel", {kernel(10ms), sync()}).before({kernel(earlier)}).level("earlier-work"),
         level);
+}
+
+TEST(Dialects, AMixOfLibrariesGetsTheWaitOfOneThatItUses) {
+  const auto wait = [](std::vector<std::string_view> used) {
+    return script_dialect(used).device_wait;
+  };
+  EXPECT_EQ(wait({"cupy", "numba"}), "cupy.cuda.Device().synchronize()");
+  EXPECT_EQ(wait({"jax"}), ".block_until_ready() on the result");
+  EXPECT_EQ(wait({"jax", "cupy"}), wait({}));
 }
 
 }  // namespace

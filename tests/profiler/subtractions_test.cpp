@@ -371,5 +371,47 @@ TEST(Stopwatches, AScriptsWrappersThatNameNoClockAreNone) {
   EXPECT_TRUE(script_with_tic_and_toc("self.queue.get(True, 5)", false).timers.empty());
 }
 
+// An outer timer calls a function that has its own. All the output comes at the end.
+summary nested_with_short_numbers(const std::string& progress) {
+  scripted_run app;
+  app.quote(10, "start = seconds();"), app.quote(15, "all = seconds() - start;");
+  app.quote(30, "began = seconds();"), app.quote(40, "own = seconds() - began;");
+  std::vector<std::string> lines;
+  for (const nanos length : {17'300us, 1'600us, 400us}) {
+    const double start = app.read_clock(10);
+    app.called_from = 12;
+    const double began = app.read_clock(30);
+    app.host_work(length);
+    if (!progress.empty()) lines.push_back(progress);
+    lines.push_back(text("Done in {:.2f} seconds", (app.read_clock(40) - began) / 1000));
+    app.called_from = 0;
+    lines.push_back(text("Time: {:.3f}s", (app.read_clock(15) - start) / 1000));
+  }
+  for (const std::string& line : lines) app.print(line);
+  return app.analysed();
+}
+
+TEST(Subtractions, ZerosNeitherTakeATimersReadingsNorMakeATimer) {
+  for (const char* progress : {"", "Working - 0.0s"}) {
+    const summary run = nested_with_short_numbers(progress);
+    EXPECT_EQ(lines_of_timers(run), (line_pairs{{10, 15}, {30, 40}})) << progress;
+    EXPECT_EQ(timer_printing(run, "Done").start.line, 30U) << progress;
+  }
+}
+
+TEST(Subtractions, AFunctionWithItsOwnStartTakesNoneFromItsCaller) {
+  scripted_run app;
+  app.quote(10, "mark = seconds();");
+  app.quote(30, "began = seconds();"), app.quote(40, "own = seconds() - began;");
+  for (const nanos length : {17ms, 23ms, 31ms}) {
+    app.called_from = 0, app.read_clock(10), app.called_from = 12;
+    const double began = app.read_clock(30);
+    app.host_work(length);
+    const double own = app.read_clock(40) - began;
+    app.print(text("Done in {:.4f} ms", own)), app.print(text("That is about {:.0f} ms", own));
+  }
+  EXPECT_EQ(lines_of_timers(app.analysed()), (line_pairs{{30, 40}}));
+}
+
 }  // namespace
 }  // namespace kerntime::testing

@@ -15,7 +15,7 @@ constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
 constexpr std::size_t most_rows = 1000, most_cells = 50'000;  // kept to be matched together
-constexpr double least_plausible_for_column = 0.1;
+constexpr double least_plausible_for_column = 0.1, as_the_stacks_suggest = 0.9;
 constexpr std::size_t young_habit = 2;
 constexpr std::size_t firm_habit = 6;
 constexpr std::size_t rows_apart = 4;
@@ -76,6 +76,24 @@ struct lookalikes : score {
 
 bool is_short(const printed_number& number) {
   return number.is_labelled() && number.value < 99.5 * number.step;
+}
+
+// The more readings a number would fit, the later it is explained.
+struct vagueness {
+  bool is_zero;
+  double step_ns;
+
+  auto operator<=>(const vagueness&) const = default;
+};
+
+vagueness vagueness_of(const printed_number& number) {
+  return {number.value == 0, number.unit_ns > 0 ? number.step * number.unit_ns : HUGE_VAL};
+}
+
+vagueness vagueness_of(const printed_column& column) {
+  vagueness least{true, HUGE_VAL};
+  for (const auto& [row, cell] : column.cells) least = std::min(least, vagueness_of(cell.number));
+  return least;
 }
 
 std::string_view word_before(std::string_view line, const printed_number& number) {
@@ -154,8 +172,9 @@ class matcher {
          {column_case::alone, column_case::already_times, column_case::beside_times})
       settle_columns(weak, kind);
     settle_statistics(weak);
-    std::stable_partition(unsure.begin(), unsure.end(),
-                          [](const match& m) { return !m.has_wrong_unit(); });
+    std::ranges::stable_sort(unsure, {}, [](const match& m) {
+      return std::pair(m.has_wrong_unit(), vagueness_of(m.number));
+    });
     for (match& attempt : unsure) {
       count_match(attempt, -1);
       if (settled_.contains(attempt.place())) continue;
@@ -280,8 +299,10 @@ class matcher {
   // Empty if no series explains it well enough.
   std::vector<match> in_turn(const printed_column& column, double least_odds) {
     column_match best{{}, least_odds};
+    const double least_plausible =
+        vagueness_of(column).is_zero ? as_the_stacks_suggest : least_plausible_for_column;
     for (std::size_t c = 0; c < candidates_.size() && steps_ < 2 * most_steps; ++c) {
-      if (candidates_[c].plausibility < least_plausible_for_column) continue;
+      if (candidates_[c].plausibility < least_plausible) continue;
       column_match found = explain_column(column, explainers_[c], lines_);
       steps_ += std::exchange(explainers_[c].steps, 0);
       if ((found.odds *= candidates_[c].plausibility) <= best.odds) continue;
@@ -304,17 +325,19 @@ class matcher {
   void settle_columns(std::map<u64, printed_column>& weak, column_case kind) {
     std::set<u64> with_times;
     for (const match& m : accepted_) with_times.insert(m.first_of_its_line());
-    std::erase_if(weak, [&](const auto& entry) {
-      const auto& [shape, column] = entry;
+    std::multimap<vagueness, u64> shapes;
+    for (const auto& [shape, column] : weak) shapes.emplace(vagueness_of(column), shape);
+    for (const auto& [rank, shape] : shapes) {
+      const printed_column& column = weak.at(shape);
       const match& first = column.cells[0].second;
       if (column.cells.size() < 3 || 2 * column.cells.size() <= groups_[shape].missed() ||
           (kind == column_case::beside_times && !with_times.contains(first.first_of_its_line())) ||
           (kind == column_case::already_times && groups_[shape].missed() > 0))
-        return false;
+        continue;
       const double prior = kind == column_case::alone ? prior_of(first.number) : 1;
       settle(in_turn(column, kind == column_case::already_times ? 1 : strong_odds / prior));
-      return settled_.contains(first.place());
-    });
+      if (settled_.contains(first.place())) weak.erase(shape);
+    }
   }
 
   void settle_statistics(const std::map<u64, printed_column>& weak) {
@@ -487,8 +510,8 @@ class matcher {
     const bool two_digits = number.value >= 10 * number.nonzero_step;
     if (number.unit_ns == how.unit_ns)
       return is_as_stated && plausibility >= (two_digits ? 0.35 : 0.4);
-    return plausibility >= 0.9 && number.value >= 10 * number.step && how.repeats == 1 &&
-           how.weight >= (number.unit_ns > 0 ? 0.005 : 0.04);
+    return plausibility >= as_the_stacks_suggest && number.value >= 10 * number.step &&
+           how.repeats == 1 && how.weight >= (number.unit_ns > 0 ? 0.005 : 0.04);
   }
 
   bool is_plausible(const match& attempt) const {

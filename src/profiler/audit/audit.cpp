@@ -285,8 +285,10 @@ class timer_audit::process_audit {
     evidence.is_one_repeat = found.how.repeats > 1 && found.laps[0].starts >= found.how.repeats &&
                              shown.submissions > 0 &&
                              shown.submitted.count() < found.how.repeats * shown.laps;
-    evidence.has_unknown_count = evidence.has_unseen_repeats() && !evidence.said.averaged &&
-                                 (found.number.unit_ns == 0 || shown.submissions > 0);
+    evidence.has_unknown_count =
+        evidence.has_unseen_repeats() &&
+        (evidence.has_fewer_kernels_than_repeats() ||
+         (!evidence.said.averaged && (found.number.unit_ns == 0 || shown.submissions > 0)));
     if (!all.has_unfinished_work) result.sweep = sweep_of(evidence);
     if (result.sweep.empty())
       evidence.printed_divisor =

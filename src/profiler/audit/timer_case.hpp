@@ -40,6 +40,9 @@ struct timer_case {
   bool same_unit_is_wrong_elsewhere = false;
 
   bool has_unseen_repeats() const { return found->how.repeats > 1 && !found->how.repeats_seen; }
+  bool has_fewer_kernels_than_repeats() const {
+    return shown.submitted.kernels > 0 && shown.submitted.kernels < found->how.repeats * shown.laps;
+  }
   bool is_divided_as_printed() const { return !is_one_repeat && !has_unknown_count; }
   // Of the reading less the recorder's part, so that no verdict is an effect of tracing.
   double share(nanos part) const { return ratio(part, shown.net()); }

@@ -60,9 +60,11 @@ TEST(Headlines, AnUnseenDivisorIsOwnedUpTo) {
   const char* doubt = "cannot tell whether it holds 50 repeats";
   EXPECT_TRUE(mentions(timed("mean", {host(91'234us)}).divided_by(50).result().headline, doubt));
   EXPECT_FALSE(contains(headline("mean", {host(91'234us)}), "cannot"));
-  const timer unknown = timed("time", {kernel(91'234us), sync()}).divided_by(50).result();
-  EXPECT_EQ(unknown.headline, "The kernel took 91.2 ms. The timer read 91.2 ms.");
-  EXPECT_EQ(verdict_of(unknown), "note: wrong-count");
+  for (const char* label : {"time", "mean"}) {
+    const timer unknown = timed(label, {kernel(91'234us), sync()}).divided_by(50).result();
+    EXPECT_EQ(unknown.headline, "The kernel took 91.2 ms. The timer read 91.2 ms.") << label;
+    EXPECT_EQ(verdict_of(unknown), "note: wrong-count") << label;
+  }
 }
 
 TEST(Headlines, AFixNamesLinesAndGpusOnlyWhereItCan) {

@@ -243,7 +243,7 @@ TEST(Units, ADivisorThatNoKernelsBearOutGetsANote) {
   EXPECT_EQ(
       timed("time", {repeat(53, {kernel(1234us)}), sync()}).divided_by(50).level("wrong-count"),
       "none");
-  EXPECT_EQ(timed("mean", {kernel(91'234us), sync()}).divided_by(50).level("wrong-count"), "none");
+  EXPECT_EQ(timed("mean", {kernel(91'234us), sync()}).divided_by(50).level("wrong-count"), "note");
 }
 
 TEST(Unsteady, ItsReadingsAreSaidToBeOfRepeatsOnlyWhereTheyAre) {

@@ -127,7 +127,7 @@ void verdict::wrong_unit() {
 void verdict::wrong_count() {
   const u64 launches = inside_.submitted.kernels / inside_.laps;
   if (case_.has_unknown_count && case_.result->sweep.empty() && launches > 0 &&
-      launches < found_.how.repeats)
+      case_.has_fewer_kernels_than_repeats())
     return note("wrong-count",
                 text("The printed number is the reading in {0}, divided by {1}, but the timer "
                      "holds only {2}. That is right only if it is meant for one of {1} parts.",

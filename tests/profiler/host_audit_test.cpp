@@ -112,6 +112,41 @@ TEST_F(HostAudit, ALibrarysManyReadsDoNotHideAScriptsStart) {
   EXPECT_EQ(timer_printing(run, "took").start.line, 3U);
 }
 
+TEST_F(HostAudit, AContextManagerThatPrintsNothingIsATimerAtEachUse) {
+  KERNTIME_NEEDS_TOOL("python3");
+  write_file(*this / "script.py", R"(import time
+class Block:
+    def __enter__(self):
+        self.a = time.perf_counter()
+    def __exit__(self, *error):
+        self.b = time.perf_counter()
+with Block():
+    time.sleep(0.01)
+    with Block():
+        time.sleep(0.02)
+with Block():
+    time.sleep(0.03)
+)");
+  const summary run = record("python3 script.py");
+  std::vector<u32> lines;
+  lines.reserve(run.timers.size());
+  for (const timer& t : run.timers) lines.push_back(t.start.line);
+  EXPECT_EQ(lines, (std::vector<u32>{7, 9, 11})) << text_report(run);
+}
+
+TEST_F(HostAudit, AProgressBarsOwnTimesAreNotTheScripts) {
+  KERNTIME_NEEDS_TOOL("python3");
+  write_file(*this / "script.py", "import bar\nbar.step()\n");
+  for (const auto& [package, timers] : {std::pair("tqdm", 0U), {"other", 1U}}) {
+    const std::string folder = text("site-packages/{}", package);
+    fs::create_directories(*this / folder);
+    write_file(*this / folder / "bar.py",
+               "import time\ndef step():\n  start = time.time()\n  time.sleep(0.02)\n"
+               "  print(f'{time.time() - start:.6f}s/it')\n");
+    EXPECT_EQ(record("python3 script.py", "PYTHONPATH=$PWD/" + folder).timers.size(), timers);
+  }
+}
+
 TEST_F(HostAudit, FindsWrongTimers) {
   for (const auto& [scenario, kind] : {std::pair("clock_while_asleep", "cpu-clock"),
                                        {"whole_seconds", "too-short"},

@@ -37,7 +37,9 @@ read_purpose purpose_by_name(const std::string& function) {
   const auto [scope, name] = scope_and_name(function);
   std::string verb = name;
   if (const std::size_t at = verb.find("stopwatch"); at != std::string::npos) verb.erase(at, 9);
-  if (name.starts_with('~') || contains_any(verb, {"stop", "toc", "elapsed", "finish"}) ||
+  if (name.ends_with("__enter__")) return read_purpose::start;
+  if (name.starts_with('~') || name.ends_with("__exit__") ||
+      contains_any(verb, {"stop", "toc", "elapsed", "finish"}) ||
       starts_with_any(verb, {"end", "pause"}) || verb.ends_with("end")) {
     return read_purpose::stop;
   }

@@ -43,11 +43,12 @@ inline bool is_python_library(std::string_view file) {
 
 inline bool is_python_importer(std::string_view file) { return file.starts_with("<frozen imp"); }
 
-// Python's own code for waiting, which reads the clock to keep its deadlines.
+// Code that reads the clock to pace itself: Python's own for waiting, and progress bars.
 inline bool is_python_scheduler(std::string_view file) {
   return is_python_library(file) &&
-         contains_any(file, {"/asyncio/", "/concurrent/futures/", "/multiprocessing/", "/queue.py",
-                             "/sched.py", "/selectors.py", "/subprocess.py", "/threading.py"});
+         contains_any(file,
+                      {"/asyncio/", "/concurrent/futures/", "/multiprocessing/", "/queue.py",
+                       "/sched.py", "/selectors.py", "/subprocess.py", "/threading.py", "/tqdm/"});
 }
 
 // Library code that times whatever its caller asks it to.

@@ -118,7 +118,7 @@ TEST(PrintedNumbers, TakeTheirOwnWords) {
 
 TEST(PrintedNumbers, ACountTakesNoUnitFromAnEarlierClause) {
   EXPECT_FALSE(find_numbers("(median ms/call, 20 reps)").at(0).is_labelled());
-  for (const char* line : {"kernel_ms,20", "time in ms, 20", "in ms, kernel 20 on average"})
+  for (const char* line : {"kernel_ms,20", "time in ms, 20 total", "in ms, kernel 20 on average"})
     EXPECT_EQ(find_numbers(line).at(0).unit_ns, 1e6) << line;
 }
 
@@ -126,7 +126,8 @@ TEST(PrintedNumbers, TakeTheWordsBeforeACountOfRepeats) {
   EXPECT_TRUE(find_numbers("Time: 0.0080s (avg of 5 runs)").at(0).said.averaged);
   EXPECT_TRUE(find_numbers("0.5 ms averaged over 100").at(0).said.averaged);
   EXPECT_TRUE(find_numbers("2.5 ms, best of 3: 1.5 ms").at(2).said.least);
-  for (const char* line : {"2.5 ms (mean of 3 ms)", "2.5 ms (mean of 2.7)", "2.5 ms mean 3"})
+  for (const char* line : {"2.5 ms (mean of 3 ms)", "2.5 ms (mean of 2.7)", "2.5 ms mean 3",
+                           "2.5 ms for the mean of 1000 numbers"})
     EXPECT_FALSE(find_numbers(line).at(0).said.averaged) << line;
 }
 

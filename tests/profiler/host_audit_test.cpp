@@ -120,18 +120,26 @@ class Block:
         self.a = time.perf_counter()
     def __exit__(self, *error):
         self.b = time.perf_counter()
+        self.took = self.b - self.a
 with Block():
     time.sleep(0.01)
     with Block():
         time.sleep(0.02)
 with Block():
     time.sleep(0.03)
+class Session:
+    def __enter__(self):
+        self.opened = time.perf_counter()
+    def __exit__(self, *error):
+        self.closed = time.perf_counter()
+with Session():
+    time.sleep(0.01)
 )");
   const summary run = record("python3 script.py");
   std::vector<u32> lines;
   lines.reserve(run.timers.size());
   for (const timer& t : run.timers) lines.push_back(t.start.line);
-  EXPECT_EQ(lines, (std::vector<u32>{7, 9, 11})) << text_report(run);
+  EXPECT_EQ(lines, (std::vector<u32>{8, 10, 12})) << text_report(run);
 }
 
 TEST_F(HostAudit, AProgressBarsOwnTimesAreNotTheScripts) {

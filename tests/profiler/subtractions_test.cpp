@@ -376,11 +376,13 @@ summary nested_with_short_numbers(const std::string& progress) {
   scripted_run app;
   app.quote(10, "start = seconds();"), app.quote(15, "all = seconds() - start;");
   app.quote(30, "began = seconds();"), app.quote(40, "own = seconds() - began;");
+  app.quote(35, "so_far = seconds() - began;");
   std::vector<std::string> lines;
   for (const nanos length : {17'300us, 1'600us, 400us}) {
     const double start = app.read_clock(10);
     app.called_from = 12;
     const double began = app.read_clock(30);
+    if (!progress.empty()) app.read_clock(35), app.read_clock(35);
     app.host_work(length);
     if (!progress.empty()) lines.push_back(progress);
     lines.push_back(text("Done in {:.2f} seconds", (app.read_clock(40) - began) / 1000));
@@ -394,23 +396,25 @@ summary nested_with_short_numbers(const std::string& progress) {
 TEST(Subtractions, ZerosNeitherTakeATimersReadingsNorMakeATimer) {
   for (const char* progress : {"", "Working - 0.0s"}) {
     const summary run = nested_with_short_numbers(progress);
-    EXPECT_EQ(lines_of_timers(run), (line_pairs{{10, 15}, {30, 40}})) << progress;
+    line_pairs lines = lines_of_timers(run);
+    lines.erase({30, 35});  // the progress line's own
+    EXPECT_EQ(lines, (line_pairs{{10, 15}, {30, 40}})) << progress;
     EXPECT_EQ(timer_printing(run, "Done").start.line, 30U) << progress;
   }
 }
 
-TEST(Subtractions, AFunctionWithItsOwnStartTakesNoneFromItsCaller) {
+TEST(Subtractions, TheMiddleOfAChainKeepsItsZeros) {
   scripted_run app;
-  app.quote(10, "mark = seconds();");
-  app.quote(30, "began = seconds();"), app.quote(40, "own = seconds() - began;");
-  for (const nanos length : {17ms, 23ms, 31ms}) {
-    app.called_from = 0, app.read_clock(10), app.called_from = 12;
-    const double began = app.read_clock(30);
-    app.host_work(length);
-    const double own = app.read_clock(40) - began;
-    app.print(text("Done in {:.4f} ms", own)), app.print(text("That is about {:.0f} ms", own));
+  for (int epoch = 0; epoch < 4; ++epoch) {
+    std::vector<double> at;
+    for (const auto& [line, length] : {std::pair(10U, 21ms), {20U, 1ms}, {30U, 32ms}, {40U, 0ms}})
+      at.push_back(app.read_clock(line) / 1000), app.host_work(length + epoch * 10'003ns);
+    app.print(text("load {:.2f}s, prep {:.2f}s, train {:.2f}s", at[1] - at[0], at[2] - at[1],
+                   at[3] - at[2]));
   }
-  EXPECT_EQ(lines_of_timers(app.analysed()), (line_pairs{{30, 40}}));
+  const summary run = app.analysed();
+  EXPECT_EQ(lines_of_timers(run), (line_pairs{{10, 20}, {20, 30}, {30, 40}}));
+  for (const timer& t : run.timers) EXPECT_EQ(t.count, 4U);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "audit/find/script_lines.hpp"
+#include "audit/find/subtractions.hpp"
 #include "audit/measure/code_between.hpp"
 #include "audit/measure/lap_inspector.hpp"
 #include "audit/measure/sweep.hpp"
@@ -69,9 +70,26 @@ std::string_view code_at(const timer& t, const source_location& end) {
 // As where a program gives two variables their first values.
 bool is_only_two_reads(const timer_case& one) {
   const timer& t = *one.result;
-  return one.found->is_unprinted() && one.all.submissions + one.all.waits == 0 &&
-         t.start.line != 0 && t.start.file == t.stop.file && t.stop.line - t.start.line <= 1 &&
-         one.all.elapsed < slowest_bare_read * one.all.laps;
+  const auto only_stores = [&](const source_location& end) {
+    const std::string_view code = code_at(t, end);
+    return !variables_set_by(code).empty() && std::ranges::count(code, '(') == 1;
+  };
+  return one.found->is_unprinted() && t.stop.line == t.start.line + 1 && only_stores(t.start) &&
+         only_stores(t.stop) && one.all.elapsed < slowest_bare_read * one.all.laps;
+}
+
+// A function that only stores the time may be no timer's. Its name may say that it stops one, but
+// the end of any block could store it.
+bool callee_stops(const found_timer& found, const site_tree& sites) {
+  const site_id callee = sites.nearest_users(found.stop);
+  const std::vector<std::string_view> set = variables_set_by(sites.code(callee));
+  if (set.empty()) return true;
+  if (!sites.location(callee).function.ends_with("__exit__"))
+    return sites.purpose(found.stop, sites.fork_of(found.start, found.stop).second) ==
+           read_purpose::stop;
+  return are_named_start_and_stop(sites.code(sites.nearest_users(found.start)),
+                                  sites.code(callee)) ||
+         is_subtracted_from(callee, std::vector<std::string>(set.begin(), set.end()), sites);
 }
 
 // A script's sleeps and locks read the clock too, and only its source tells those from a timer.
@@ -81,15 +99,9 @@ bool is_worth_listing(const timer_case& one, const site_tree& sites) {
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
     const std::string_view start = code_at(t, t.start), stop = code_at(t, t.stop);
-    // A function that only stores the time may be no timer's, unless its name says that it stops
-    // one.
-    const bool callee_stops =
-        variables_set_by(sites.code(sites.nearest_users(found.stop))).empty() ||
-        sites.purpose(found.stop, sites.fork_of(found.start, found.stop).second) ==
-            read_purpose::stop;
     const auto reads = [&](std::string_view code, site_id site) {
       return takes_a_reading(code) ||
-             (callee_stops && takes_a_reading(sites.code(sites.nearest_users(site))));
+             (callee_stops(found, sites) && takes_a_reading(sites.code(sites.nearest_users(site))));
     };
     const bool is_plain =
         (reads(start, found.start) && reads(stop, found.stop)) || are_dates_of_a_timer(start, stop);

@@ -37,9 +37,7 @@ read_purpose purpose_by_name(const std::string& function) {
   const auto [scope, name] = scope_and_name(function);
   std::string verb = name;
   if (const std::size_t at = verb.find("stopwatch"); at != std::string::npos) verb.erase(at, 9);
-  if (name.ends_with("__enter__")) return read_purpose::start;
-  if (name.starts_with('~') || name.ends_with("__exit__") ||
-      contains_any(verb, {"stop", "toc", "elapsed", "finish"}) ||
+  if (name.starts_with('~') || contains_any(verb, {"stop", "toc", "elapsed", "finish"}) ||
       starts_with_any(verb, {"end", "pause"}) || verb.ends_with("end")) {
     return read_purpose::stop;
   }
@@ -163,8 +161,13 @@ bool site_tree::is_inside_cuda_library(site_id site) const {
 read_purpose site_tree::purpose(site_id site, site_id fork) const {
   read_purpose outermost = read_purpose::unknown;
   for (; site != 0 && site != fork; site = caller(site)) {
-    const read_purpose named = purpose_by_name(string(sites_[site].function));
-    if (named != read_purpose::unknown && !string(sites_[site].function).empty()) outermost = named;
+    const std::string& function = string(sites_[site].function);
+    const read_purpose named = purpose_by_name(function);
+    if (named != read_purpose::unknown && !function.empty()) outermost = named;
+    // A block may as well pause a stopwatch, so any other name goes first.
+    if (outermost != read_purpose::unknown) continue;
+    if (function.ends_with("__enter__")) outermost = read_purpose::start;
+    if (function.ends_with("__exit__")) outermost = read_purpose::stop;
   }
   return outermost;
 }

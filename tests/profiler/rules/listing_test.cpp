@@ -50,17 +50,18 @@ TEST(Listing, TheirNamesSettleWhichOfAProgramsReadsAreTimers) {
 }
 
 TEST(Listing, UnprintedReadsWithNothingBetweenThemAreNoTimer) {
-  const auto timers = [](u32 second_line, const step& inside) {
+  const auto timers = [](const char* start, u32 second_line, nanos between) {
     scripted_run app;
-    app.read_clock(10), inside(app), app.read_clock(second_line);
+    app.quote(10, start), app.quote(second_line, "b = now();");
+    app.read_clock(10), app.host_work(between), app.read_clock(second_line);
     const summary run = app.analysed();
     EXPECT_TRUE(run.unpaired_reads.empty());
     return run.timers.size();
   };
-  EXPECT_EQ(timers(11, host(2us)), 0U);
-  EXPECT_EQ(timers(12, host(2us)), 1U);
-  EXPECT_EQ(timers(11, host(1ms)), 1U);
-  EXPECT_EQ(timers(11, kernel(1ms)), 1U);
+  EXPECT_EQ(timers("a = now();", 11, 2us), 0U);
+  EXPECT_EQ(timers("a = now();", 12, 2us), 1U);
+  EXPECT_EQ(timers("a = now();", 11, 1ms), 1U);
+  EXPECT_EQ(timers("a = now(); work();", 11, 2us), 1U);
 }
 
 TEST(Listing, FailedReadingsBelongToTheirPrintedTimerWhateverIsPrintedFirst) {

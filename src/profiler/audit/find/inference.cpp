@@ -87,8 +87,8 @@ class pairing {
   bool could_pair(const unpaired& first, const unpaired& second) const {
     const read_site &start = *first.site, &stop = *second.site;
     const std::string &opens = sites_.code(first.frame), &closes = sites_.code(second.frame);
-    const bool restarts = subtracts_what_was_set(closes, opens);
-    if (checks_a_deadline(opens) || checks_a_deadline(closes) || restarts ||
+    if (checks_a_deadline(opens) || checks_a_deadline(closes) ||
+        stops_and_starts_again(opens, closes) ||
         (is_named_a_start(first) && is_named_a_start(second)))
       return false;
     // A start and its stop take turns. One start and many stops is a timeout or a spin.

@@ -105,7 +105,7 @@ std::string_view word_before(std::string_view line, const printed_number& number
 class matcher {
  public:
   matcher(const process_clues& clues, const std::vector<series>& candidates)
-      : calls_(clues.calls), lines_(clues.lines), candidates_(candidates) {
+      : calls_(clues.calls), sites_(clues.sites), lines_(clues.lines), candidates_(candidates) {
     for (const series& candidate : candidates) explainers_.emplace_back(calls_, candidate);
     std::vector<std::string_view> examples;
     std::unordered_map<u64, std::size_t> numbered(lines_.size());
@@ -296,16 +296,25 @@ class matcher {
     return number.unit_ns > 0 ? 1 : number.is_labelled() ? 0.3 : unlabelled_prior_;
   }
 
+  // Zeros fit any short stretch. So beyond the likely timers, they go only to a link of a chain
+  // t1, t2, t3 whose stop no other number accounts for.
+  bool may_print_zeros(const series& source) const {
+    return source.plausibility >= as_the_stacks_suggest ||
+           (sites_.depth(source.start) == sites_.depth(source.stop) &&
+            !matched_stops_.contains(source.stop));
+  }
+
   // Empty if no series explains it well enough.
   std::vector<match> in_turn(const printed_column& column, double least_odds) {
     column_match best{{}, least_odds};
-    const double least_plausible =
-        vagueness_of(column).is_zero ? as_the_stacks_suggest : least_plausible_for_column;
+    const bool is_zero = vagueness_of(column).is_zero;
     for (std::size_t c = 0; c < candidates_.size() && steps_ < 2 * most_steps; ++c) {
-      if (candidates_[c].plausibility < least_plausible) continue;
+      const series& source = candidates_[c];
+      if (source.plausibility < least_plausible_for_column || (is_zero && !may_print_zeros(source)))
+        continue;
       column_match found = explain_column(column, explainers_[c], lines_);
       steps_ += std::exchange(explainers_[c].steps, 0);
-      if ((found.odds *= candidates_[c].plausibility) <= best.odds) continue;
+      if ((found.odds *= source.plausibility) <= best.odds) continue;
       best = std::move(found);
       for (match& one : best.matches) std::tie(one.candidate, one.in_doubt) = std::pair(c, false);
     }
@@ -527,9 +536,11 @@ class matcher {
     explainers_[found.candidate].claim(found.how);
     count_match(found, 1);
     accepted_.push_back(found);
+    matched_stops_.insert(candidates_[found.candidate].stop);
   }
 
   const enclosed_calls& calls_;
+  const site_tree& sites_;
   std::span<const output_line> lines_;
   const std::vector<series>& candidates_;
   std::vector<explainer> explainers_;
@@ -543,6 +554,7 @@ class matcher {
   std::map<std::tuple<std::string_view, double, double>, lookalikes> lookalikes_;
   std::map<u32, std::pair<std::size_t, explanation>> statistic_in_column_;  // with its line
   std::vector<match> accepted_;
+  std::set<site_id> matched_stops_;
   std::set<std::pair<std::size_t, u64>> settled_;  // the places of those accepted together
   double unlabelled_prior_;
   std::size_t cells_ = 0;

@@ -1,6 +1,7 @@
 #include "audit/find/printed_numbers.hpp"
 
 #include <charconv>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -278,7 +279,9 @@ std::string_view words_after(std::string_view line, std::span<const token> token
   const std::size_t begin = tokens[0].unit_end;
   if (tokens.size() == 1 || end <= tokens[1].begin) return line.substr(begin, end - begin);
   const std::string_view between = line.substr(begin, std::max(tokens[1].begin, begin) - begin);
+  const std::string_view words = between.substr(skip(between, 0, std::not_fn(is_letter)));
   const bool is_count = tokens[1].number.unit_ns == 0 && tokens[1].number.step == 1 &&
+                        std::ranges::count(words, ' ') == 2 &&
                         (between.ends_with(" of ") || between.ends_with(" over "));
   return is_count ? between : "";
 }
@@ -301,8 +304,9 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
       std::min(line.find_first_of(separators, read.unit_end), end_of_aside(line, read));
   const std::string_view after = words_after(line, tokens.subspan(index), end);
   const std::size_t clause = line.substr(0, read.begin).find_last_of(separators) + 1;
-  // In "ms per call, 20 repeats", the word that follows says what the number is.
-  if (read.number.unit_ns == 0 && read.number.step == 1 && is_letter(at(trimmed(after), 0)) &&
+  // In "ms per call, 20 repeats", the plural that follows makes the number a count.
+  const std::string_view next_word = trimmed(after).substr(0, skip(trimmed(after), 0, is_letter));
+  if (read.number.unit_ns == 0 && read.number.step == 1 && next_word.ends_with('s') &&
       trimmed(line.substr(clause, read.begin - clause)).empty())
     before = "";
 

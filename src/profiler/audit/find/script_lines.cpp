@@ -110,8 +110,8 @@ bool subtracts_another_variable(std::string_view start, std::string_view stop) {
          std::ranges::none_of(set, [&](auto name) { return mentions(stop, name); });
 }
 
-bool subtracts_what_was_set(std::string_view start, std::string_view stop) {
-  return std::ranges::count(variables_set_by(start), variable_subtracted_by(stop)) > 0;
+bool stops_and_starts_again(std::string_view first, std::string_view second) {
+  return std::ranges::count(variables_set_by(second), variable_subtracted_by(first)) > 0;
 }
 
 std::string stopwatch_used_by(std::string_view code, std::string_view function) {

@@ -37,7 +37,8 @@ bool subtracts_from(std::string_view code, std::string_view name);
 // Whether the one line sets a variable, and the other subtracts something but never names that.
 bool subtracts_another_variable(std::string_view start, std::string_view stop);
 
-bool subtracts_what_was_set(std::string_view start, std::string_view stop);
+// Whether the second line sets the variable that the first subtracts.
+bool stops_and_starts_again(std::string_view first, std::string_view second);
 
 // The object and the arguments of a call of that function: the same for "load.start()" as for
 // "load.stop()", and for "tic(2)" as for "toc(2)". Empty if the line shows no such call.

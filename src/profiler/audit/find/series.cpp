@@ -16,7 +16,6 @@ constexpr std::size_t hot_site_reads = 2000;
 constexpr std::size_t spinning_reads = 16;
 constexpr std::size_t script_lags = 6;
 constexpr std::size_t most_laps = 3'000'000;
-constexpr double least_plausibility = 0.02;
 
 // Without a script's frames, its timers' sites are all alike. This tells them apart by their work.
 // Zero if they enclose no submission or wait.
@@ -84,7 +83,6 @@ class native_candidates {
   std::vector<series> find() {
     for (const read_row* read : sequence_.reads) add(*read);
     std::vector<series> all = values_of(by_sites_);
-    doubt_callers_starts(all);
     for (const recent_site& site : recent_) {
       if (site.reads < 4 || laps_ > most_laps) continue;
       all.push_back(pair_up(sequence_, sites_, site.id, site.id));
@@ -119,26 +117,6 @@ class native_candidates {
     if (recent_.size() > 4 * farthest_site) recent_.erase(recent_.end() - 2);
   }
 
-  // A function that sets a variable and subtracts it has no use for other functions' variables.
-  void doubt_callers_starts(std::vector<series>& all) const {
-    const auto frames = [&](const series& one) {
-      return std::pair(sites_.nearest_users(one.start), sites_.nearest_users(one.stop));
-    };
-    std::set<site_id> with_own_start;
-    for (const series& one : all) {
-      const auto [start, stop] = frames(one);
-      if (sites_.call_of(start) == sites_.call_of(stop) &&
-          subtracts_what_was_set(sites_.code(start), sites_.code(stop)))
-        with_own_start.insert(one.stop);
-    }
-    for (series& one : all) {
-      const auto [start, stop] = frames(one);
-      if (with_own_start.contains(one.stop) && sites_.call_of(start) != sites_.call_of(stop) &&
-          !subtracts_what_was_set(sites_.code(start), sites_.code(stop)))
-        one.plausibility = std::min(one.plausibility, least_plausibility);
-    }
-  }
-
   // From the stop of one likely timer to the start of another.
   bool is_gap(site_id from, site_id to) const {
     return std::ranges::count(likely_, from, &std::pair<site_id, site_id>::second) > 0 &&
@@ -151,7 +129,7 @@ class native_candidates {
       const bool likely = likely_.contains({start.id, stop});
       const bool one_function = sites_.fork_of(start.id, stop).first != 0;
       if (!likely && rank >= nearby_sites && !(one_function && rank < 4 * nearby_sites)) return;
-      double plausibility = one_function ? 0.1 : least_plausibility;
+      double plausibility = one_function ? 0.1 : 0.02;
       if (rank == 0)
         plausibility = (one_function && !is_gap(start.id, stop)) || start.id == stop ? 0.4 : 0.1;
       if (start.id == stop && likely) plausibility = 0.9;

@@ -30,17 +30,6 @@ line_use use_at(site_id frame, site_id callee, site_id read, const site_tree& si
   return use;
 }
 
-// As "end = time()" is, where "end - start" follows it.
-bool is_a_stop_too(site_id frame, const line_use& line, const site_tree& sites) {
-  const u32 at = sites.line(frame);
-  for (const auto& [number, code] : sites.code_near(frame, at + 1, at + lines_to_a_difference)) {
-    for (const std::string& name : line.sets) {
-      if (subtracts_from(code, name)) return true;
-    }
-  }
-  return false;
-}
-
 // By frame, for those that read the clock at just one place.
 std::map<site_id, line_use> uses_by_frame(const read_sequence& sequence, const site_tree& sites) {
   std::set<site_id> seen;
@@ -131,7 +120,7 @@ class variable_follower {
                       std::move(sets),
                       line.subtracts.empty() ? nullptr : &in.variables.at(line.subtracts),
                       line.is_stopwatchs,
-                      is_a_stop_too(frame, line, sites_),
+                      is_subtracted_from(frame, line.sets, sites_),
                       indent_of(code),
                       declares_its_variable(code) ? indent_of(code) : 0,
                       {{}, {}, {sequence_.clock, 0, line.read, 1, partial, {}}}});
@@ -185,6 +174,17 @@ class variable_follower {
 };
 
 }  // namespace
+
+bool is_subtracted_from(site_id frame, std::span<const std::string> variables,
+                        const site_tree& sites) {
+  const u32 at = sites.line(frame);
+  for (const auto& [number, code] : sites.code_near(frame, at + 1, at + lines_to_a_difference)) {
+    for (const std::string& name : variables) {
+      if (subtracts_from(code, name)) return true;
+    }
+  }
+  return false;
+}
 
 std::vector<subtraction> find_subtractions(const read_sequence& sequence, const site_tree& sites) {
   return variable_follower(sequence, sites).follow();

@@ -17,4 +17,8 @@ struct subtraction {
 // function that is put to some unknown use, since that could have set the variable too.
 std::vector<subtraction> find_subtractions(const read_sequence& sequence, const site_tree& sites);
 
+// Whether a later line subtracts from one of them, as "end - start" does after "end = time()".
+bool is_subtracted_from(site_id frame, std::span<const std::string> variables,
+                        const site_tree& sites);
+
 }  // namespace kerntime

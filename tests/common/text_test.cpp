@@ -116,6 +116,14 @@ TEST(PrintedNumbers, TakeTheirOwnWords) {
   EXPECT_TRUE(read_label("warmUpTime").setup);
 }
 
+TEST(PrintedNumbers, TakeNothingFromARateBeforeThem) {
+  for (const char* line : {"103.6 MB/s kernel=0.0039 us", "12.5 GB/sec kernel: 0.0039 us"}) {
+    const printed_number number = find_numbers(line).at(0);
+    EXPECT_FALSE(number.said.averaged) << line;
+    EXPECT_EQ(std::ranges::count(number.units_nearby, 1e9), 0) << line;
+  }
+}
+
 TEST(PrintedNumbers, ACountTakesNoUnitFromAnEarlierClause) {
   EXPECT_FALSE(find_numbers("(median ms/call, 20 reps)").at(0).is_labelled());
   for (const char* line : {"kernel_ms,20", "time in ms, 20 total", "in ms, kernel 20 on average"})

@@ -403,6 +403,20 @@ TEST(Subtractions, ZerosNeitherTakeATimersReadingsNorMakeATimer) {
   }
 }
 
+TEST(Subtractions, AZeroIsNotTheGapFromAnEndToAStart) {
+  scripted_run app;
+  std::vector<std::string> lines;
+  for (const auto& [line, length] : {std::pair(10U, 658'220us), {20U, 196us}, {30U, 81'040us}}) {
+    app.quote(line, "time_start = seconds();"), app.quote(line + 2, "time_end = seconds();");
+    const double start = app.read_clock(line);
+    app.host_work(length);
+    lines.push_back(text("cost: {:.{}f}ms", app.read_clock(line + 2) - start, line == 20 ? 0 : 2));
+    app.host_work(100us);
+  }
+  for (const std::string& line : lines) app.print(line);
+  EXPECT_EQ(lines_of_timers(app.analysed()), (line_pairs{{10, 12}, {20, 22}, {30, 32}}));
+}
+
 TEST(Subtractions, TheMiddleOfAChainKeepsItsZeros) {
   scripted_run app;
   for (int epoch = 0; epoch < 4; ++epoch) {

@@ -72,6 +72,7 @@ struct token {
   std::size_t unit_end;  // `end` if no unit follows
   bool could_be_time;
   printed_number number;
+  bool is_rate = false;
 };
 
 bool unit_follows(std::string_view line, std::size_t digits_end) {
@@ -156,10 +157,11 @@ void read_unit_after(std::string_view line, token& read) {
   const bool minutes = is_one_of(word, {"m", "min"}) &&
                        is_digit(at(line, skip(line, end, [](char c) { return c == ' '; })));
   read.number.unit_ns = minutes && read.number.step == 1 ? 60e9 : nanoseconds_in(word);
-  const bool is_rate = at(line, end) == '/' && read.number.unit_ns == 0 && at(line, end + 1) == 's';
-  if (is_rate || is_other_unit(word, at(line, begin))) read.could_be_time = false;
+  read.is_rate = at(line, end) == '/' && read.number.unit_ns == 0 && at(line, end + 1) == 's';
+  if (read.is_rate || is_other_unit(word, at(line, begin))) read.could_be_time = false;
   read.number.unit_bytes_per_second = bytes_per_second_in(line.substr(begin));
 
+  if (read.is_rate) end = skip(line, end + 1, is_letter);
   if (read.number.unit_ns > 0 || !read.could_be_time) read.unit_end = end;
 }
 
@@ -303,7 +305,10 @@ void label_token(std::string_view line, std::span<token> tokens, std::size_t ind
   const std::size_t end =
       std::min(line.find_first_of(separators, read.unit_end), end_of_aside(line, read));
   const std::string_view after = words_after(line, tokens.subspan(index), end);
-  const std::size_t clause = line.substr(0, read.begin).find_last_of(separators) + 1;
+  std::size_t clause = line.substr(0, read.begin).find_last_of(separators) + 1;
+  for (const token& earlier : tokens.first(index)) {
+    if (earlier.is_rate) clause = std::max(clause, std::min(earlier.unit_end, read.begin));
+  }
   // In "ms per call, 20 repeats", the plural that follows makes the number a count.
   const std::string_view next_word = trimmed(after).substr(0, skip(trimmed(after), 0, is_letter));
   if (read.number.unit_ns == 0 && read.number.step == 1 && next_word.ends_with('s') &&

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "audit/find/script_lines.hpp"
+#include "audit/intent/label.hpp"
 
 namespace kerntime {
 namespace {
@@ -117,8 +118,13 @@ class native_candidates {
     if (recent_.size() > 4 * farthest_site) recent_.erase(recent_.end() - 2);
   }
 
-  // From the stop of one likely timer to the start of another.
+  // From the stop of one timer to the start of another, by their variables' names or their stacks.
   bool is_gap(site_id from, site_id to) const {
+    const auto [first, second] = sites_.fork_of(from, to);
+    const auto ends = variables_set_by(sites_.code(first));
+    const auto begins = variables_set_by(sites_.code(second));
+    if (!ends.empty() && !begins.empty() && are_named_start_and_stop(begins[0], ends[0]))
+      return true;
     return std::ranges::count(likely_, from, &std::pair<site_id, site_id>::second) > 0 &&
            std::ranges::count(likely_, to, &std::pair<site_id, site_id>::first) > 0;
   }

@@ -14,7 +14,7 @@ from typing import Callable
 
 from measuring import show
 
-PROCESSES = 5
+PROCESSES = 15
 TURNS = 12
 
 

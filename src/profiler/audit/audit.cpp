@@ -99,9 +99,10 @@ bool is_worth_listing(const timer_case& one, const site_tree& sites) {
   if (!found.is_inferred()) return true;
   if (t.in_script && !found.clock.events) {
     const std::string_view start = code_at(t, t.start), stop = code_at(t, t.stop);
+    const bool wrappers_count = callee_stops(found, sites);
     const auto reads = [&](std::string_view code, site_id site) {
       return takes_a_reading(code) ||
-             (callee_stops(found, sites) && takes_a_reading(sites.code(sites.nearest_users(site))));
+             (wrappers_count && takes_a_reading(sites.code(sites.nearest_users(site))));
     };
     const bool is_plain =
         (reads(start, found.start) && reads(stop, found.stop)) || are_dates_of_a_timer(start, stop);

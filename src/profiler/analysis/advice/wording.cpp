@@ -156,9 +156,9 @@ class advice_writer {
     const bool is_script = std::ranges::any_of(run_.recorded.processes, [](auto& process) {
       return process.info.interpreter && process.info.cuda == cuda_state::traced;
     });
-    const std::vector<std::string_view> used = lines_.sites.script_libraries();
-    const std::string_view library = used.size() == 1 ? used[0] : "";
-    const auto own = std::ranges::find(all_fixes, is_script ? library : "c++", &fixes::library);
+    const auto used =
+        is_script ? lines_.sites.script_libraries() : std::vector<std::string_view>{"c++"};
+    const auto own = std::ranges::find(all_fixes, used.size() == 1 ? used[0] : "", &fixes::library);
     return own == all_fixes.end() || ((*own).*which).empty() ? all_fixes[1].*which : (*own).*which;
   }
 

@@ -162,7 +162,6 @@ class timer_finder {
     for (const match& m : matches) {
       const series& source = candidates_[m.candidate];
       result_.matched_lines.try_emplace(result_.matched_lines.end(), m.line);
-      printed_.try_emplace(m.candidate, key_for(m));
       if (!source.clock.events) {
         taken_.insert({source.start, source.stop});
         taken_.insert(source.merged_sites.begin(), source.merged_sites.end());
@@ -170,7 +169,9 @@ class timer_finder {
       // A loop's mean belongs to the timer whose laps have already been printed.
       owners[m.candidate].resize(source.laps.size());
       const owner_of_lap owner = owners[m.candidate][m.how.end - 1];
-      found_timer& timer = owner ? result_.timers[owner->first] : timer_for(source, key_for(m));
+      const u64 key = owner ? 0 : key_for(m);
+      printed_.try_emplace(m.candidate, key);  // its first match has no owner
+      found_timer& timer = owner ? result_.timers[owner->first] : timer_for(source, key);
       const auto number = static_cast<std::size_t>(&timer - result_.timers.data());
       const bool whole = m.how.of == statistic::sum || m.how.of == statistic::mean;
       const printed_row row{lines_[m.line].characters, m.how.of, m.how.repeats};

@@ -15,7 +15,7 @@ constexpr double strong_odds = 1000;
 constexpr double overwhelming_odds = 100'000;
 constexpr std::size_t tries_before_giving_up = 24;
 constexpr std::size_t most_rows = 1000, most_cells = 50'000;  // kept to be matched together
-constexpr double least_plausible_for_column = 0.1, as_the_stacks_suggest = 0.9;
+constexpr double least_plausible_for_column = 0.1;
 constexpr std::size_t young_habit = 2;
 constexpr std::size_t firm_habit = 6;
 constexpr std::size_t rows_apart = 4;
@@ -305,9 +305,8 @@ class matcher {
   }
 
   // Empty if no series explains it well enough.
-  std::vector<match> in_turn(const printed_column& column, double least_odds) {
+  std::vector<match> in_turn(const printed_column& column, bool is_zero, double least_odds) {
     column_match best{{}, least_odds};
-    const bool is_zero = vagueness_of(column).is_zero;
     for (std::size_t c = 0; c < candidates_.size() && steps_ < 2 * most_steps; ++c) {
       const series& source = candidates_[c];
       if (source.plausibility < least_plausible_for_column || (is_zero && !may_print_zeros(source)))
@@ -344,7 +343,8 @@ class matcher {
           (kind == column_case::already_times && groups_[shape].missed() > 0))
         continue;
       const double prior = kind == column_case::alone ? prior_of(first.number) : 1;
-      settle(in_turn(column, kind == column_case::already_times ? 1 : strong_odds / prior));
+      settle(in_turn(column, rank.is_zero,
+                     kind == column_case::already_times ? 1 : strong_odds / prior));
       if (settled_.contains(first.place())) weak.erase(shape);
     }
   }

@@ -329,7 +329,7 @@ std::vector<series> merged_over_callers(const std::vector<series>& candidates,
                                         const site_tree& sites) {
   std::map<std::tuple<clock_kind, std::string, u32, u32>, std::vector<const series*>> by_lines;
   for (const series& one : candidates) {
-    if (one.plausibility < 0.9) continue;
+    if (one.plausibility < as_the_stacks_suggest) continue;
     const auto [start, stop] = sites.timer_frames(one.start, one.stop);
     const source_location where = sites.location(start);
     if (where.line != 0)

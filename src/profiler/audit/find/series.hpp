@@ -9,6 +9,9 @@
 // The candidates for timers: each pairs a start site with a stop site.
 namespace kerntime {
 
+// The least plausibility of a pair that the call stacks alone make a timer.
+constexpr double as_the_stacks_suggest = 0.9;
+
 // What one process's timers are found from.
 struct process_clues {
   const run_facts& run;

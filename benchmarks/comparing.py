@@ -37,7 +37,8 @@ class Benchmark:
         saved = self.scratch / "hyperfine.json"
         for _ in range(50):  # in short turns, so that both meet the same noise
             ours += self.compare("--runs", 4, command)["commands"][0]["time"]["samples_ns"]
-            run(["hyperfine", "--warmup", 1, "--runs", 4, "--export-json", saved, command])
+            run(["hyperfine", "--shell=none", "--warmup", 1, "--runs", 4, "--export-json", saved,
+                 command])  # kerntime too starts a command of plain words directly
             theirs += [1e9 * time for time in json.loads(saved.read_text())["results"][0]["times"]]
         mine, peer = statistics.median(ours), statistics.median(theirs)
         show("compare's median, and hyperfine's", f"{mine / 1e6:.2f} ms, {peer / 1e6:.2f} ms",

@@ -52,6 +52,7 @@ def start(command: Command) -> subprocess.Popen[str]:
 def measure(command: str, options: argparse.Namespace) -> None:
     runs = [way for turn in range(options.rounds)
             for way in ways_to_run(command, turn, options).items()]
+    per_round = len(runs) // options.rounds
     waiting = {turn: start(words) for turn, (_, words) in enumerate(runs) if IN_TURN in words}
     for child in waiting.values():
         next((line for line in child.stdout or [] if line == "ready\n"), None)
@@ -62,8 +63,10 @@ def measure(command: str, options: argparse.Namespace) -> None:
             steps.setdefault(mode, []).append(int(found[1]))
         else:
             show(command, f"failed, {mode}: {output[-2000:]}")
-    if all(len(steps.get(mode, [])) == options.rounds for mode in ("untraced", *MOST_ERROR)):
-        stem_of(command, options).with_suffix(".json").write_text(json.dumps(steps))
+        # Saved in every round, so that a benchmark that is stopped keeps what it has.
+        rounds = turn // per_round + 1
+        if all(len(steps.get(way, [])) == rounds for way in ("untraced", *MOST_ERROR)):
+            stem_of(command, options).with_suffix(".json").write_text(json.dumps(steps))
 
 
 def compare_kernels(light: dict[str, Any], full: dict[str, Any]) -> list[tuple[float, bool]]:

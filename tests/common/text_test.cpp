@@ -126,7 +126,8 @@ TEST(PrintedNumbers, TakeNothingFromARateBeforeThem) {
 
 TEST(PrintedNumbers, ACountTakesNoUnitFromAnEarlierClause) {
   EXPECT_FALSE(find_numbers("(median ms/call, 20 reps)").at(0).is_labelled());
-  for (const char* line : {"kernel_ms,20", "time in ms, 20 total", "in ms, kernel 20 on average"})
+  for (const char* line :
+       {"kernel_ms,20", "time in ms, 20", "time in ms, 20 total", "in ms, kernel 20 on average"})
     EXPECT_EQ(find_numbers(line).at(0).unit_ns, 1e6) << line;
 }
 

@@ -64,6 +64,14 @@ TEST(Listing, UnprintedReadsWithNothingBetweenThemAreNoTimer) {
   EXPECT_EQ(timers("a = now(); work();", 11, 2us), 1U);
 }
 
+TEST(Listing, UnprintedReadsOnAdjacentLinesAroundALaunchAreATimer) {
+  scripted_run app;
+  app.read_clock(10), kernel(1ms)(app), app.read_clock(11);
+  const summary run = app.analysed();
+  EXPECT_TRUE(run.unpaired_reads.empty());
+  EXPECT_EQ(run.timers.size(), 1U);
+}
+
 TEST(Listing, FailedReadingsBelongToTheirPrintedTimerWhateverIsPrintedFirst) {
   for (const bool greets : {false, true}) {
     scripted_run app;

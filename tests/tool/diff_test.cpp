@@ -99,6 +99,44 @@ TEST_F(Diff, AFewScatteredRepetitionsDoNotHideALargeChange) {
   diff("two three", 0);
 }
 
+TEST_F(Diff, ADriftDoesNotHideAChangeFarBeyondIt) {
+  const auto save = [&](const char* file, double quick, double slow) {
+    edit("regressions.json", [&](json& all) {
+      json& measured = all["results"][0]["measurements"][0];
+      measured["method"] = "wall-clock";
+      measured["time"].update({{"median_ns", 1.07 * quick},
+                               {"low_ns", quick},
+                               {"high_ns", slow},
+                               {"samples_ns", {slow, slow, 1.07 * quick, quick, quick}}});
+    });
+    shell(text("mv new.json {}", file));
+  };
+  save("short", 10'000, 11'000);
+  save("drifting", 362'000, 712'000);
+  save("steady", 300'000, 330'000);
+  const json slower = diff("short drifting", 1)["changes"][0];
+  EXPECT_EQ(slower["verdict"], "slower");
+  EXPECT_GT(slower["low"], 10);
+  EXPECT_LT(slower["low"], 362.0 / 11 - 1);
+  const json faster = diff("drifting short", 0)["changes"][0];
+  EXPECT_EQ(faster["verdict"], "faster");
+  EXPECT_LT(faster["high"].get<double>(), -0.9);
+  EXPECT_EQ(diff("steady drifting", 0)["changes"][0]["verdict"], "unclear");
+}
+
+TEST_F(Diff, OneStalledSampleDoesNotHideALargeChange) {
+  const auto save = [&](const char* file, double time, double deviation) {
+    const json stats{{"median", time}, {"min", 0.9 * time}, {"stddev", deviation}, {"rounds", 100}};
+    const json rows = json::array({{{"fullname", "a"}, {"stats", stats}}});
+    write_file(*this / file, json{{"machine_info", json::object()}, {"benchmarks", rows}}.dump());
+  };
+  save("short", 1e-4, 1e-6);
+  save("stalled", 1e-3, 0.02);
+  save("near", 8e-4, 1e-6);
+  diff("short stalled", 1);
+  diff("near stalled", 0);
+}
+
 TEST_F(Diff, ReadsNvbench) {
   edit("nvbench.json", [](json& all) {
     // As older versions save it, with no median.

@@ -18,6 +18,8 @@ constexpr double same_within = 0.02;
 constexpr double steady_within = 0.1;
 // An interval that lies wholly beyond this needs no further margin.
 constexpr double plain_change = 0.1;
+// Scatter alone does not put a time below this share of its quickest sample.
+constexpr double least_of_quickest = 0.5;
 // What events add to a GPU time, where one tool takes it off and another does not.
 constexpr duration method_gap = 3us;
 
@@ -83,6 +85,21 @@ void name_gpus(figure_set& set) {
   }
 }
 
+duration in_quadrature(duration a, duration b) {
+  return duration(std::hypot(a.count(), b.count()));
+}
+
+// The margin at one end of a change's interval. Each side takes its part, so that the interval
+// leaves out zero just when the difference exceeds the whole.
+struct shared_margin {
+  shared_margin(duration old_error, duration new_error)
+      : whole(in_quadrature(old_error, new_error)),
+        of_old(whole * (old_error / (old_error + new_error))),
+        of_new(whole - of_old) {}
+
+  duration whole, of_old, of_new;
+};
+
 class judge {
  public:
   judge(const diff_options& options, bool tools_differ)
@@ -92,29 +109,25 @@ class judge {
     const bool only_means_agree =
         !(old.median && now.median) && old.mean > duration{} && now.mean > duration{};
     if (only_means_agree) std::tie(before, after) = std::pair(*old.mean, *now.mean);
-    const duration old_error = error_of(old, before), new_error = error_of(now, after);
     const bool on_gpu = !old.cache.empty() || !now.cache.empty();
     const duration bias = tools_differ_ && on_gpu ? method_gap : duration{};
-    const duration margin = in_quadrature(old_error, new_error);
-    // Each side takes its part of the margin, so the interval leaves out zero just when the
-    // difference exceeds it.
-    const double part = margin / (old_error + new_error);
+    const shared_margin down(error_above(old, before), error_below(now, after));
+    const shared_margin up(error_below(old, before), error_above(now, after));
+    const duration margin = (after > before ? down : up).whole;
     const duration gap = abs(after - before);
 
-    change found{
-        now.group,
-        now.name,
-        before,
-        after,
-        after / before - 1,
-        std::max(after - part * new_error - bias, duration{}) / (before + part * old_error) - 1,
-        {},
-        change_verdict::unclear,
-        false,
-        false,
-        now.remark.empty() ? old.remark : now.remark};
-    if (before > part * old_error)
-      found.high = (after + part * new_error + bias) / (before - part * old_error) - 1;
+    change found{now.group,
+                 now.name,
+                 before,
+                 after,
+                 after / before - 1,
+                 std::max(after - down.of_new - bias, duration{}) / (before + down.of_old) - 1,
+                 {},
+                 change_verdict::unclear,
+                 false,
+                 false,
+                 now.remark.empty() ? old.remark : now.remark};
+    if (before > up.of_old) found.high = (after + up.of_new + bias) / (before - up.of_old) - 1;
     if (gap > verdict_margin * margin + bias || found.low > plain_change ||
         found.high.value_or(0) < -plain_change) {
       found.verdict = after > before ? change_verdict::slower : change_verdict::faster;
@@ -134,15 +147,22 @@ class judge {
   }
 
  private:
-  static duration in_quadrature(duration a, duration b) {
-    return duration(std::hypot(a.count(), b.count()));
+  duration error_above(const figure& one, duration time) const {
+    return in_quadrature(one.own_error, allowance(one, time));
+  }
+
+  // A stall or a drift can make the samples' error larger than the time itself. But it made them
+  // slow, and is no reason to think that the time could be near zero.
+  duration error_below(const figure& one, duration time) const {
+    const duration reach = time - least_of_quickest * std::min(one.quickest, time);
+    return in_quadrature(one.quickest > duration{} ? std::min(one.own_error, reach) : one.own_error,
+                         allowance(one, time));
   }
 
   // Several processes measure most of that noise themselves, but not a machine's drift over days.
-  duration error_of(const figure& one, duration time) const {
-    const duration assumed =
-        in_quadrature(options_.noise.value_or(one.noise.share) * time, one.noise.at_least);
-    return in_quadrature(one.own_error, assumed / std::sqrt(std::clamp(one.processes, 1U, 9U)));
+  duration allowance(const figure& one, duration time) const {
+    return in_quadrature(options_.noise.value_or(one.noise.share) * time, one.noise.at_least) /
+           std::sqrt(std::clamp(one.processes, 1U, 9U));
   }
 
   const diff_options& options_;

@@ -32,6 +32,12 @@ std::string gpu_names(const auto& gpus) {
   return joined(names, ", ");
 }
 
+void take_estimate(const estimate& time, figure& into) {
+  if (time)
+    std::tie(into.median, into.quickest) = std::pair(time.median, std::ranges::min(time.samples));
+  into.own_error = half_width(time);
+}
+
 void add_ledger(const summary& run, figure_set& set) {
   const ledger& host = run.time.host;
   const nanos fixed = host[category::cuda_startup] + host[category::exit];
@@ -64,6 +70,7 @@ void add_kernels(const summary& run, figure_set& set) {
     added.own_error = 1.5 * duration(k.spread) / std::sqrt(calls) +
                       (k.count > 2 ? duration(k.longest - k.median) / calls : duration{});
     if (k.estimate) added.own_error = duration(k.estimate->high - k.estimate->low) / (2 * calls);
+    added.quickest = k.shortest;
     added.noise = gpu_noise;
     added.calls = k.count;
   }
@@ -119,10 +126,9 @@ void add_measurement(const result_set& saved, const result& one, const measureme
   made.aliases = {alias + alias_part(m->name)};
   if (one.measurements.size() == 1) made.aliases.push_back(alias);
   const auto add = [&](const estimate& time, process_noise noise) {
-    if (time) made.median = time.median;
+    take_estimate(time, made);
     // What varies within a process on the host varies more between them.
-    made.own_error =
-        half_width(time) * (saved.processes == 1 && noise.share > gpu_noise.share ? 2 : 1);
+    if (saved.processes == 1 && noise.share > gpu_noise.share) made.own_error *= 2;
     made.noise = noise;
     set.figures.push_back(made);
   };
@@ -221,8 +227,7 @@ figure_set figures_of(const comparison& compared) {
     set.gaps.emplace_back("is from a run that was cut short.");
   for (const command_result& one : compared.commands) {
     figure& added = set.figures.emplace_back(figure{"Commands", one.name});
-    if (one.time) added.median = one.time.median;
-    added.own_error = half_width(one.time);
+    take_estimate(one.time, added);
     added.noise = command_noise;
     added.problem = one.time || !one.mismatch.empty() ? one.mismatch : "it was not timed.";
     if (one.failures > 0) added.problem = text("it failed in {}.", counted(one.failures, "run"));

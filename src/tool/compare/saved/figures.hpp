@@ -42,6 +42,7 @@ struct figure {
   std::optional<duration> median = {};
   std::optional<duration> mean = {};
   duration own_error{};  // half of the 95% interval that its own samples give
+  duration quickest{};   // of those samples, where the file has it
   process_noise noise = host_noise;
   unsigned processes = 1;  // that its samples came from
   std::size_t calls = 0;   // where a change in their number is worth saying

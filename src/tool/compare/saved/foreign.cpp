@@ -22,6 +22,7 @@ void read_statistics(const json& statistics, const char* samples_key, const char
   };
   into.mean = seconds("mean");
   into.median = seconds("median");
+  into.quickest = seconds("min").value_or(duration{});
   std::vector<duration> samples;
   for (const json& sample : list_in(statistics, samples_key)) {
     if (sample.is_number() && sample >= 0 && sample < 1e8)
@@ -93,8 +94,8 @@ void take_samples(const std::vector<duration>& samples, figure& into) {
   into.mean = std::accumulate(samples.begin(), samples.end(), duration{}) /
               static_cast<double>(samples.size());
   into.median = into.median.value_or(across.median);
-  into.own_error =
-      std::min(half_width(across), std::ranges::max(samples) - std::ranges::min(samples));
+  into.quickest = std::ranges::min(samples);
+  into.own_error = std::min(half_width(across), std::ranges::max(samples) - into.quickest);
 }
 
 figure_set from_hyperfine(const json& all) {

@@ -44,6 +44,7 @@ void read_times(const json& state, figure& into) {
     if (!values.contains(time + "mean")) continue;
     into.mean = duration(1e9 * values[time + "mean"]);
     if (values.contains(time + "median")) into.median = duration(1e9 * values[time + "median"]);
+    into.quickest = duration(1e9 * values[time + "min"]);
     into.cache = cache;
     into.noise = into.cache.empty() ? host_noise : gpu_noise;
     if (values.contains(time + "stdev/relative") || into.cache == "warm") {  // a batch has none

@@ -73,6 +73,8 @@ bench: all
 	$(build) --target timer_shapes
 	python3 benchmarks/advice.py --build $(BUILD) --binaries $(BUILD)/tests/loops \
 	  --results $(BUILD)/loop_results
+	python3 benchmarks/advice.py --build $(BUILD) --loops tests/gpu/cases/models \
+	  --results $(BUILD)/model_results
 	python3 benchmarks/library.py --build $(BUILD) $(if $(NVBENCH),--nvbench $(NVBENCH))
 	$(if $(NCU),python3 benchmarks/limits.py --build $(BUILD) --ncu $(NCU) --rounds-for-1000 48 \
 	  $(BUILD)/tests/programs/limits)
@@ -83,6 +85,8 @@ bench: all
 	$(if $(WITH_PACKAGE),python3 benchmarks/python_library.py)
 	python3 benchmarks/timers.py --build $(BUILD)
 	python3 benchmarks/comparing.py --build $(BUILD)
+	python3 benchmarks/between_processes.py --build $(BUILD)
+	python3 benchmarks/one_time_costs.py --build $(BUILD)
 	python3 benchmarks/reports.py --build $(BUILD)
 	python3 benchmarks/torch_profiler.py --build $(BUILD)
 	$(if $(EARLIER),python3 benchmarks/python_stacks.py --build $(BUILD) --earlier $(EARLIER))

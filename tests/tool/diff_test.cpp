@@ -341,5 +341,38 @@ TEST(DiffOfRecordings, JudgesKernelsAndTheLedgerButDoesNotGateOnStartUp) {
   EXPECT_EQ(failures(figures(10ms, 100ms, 20)), "the whole run,kernel-wait");
 }
 
+// Which of the rows that go by the host's pace are called different.
+std::string called_different(const figure_set& before, const figure_set& after) {
+  std::vector<std::string> names;
+  for (const change& c : find_difference("a", before, "b", after, {}).changes) {
+    if (is_one_of(c.name, {"host-code", "kernel-wait", "the whole step"}) &&
+        (c.verdict == change_verdict::slower || c.verdict == change_verdict::faster))
+      names.push_back(c.name);
+  }
+  return joined(names, ",");
+}
+
+figure_set loop_figures(nanos host_work, nanos launch, nanos kernel) {
+  scripted_run run;
+  for (int step = 0; step < 200; ++step) {
+    run.host_work(host_work);
+    run.at(10).launch(1us, scripted_run::legacy, "first", 20us);
+    run.at(11).launch(kernel, scripted_run::legacy, "second", 20us);
+    run.at(12).launch(1us, scripted_run::legacy, "third", launch);
+    run.at(13).wait_for_device();
+  }
+  return figures_of(run.analysed());
+}
+
+TEST(DiffOfRecordings, TheHostsUsualScatterIsNoChange) {
+  const figure_set host_bound = loop_figures(1ms, 20us, 50us);
+  EXPECT_EQ(called_different(host_bound, loop_figures(1150us, 20us, 50us)), "");
+  EXPECT_EQ(called_different(host_bound, loop_figures(2ms, 20us, 50us)),
+            "host-code,the whole step");
+  EXPECT_EQ(called_different(loop_figures(0ns, 500us, 1ms), loop_figures(0ns, 600us, 1ms)), "");
+  EXPECT_EQ(called_different(loop_figures(0ns, 20us, 1ms), loop_figures(0ns, 20us, 1150us)),
+            "kernel-wait,the whole step");
+}
+
 }  // namespace
 }  // namespace kerntime::testing

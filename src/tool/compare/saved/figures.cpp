@@ -18,6 +18,7 @@ namespace {
 
 constexpr process_noise ledger_noise{0.25, 200us};
 constexpr process_noise waiting_noise{0.05, 1ms};
+constexpr process_noise host_code_noise{0.15, 1ms};
 constexpr process_noise transfer_noise{0.1, 2us};
 constexpr process_noise event_noise{0.02, 2us};  // of events with no gate
 constexpr double startup_noise = 0.3;
@@ -56,8 +57,11 @@ void add_ledger(const summary& run, figure_set& set) {
     added.gated = line.which != category::cuda_startup && line.which != category::exit &&
                   line.which != category::recorder;
     added.noise = added.gated ? ledger_noise : process_noise{startup_noise, ledger_noise.at_least};
-    if (line.which == category::kernel_wait || line.which == category::host_code)
-      added.noise = waiting_noise;
+    if (line.which == category::host_code) added.noise = host_code_noise;
+    // The longer the host takes to launch the kernels, the less it has to wait for them.
+    if (line.which == category::kernel_wait)
+      added.noise = {waiting_noise.share,
+                     waiting_noise.at_least + ledger_noise.share * host[category::launch]};
   }
 }
 
@@ -88,7 +92,10 @@ void add_steps(const loop_summary& steps, figure_set& set) {
     added.gated = false;
     return added;
   };
-  figure& whole = add("the whole step", steps.total, host_noise);
+  // While the GPU is idle, a step goes at the pace of the host's calls.
+  const double idle = 1 - ratio(steps.gpu_busy, steps.total);
+  figure& whole = add("the whole step", steps.total,
+                      {std::max(host_noise.share, idle * ledger_noise.share), host_noise.at_least});
   whole.calls = steps.found.count;
   whole.name_of_call = "step";
   for (const line_summary& line : steps.lines) {

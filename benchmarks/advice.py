@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, json_report, parse_with_stages, run, show
+from measuring import has_gpu, json_report, new_parser, parse_with_stages, run, show
 
 KINDS = {"wait": "blocking-call-in-loop", "allocation": "allocation-in-loop",
          "pageable": "pageable-copies", "overlap": "copies-could-overlap",
@@ -104,7 +104,7 @@ def show_totals(all_scores: list[dict[str, float]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("--loops", type=Path, default=Path("tests/gpu/cases/loops"))
     parser.add_argument("--binaries", type=Path, default=Path("build/tests/loops"))
     parser.add_argument("--rounds", type=int, default=3)

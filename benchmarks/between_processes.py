@@ -1,6 +1,5 @@
 """Runs unchanged programs many times, and shows how far each row of `kerntime diff` moves."""
 
-import argparse
 import json
 import statistics
 import tempfile
@@ -8,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, Callable
 
-from measuring import Command, has_gpu, run, show
+from measuring import Command, has_gpu, new_parser, run, show
 
 PAIRS = 6
 
@@ -32,9 +31,7 @@ def changes_in_a_pair(kerntime: Path, saving: Callable[[Path], Command]) -> Any:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    build = parser.parse_args().build
+    build = new_parser(__doc__).parse_args().build
     if not has_gpu(build):
         return
     for program, saving in programs(build).items():

@@ -1,6 +1,5 @@
 """Measures `kerntime compare` and `kerntime diff` against their targets."""
 
-import argparse
 import json
 import shutil
 import statistics
@@ -9,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, run, show
+from measuring import has_gpu, new_parser, run, show
 
 
 class Benchmark:
@@ -74,8 +73,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = new_parser(__doc__)
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--only", choices=("gpu", "host"))
     options = parser.parse_args()

@@ -1,6 +1,5 @@
 """Measures <kerntime/bench.hpp> against its targets, and beside its peers where they can be had."""
 
-import argparse
 import json
 import re
 import shutil
@@ -9,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import has_gpu, interleaved, run, show
+from measuring import has_gpu, interleaved, new_parser, run, show
 
 HERE = Path(__file__).resolve().parent
 SPINS = (1, 10, 100, 1000)
@@ -122,8 +121,7 @@ def nvbench(program: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = new_parser(__doc__)
     parser.add_argument("--nvbench", help="an nvbench program of the same six kernels; its "
                         "benchmark `spin` has one axis, the length in µs")
     parser.add_argument("--trials", type=int, default=200)

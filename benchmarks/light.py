@@ -16,7 +16,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from measuring import Command, has_gpu, json_report, parse_with_stages, show, under_nsys
+from measuring import Command, has_gpu, json_report, new_parser, parse_with_stages, show, under_nsys
 
 IN_TURN = Path(__file__).with_name("in_turn.py")
 KERNELS_COMPARED = 10
@@ -131,7 +131,7 @@ def show_totals(found: dict[str, list[Any]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("commands", nargs="+")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--nsys", type=Path)

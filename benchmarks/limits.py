@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from measuring import has_gpu, json_report, parse_with_stages, run, show
+from measuring import has_gpu, json_report, new_parser, parse_with_stages, run, show
 
 Row = dict[str, Any]
 OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
@@ -126,7 +126,7 @@ def time_to_verdicts(program: Path, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("programs", type=Path, nargs="+")
     parser.add_argument("--ncu", default="ncu")
     parser.add_argument("--rounds-for-1000", type=int, default=0,

@@ -49,9 +49,15 @@ def under_nsys(nsys: Path | str, output: Path) -> list[object]:
             "-o", output]
 
 
+def new_parser(description: str | None) -> argparse.ArgumentParser:
+    """With the option that names the build to measure."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    return parser
+
+
 def parse_with_stages(parser: argparse.ArgumentParser, results: str) -> argparse.Namespace:
     """For a script that can measure where there is a GPU, and score its results elsewhere."""
-    parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=Path(results))
     parser.add_argument("--only", choices=["measure", "score"])
     return parser.parse_args()

@@ -1,12 +1,11 @@
 """Measures what kerntime adds once to a run: a calibration, the counters and a first launch."""
 
-import argparse
 import re
 import statistics
 import tempfile
 from pathlib import Path
 
-from measuring import has_gpu, interleaved, json_report, run, show
+from measuring import has_gpu, interleaved, json_report, new_parser, run, show
 
 ROUNDS = 7
 
@@ -39,9 +38,7 @@ def first_launch(kerntime: Path, program: Path, recording: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    build = parser.parse_args().build
+    build = new_parser(__doc__).parse_args().build
     if not has_gpu(build):
         return
     kerntime, program = build / "bin/kerntime", build / "tests/programs/first_launch_cost"

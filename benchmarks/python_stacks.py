@@ -4,7 +4,6 @@ Several processes run under each kerntime, since no two processes are equally fa
 once, and then take turns, so that a busy spell on the host falls on both sides alike.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Callable
 
-from measuring import show
+from measuring import new_parser, show
 
 PROCESSES = 15
 TURNS = 12
@@ -83,8 +82,7 @@ def added(now: list[Worker], earlier: list[Worker], column: int, name: str) -> t
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = new_parser(__doc__)
     parser.add_argument("--earlier", type=Path, required=True, help="a kerntime without frames")
     options = parser.parse_args()
     workers = [Worker(kerntime) for kerntime

@@ -1,6 +1,5 @@
 """Measures what recording costs, against its targets. Without a GPU, only the host's part."""
 
-import argparse
 import json
 import os
 import random
@@ -14,7 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from measuring import Command, has_gpu, interleaved, json_report, median_of, run, show, under_nsys
+from measuring import (Command, has_gpu, interleaved, json_report, median_of, new_parser, run,
+                       show, under_nsys)
 
 LOOPS = ("empty", "20us", "waited")
 
@@ -156,8 +156,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = new_parser(__doc__)
     parser.add_argument("--nsys", help="Nsight Systems' nsys, to measure in the same run")
     parser.add_argument("--most-launches", type=int, default=10**7)
     parser.add_argument("--earlier", type=Path, help="another kerntime, to measure in the same run")

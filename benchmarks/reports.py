@@ -1,12 +1,11 @@
 """Measures the reports that must stay quick at scale: many ranks, and HTML of many launches."""
 
-import argparse
 import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
-from measuring import has_gpu, interleaved, run, show
+from measuring import has_gpu, interleaved, new_parser, run, show
 
 RANKS = 1000
 
@@ -40,8 +39,7 @@ def large_page(build: Path, scratch: Path, recording: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = new_parser(__doc__)
     parser.add_argument("--recording", type=Path, help="one of a million launches, made elsewhere")
     options = parser.parse_args()
     build = options.build.resolve()

@@ -1,15 +1,10 @@
 """Measures <kerntime/timers.hpp> against its targets."""
 
-import argparse
-from pathlib import Path
-
-from measuring import has_gpu, run, show
+from measuring import has_gpu, new_parser, run, show
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    build = parser.parse_args().build
+    build = new_parser(__doc__).parse_args().build
     figure = run([build / "benchmarks/scopes"]).figure
     show("a host scope", f"{figure('host'):.0f} ns", "at most 80 ns", figure("host") <= 80)
     show("a disabled scope", f"{figure('disabled'):.1f} ns", "at most 3 ns",

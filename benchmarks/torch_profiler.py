@@ -3,7 +3,6 @@
 CUPTI serves one tool at a time, so the work runs twice, in two processes.
 """
 
-import argparse
 import json
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Callable
 
-from measuring import run, show
+from measuring import new_parser, run, show
 
 STEPS = 50
 Kernels = dict[str, list[float]]  # by name: calls, and nanoseconds
@@ -97,8 +96,7 @@ def check(kerntime: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = new_parser(__doc__)
     parser.add_argument("--work", action="store_true", help="do the work that is measured")
     parser.add_argument("--profiled-to", type=Path)
     options = parser.parse_args()

@@ -1,6 +1,6 @@
 """Trains a small transformer, whose kernels are short."""
 import torch
-from loops import is_fixed, timed_steps
+from loops import as_graph, is_fixed, timed_steps
 from torch import nn
 
 layer = nn.TransformerEncoderLayer(128, 4, 256, dropout=0, batch_first=True)
@@ -16,13 +16,6 @@ def train():
     optimizer.step()
 
 
-work = train
-if is_fixed():
-    with torch.cuda.stream(torch.cuda.Stream()):
-        train()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        train()
-    work = graph.replay
+work = as_graph(train) if is_fixed() else train
 for step in timed_steps(80):
     work()  # blame: launches

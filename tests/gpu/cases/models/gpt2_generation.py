@@ -1,6 +1,6 @@
 """Generates text with a GPT-2 with random weights, one token in each step."""
 import torch
-from loops import is_fixed, timed_steps
+from loops import as_graph, is_fixed, timed_steps
 from transformers import GPT2Config, GPT2LMHeadModel, StaticCache
 
 torch.set_grad_enabled(False)
@@ -16,13 +16,6 @@ def generate():
     place.add_(1)
 
 
-work = generate
-if is_fixed():
-    with torch.cuda.stream(torch.cuda.Stream()):
-        generate()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        generate()
-    work = graph.replay
+work = as_graph(generate) if is_fixed() else generate
 for step in timed_steps(150):
     work()  # blame: launches

@@ -1,6 +1,6 @@
 """Trains a GPT-2 with random weights on short texts, so that its kernels are short."""
 import torch
-from loops import is_fixed, timed_steps
+from loops import as_graph, is_fixed, timed_steps
 from transformers import GPT2Config, GPT2LMHeadModel
 
 model = GPT2LMHeadModel(GPT2Config(n_layer=6, use_cache=False)).cuda()
@@ -15,13 +15,6 @@ def train():
     optimizer.step()
 
 
-work = train
-if is_fixed():
-    with torch.cuda.stream(torch.cuda.Stream()):
-        train()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        train()
-    work = graph.replay
+work = as_graph(train) if is_fixed() else train
 for step in timed_steps(80):
     work()  # blame: launches
